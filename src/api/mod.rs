@@ -1,0 +1,139 @@
+//! One model of a provider's interface, whichever kind of SDK it was read from.
+//!
+//! Paths are the same for every kind: dotted modules, then the name as the schema has it,
+//! such as `compute.ServerGroup`, `ec2.getAmi` or `Provider`.
+
+use std::sync::Arc;
+
+use crate::error::Result;
+
+/// One version of an SDK. Reading is lazy: asking for one declaration reads little else.
+pub trait Api: Send + Sync {
+    fn package(&self) -> &Package;
+
+    /// Every module's dotted path; the root is the empty one.
+    fn modules(&self) -> Vec<String>;
+
+    /// The resources, functions, enums and constants directly in a module.
+    fn names(&self, module: &str) -> Vec<String>;
+
+    /// `Ok(None)` if there is no such name. `Err` if there is and it cannot be read, which
+    /// must never be mistaken for a removal.
+    fn item(&self, path: &str) -> Result<Option<Arc<Item>>>;
+
+    /// A nested type, by the path that `Ty::Object` gives.
+    fn object(&self, path: &str, side: Side) -> Result<Option<Arc<Object>>>;
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Package {
+    /// As in type tokens: `openstack`.
+    pub provider: String,
+    pub version: Option<String>,
+    /// `None` for a schema or a plan, which migrate every language.
+    pub ecosystem: Option<Ecosystem>,
+    /// What Node programs import: `@pulumi/openstack`.
+    pub npm: Option<String>,
+    /// What Python programs import: `pulumi_openstack`.
+    pub python: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Ecosystem {
+    Npm,
+    Python,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Side {
+    Input,
+    Output,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Item {
+    Resource(Resource),
+    Function(Function),
+    /// An enum, or a hand-written namespace of constants.
+    Enum(Vec<Constant>),
+    Constant(Constant),
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Resource {
+    pub token: String,
+    /// Tokens whose state this resource takes over.
+    pub aliases: Vec<String>,
+    pub deprecation: Option<String>,
+    /// In the order of Python's parameters.
+    pub inputs: Vec<Field>,
+    /// What `get` accepts.
+    pub state: Vec<Field>,
+    pub outputs: Vec<Field>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Function {
+    pub token: String,
+    /// As Python spells the plain form.
+    pub snake_name: String,
+    pub deprecation: Option<String>,
+    /// In the order of Python's parameters.
+    pub arguments: Vec<Field>,
+    pub result: Vec<Field>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Object {
+    pub fields: Vec<Field>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Field {
+    pub name: Name,
+    pub ty: Ty,
+    pub required: bool,
+    pub description: String,
+    pub deprecation: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Constant {
+    pub name: Name,
+    /// Without quotes.
+    pub value: String,
+    pub deprecation: Option<String>,
+}
+
+/// A name in both of its spellings.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Name {
+    /// On the wire, and in TypeScript, Kotlin and YAML.
+    pub camel: String,
+    /// In Python.
+    pub snake: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Ty {
+    Scalar(Scalar),
+    List(Box<Ty>),
+    Map(Box<Ty>),
+    /// A nested type's path, without any `Args` suffix: `compute.ServerGroupRules`.
+    Object(String),
+    /// The path of an `Item::Enum`.
+    Enum(String),
+    Union(Vec<Ty>),
+    Any,
+    /// A type that we cannot read or do not model, such as an asset. Never a change.
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Scalar {
+    String,
+    Integer,
+    /// TypeScript SDKs use this for integers too.
+    Number,
+    Boolean,
+}

@@ -1,0 +1,15 @@
+//! Derives a type migration from two Pulumi SDK versions and patches the programs that use it.
+
+pub mod api;
+
+pub mod error;
+
+pub mod pipeline;
+
+pub mod plan;
+
+pub mod project;
+
+pub mod report;
+
+pub mod text;

@@ -1,0 +1,154 @@
+//! A migration as the analysis sees it: each old name and type, paired with what became of it.
+//! Derived and hand-written plans both come down to these types.
+
+use crate::api::{Name, Scalar, Side};
+
+/// How a language writes an SDK's names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Spelling {
+    /// `compute.ServerGroup`, `ec2.getAmiOutput`, `types.input.compute.ServerGroupRules`.
+    Node,
+    /// `compute.server_group.ServerGroup`, `ec2.get_ami_output`, `compute.ServerGroupRulesArgs`.
+    Python,
+    /// The schema's own paths: `compute.ServerGroup`, `ec2.getAmi`, `compute.ServerGroupRules`.
+    Schema,
+}
+
+/// Something that programs name in the old SDK.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Symbol {
+    /// The schema's path, for messages.
+    pub path: String,
+    pub kind: SymbolKind,
+    pub fate: Fate,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum SymbolKind {
+    Resource {
+        inputs: RecordId,
+        state: RecordId,
+        outputs: RecordId,
+    },
+    Function {
+        arguments: RecordId,
+        result: RecordId,
+        /// The `getXOutput` form, which takes and gives Outputs.
+        lifted: bool,
+        /// It had no arguments and now has some, so TypeScript's `opts` moves to second place.
+        gained_arguments: bool,
+    },
+    /// An `XArgs`, `XArgsDict`, `XState`, `GetXResult` or nested type.
+    Type(RecordId),
+    /// An enum or a namespace of constants. Each member has a symbol and a fate of its own.
+    Enum,
+    Constant,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Fate {
+    Kept,
+    /// The successor's shortest path below the package, in the spelling that was looked up.
+    Renamed(Vec<String>),
+    Removed(Advice),
+}
+
+/// What to tell a person about something that is gone.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Advice {
+    /// Whole sentences: the SDK's deprecation text, the likely successor and why it is unproven.
+    pub text: String,
+    /// The name under which `Migration::accept` turns the likely successor into a rename.
+    pub suggestion: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RecordId(pub u32);
+
+/// An old set of properties, paired with the new one that takes its place.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Record {
+    /// The resource, function or nested type, for messages.
+    pub owner: String,
+    pub side: Side,
+    /// Every old property if the SDKs are at hand. From a plan alone, only those that
+    /// change or lead to a change.
+    pub properties: Vec<Property>,
+    /// New names that must now be set, and that no required old property becomes.
+    pub newly_required: Vec<Name>,
+    /// Python's old parameters in order, as far as they are known, without the resource name,
+    /// id and `opts`.
+    pub positions: Vec<Name>,
+    /// How many leading `positions` keep their place, if any lose it. A function's `opts`
+    /// comes after the last, so it moves whenever this is `Some`.
+    pub stable_positions: Option<usize>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Property {
+    pub name: Name,
+    pub fate: PropertyFate,
+    /// From the old type to the type of the successor.
+    pub shift: Shift,
+    /// True if unknown.
+    pub was_optional: bool,
+    /// True if unknown.
+    pub is_optional: bool,
+    /// The old and new documented defaults, if they differ.
+    pub default_change: Option<(String, String)>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum PropertyFate {
+    Kept,
+    /// The successor may be among the old properties too.
+    Renamed(Name),
+    /// Now `name` inside the object held by the sibling `parent`, which may be new.
+    MovedInto {
+        parent: Name,
+        name: Name,
+    },
+    /// This object is gone, and each listed member (old name) is now its sibling (new name).
+    /// `shift` is a `Record` or an `Unwrap` of one, and says how the members' values change.
+    Dissolved(Vec<(Name, Name)>),
+    /// Now `name` in the record that holds this one, while this one stays.
+    MovedOut(Name),
+    Removed(Advice),
+}
+
+/// An old type paired with a new one.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Shift {
+    /// Nothing to do, and nothing known.
+    Opaque,
+    /// The same scalar in both.
+    Scalar(Scalar),
+    Record(RecordId),
+    List(Box<Shift>),
+    Map(Box<Shift>),
+    /// A single value became a list; the inner shift is the element's.
+    Wrap(Box<Shift>),
+    /// A list became a single value.
+    Unwrap(Box<Shift>),
+    /// `from` is `None` if it was any value.
+    Convert {
+        from: Option<Scalar>,
+        to: Scalar,
+    },
+    /// Only these values of an enum are accepted now.
+    Narrow(Vec<String>),
+    /// No safe conversion exists. A value that has one of the `new` forms needs none.
+    Retype {
+        old: Vec<Form>,
+        new: Vec<Form>,
+    },
+}
+
+/// The outermost layer of a type.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Form {
+    Scalar(Scalar),
+    List,
+    Map,
+    Object,
+}

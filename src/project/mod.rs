@@ -1,0 +1,7 @@
+//! The user's files: finding them and reading them.
+
+mod scope;
+mod walk;
+
+pub use scope::Scope;
+pub use walk::{MAX_FILE_BYTES, Tree, read};

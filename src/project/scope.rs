@@ -1,0 +1,22 @@
+//! The part of a repository that one migration applies to.
+
+use std::path::{Path, PathBuf};
+
+/// The deepest listed folder above a file decides. With none listed, everything is in scope.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Scope {
+    /// Absolute, with links resolved.
+    pub included: Vec<PathBuf>,
+    /// Projects below those folders that pin the SDK for themselves.
+    pub excluded: Vec<PathBuf>,
+}
+
+impl Scope {
+    pub fn contains(&self, file: &Path) -> bool {
+        let depth = |folders: &[PathBuf]| {
+            let above = folders.iter().filter(|folder| file.starts_with(folder));
+            above.map(|folder| folder.as_os_str().len()).max()
+        };
+        self.included.is_empty() || depth(&self.included) > depth(&self.excluded)
+    }
+}

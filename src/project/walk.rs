@@ -1,0 +1,96 @@
+//! Listing the files below the given paths, and reading one within the limits.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use ignore::{DirEntry, WalkBuilder, WalkState};
+
+use crate::error::{Error, Result};
+use crate::report::Skipped;
+use crate::text::SourceFile;
+
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// Folders of installed packages and of version control.
+const PRUNED: [&str; 7] =
+    ["node_modules", "site-packages", "__pycache__", ".git", ".hg", ".svn", ".yarn"];
+
+/// The files of a run. All paths are absolute, with links resolved.
+#[derive(Debug)]
+pub struct Tree {
+    pub roots: Vec<PathBuf>,
+    /// Sorted.
+    pub files: Vec<PathBuf>,
+    /// Folders that could not be listed.
+    pub skipped: Vec<Skipped>,
+}
+
+impl Tree {
+    pub fn walk(paths: &[PathBuf]) -> Result<Self> {
+        let resolve = |path: &PathBuf| {
+            path.canonicalize()
+                .map_err(|e| Error::at(path, e, "Name a file or folder that exists."))
+        };
+        let roots = paths.iter().map(resolve).collect::<Result<Vec<_>>>()?;
+        let found = Mutex::new((Vec::new(), Vec::new()));
+        WalkBuilder::from_iter(&roots)
+            .hidden(false)
+            .require_git(false)
+            .threads(rayon::current_num_threads())
+            .filter_entry(|entry| !is_pruned(entry))
+            .build_parallel()
+            .run(|| {
+                Box::new(|entry| {
+                    let (files, skipped) = &mut *found.lock().expect("no walker panics");
+                    match entry {
+                        Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
+                            files.push(entry.into_path());
+                        }
+                        Ok(_) => {}
+                        Err(error) => skipped.extend(unlisted(&error)),
+                    }
+                    WalkState::Continue
+                })
+            });
+        let (mut files, skipped): (Vec<PathBuf>, _) = found.into_inner().expect("no walker panics");
+        files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+        Ok(Self { roots, files, skipped })
+    }
+
+    /// Whether a run over this tree may change the file.
+    pub fn holds(&self, file: &Path) -> bool {
+        self.files.binary_search_by(|held| held.as_os_str().cmp(file.as_os_str())).is_ok()
+    }
+}
+
+fn is_pruned(entry: &DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_dir())
+        && (PRUNED.iter().any(|name| entry.file_name() == *name)
+            || entry.path().join("pyvenv.cfg").exists())
+}
+
+fn unlisted(error: &ignore::Error) -> Option<Skipped> {
+    match error {
+        ignore::Error::WithDepth { err, .. } => unlisted(err),
+        ignore::Error::WithPath { path, err } => err.io_error().map(|cause| Skipped {
+            path: path.clone(),
+            reason: format!("The folder cannot be listed: {cause}."),
+        }),
+        _ => None,
+    }
+}
+
+pub fn read(path: &Path) -> std::result::Result<Arc<SourceFile>, Skipped> {
+    let skipped = |reason: String| Skipped { path: path.to_owned(), reason };
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause| skipped(format!("The file cannot be read: {cause}.")))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(skipped(format!("The file is larger than {} MiB.", MAX_FILE_BYTES >> 20)));
+    }
+    Ok(Arc::new(SourceFile { path: path.to_owned(), bytes }))
+}

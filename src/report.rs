@@ -1,0 +1,104 @@
+//! What a run found. Every pass fills a `Report`, and every output format reads one.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::text::{Edit, Overlap, Rendered, SourceFile, Span, render};
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub upgrades: Vec<Upgrade>,
+    pub fixes: Vec<Fix>,
+    /// Sites that need a person.
+    pub manual: Vec<Finding>,
+    pub skipped: Vec<Skipped>,
+    /// Advice that asks for no edit.
+    pub notes: Vec<String>,
+}
+
+/// An SDK whose version change was looked at.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Upgrade {
+    pub package: String,
+    pub from: Option<String>,
+    pub to: Option<String>,
+}
+
+/// What we say about one site in the user's code, placed in the file as it was read.
+#[derive(Debug, Clone)]
+pub struct Finding {
+    pub file: Arc<SourceFile>,
+    pub span: Span,
+    /// The kind of change, in kebab case, stable across releases: `single-to-list`.
+    pub kind: &'static str,
+    /// The change in the SDK: "compute.ServerGroup.policies is now a list".
+    pub change: String,
+    /// For a fix, what the edit does. For a manual site, why it is one and what to do.
+    pub message: String,
+    pub evidence: Evidence,
+    /// The unproven change that would fix this site, as `Migration::accept` names it.
+    pub suggestion: Option<String>,
+}
+
+/// How we know that a site is not migrated yet.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Evidence {
+    /// Its own text shows it.
+    Old,
+    /// It could be either, and is taken to have been written for the old SDK.
+    Assumed,
+}
+
+/// Edits that land together or not at all.
+#[derive(Debug, Clone, Default)]
+pub struct Fix {
+    pub sites: Vec<Finding>,
+    pub edits: Vec<(Arc<SourceFile>, Edit)>,
+}
+
+/// A file that may use the SDK but could not be handled.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Skipped {
+    pub path: PathBuf,
+    pub reason: String,
+}
+
+/// One file before and after its fixes.
+#[derive(Debug)]
+pub struct Rewrite {
+    pub before: Arc<SourceFile>,
+    pub after: Rendered,
+}
+
+impl Report {
+    pub fn absorb(&mut self, other: Report) {
+        self.upgrades.extend(other.upgrades);
+        self.fixes.extend(other.fixes);
+        self.manual.extend(other.manual);
+        self.skipped.extend(other.skipped);
+        self.notes.extend(other.notes);
+    }
+}
+
+impl Finding {
+    pub fn place(&self) -> (&Path, Span) {
+        (&self.file.path, self.span)
+    }
+}
+
+/// Applies fixes in memory, giving the files in path order. The fixes of a finished report
+/// never overlap, nor does any subset of them.
+pub fn rewrite<'a>(
+    fixes: impl IntoIterator<Item = &'a Fix>,
+) -> Result<Vec<Rewrite>, (PathBuf, Overlap)> {
+    let mut by_file: BTreeMap<&Path, (&Arc<SourceFile>, Vec<&Edit>)> = BTreeMap::new();
+    for (file, edit) in fixes.into_iter().flat_map(|fix| &fix.edits) {
+        by_file.entry(&file.path).or_insert((file, Vec::new())).1.push(edit);
+    }
+    let rewritten = by_file.into_values().map(|(file, edits)| match render(&file.bytes, edits) {
+        Ok(after) => Ok(Rewrite { before: file.clone(), after }),
+        Err(overlap) => Err((file.path.clone(), overlap)),
+    });
+    rewritten.collect()
+}

@@ -1,0 +1,250 @@
+//! Edits that nest. They form a tree by containment and are rendered once, against the
+//! original bytes, so any subset of a file's fixes can be applied.
+
+use std::cmp::Reverse;
+
+use super::Span;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Piece {
+    Text(String),
+    /// Original bytes, with the edits inside them applied.
+    Source(Span),
+}
+
+/// Replacement text that may quote the source.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Template(pub Vec<Piece>);
+
+impl Template {
+    #[must_use]
+    pub fn then(mut self, more: impl Into<Template>) -> Self {
+        self.0.extend(more.into().0);
+        self
+    }
+}
+
+impl From<&str> for Template {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl From<String> for Template {
+    fn from(text: String) -> Self {
+        Self(vec![Piece::Text(text)])
+    }
+}
+
+impl From<Span> for Template {
+    fn from(span: Span) -> Self {
+        Self(vec![Piece::Source(span)])
+    }
+}
+
+impl From<&Template> for Template {
+    fn from(template: &Template) -> Self {
+        template.clone()
+    }
+}
+
+/// Joins text, spans and templates: `template!["[", span, "]"]`.
+#[macro_export]
+macro_rules! template {
+    ($($piece:expr),* $(,)?) => { $crate::text::Template::default()$(.then($piece))* };
+}
+
+/// Which of two edits to the same span encloses the other, innermost first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Layer {
+    Name,
+    Read,
+    Convert,
+    Reshape,
+    Entry,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Edit {
+    pub span: Span,
+    pub layer: Layer,
+    pub template: Template,
+}
+
+impl Edit {
+    pub fn new(span: Span, layer: Layer, template: impl Into<Template>) -> Self {
+        Self { span, layer, template: template.into() }
+    }
+
+    pub fn replace(span: Span, template: impl Into<Template>) -> Self {
+        Self::new(span, Layer::Name, template)
+    }
+
+    /// An insertion at the edge of another edit lands outside it.
+    pub fn insert(offset: usize, template: impl Into<Template>) -> Self {
+        Self::replace(Span::at(offset), template)
+    }
+
+    pub fn delete(span: Span) -> Self {
+        Self::new(span, Layer::Entry, Template::default())
+    }
+}
+
+/// An edit that crosses the edge of another, or lies in text that another discards.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Overlap(pub Span);
+
+/// A rewritten file, and where its bytes came from.
+#[derive(Debug)]
+pub struct Rendered {
+    pub bytes: Vec<u8>,
+    /// Each run of copied bytes: its old span and its new start, in the new order.
+    copies: Vec<(Span, usize)>,
+    /// The same runs in the old order.
+    by_origin: Vec<(Span, usize)>,
+}
+
+impl Rendered {
+    /// Where an original offset now is; for a replaced byte, where its replacement starts.
+    pub fn new_offset(&self, old: usize) -> usize {
+        let before = self.by_origin.partition_point(|(span, _)| span.start <= old);
+        let run = before.checked_sub(1).map(|index| self.by_origin[index]);
+        run.map_or(0, |(span, start)| start + old.min(span.end) - span.start)
+    }
+
+    /// Where a new offset was; for an inserted byte, the end of the copied text before it.
+    pub fn old_offset(&self, new: usize) -> usize {
+        let before = self.copies.partition_point(|&(_, start)| start <= new);
+        let run = before.checked_sub(1).map(|index| self.copies[index]);
+        run.map_or(0, |(span, start)| (span.start + new - start).min(span.end))
+    }
+}
+
+/// Applies edits. Equal edits count once; insertions at one offset keep their order.
+pub fn render<'a>(
+    source: &[u8],
+    edits: impl IntoIterator<Item = &'a Edit>,
+) -> Result<Rendered, Overlap> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    let mut edits: Vec<&Edit> = edits.into_iter().filter(|edit| seen.insert(*edit)).collect();
+    edits.sort_by_key(|e| (e.span.start, !e.span.is_empty(), Reverse((e.span.end, e.layer))));
+    let mut renderer = Renderer {
+        source,
+        applied: vec![false; edits.len()],
+        open: Vec::new(),
+        edits,
+        bytes: Vec::with_capacity(source.len() + 64),
+        copies: Vec::new(),
+    };
+    renderer.source(Span::new(0, source.len()));
+    if let Some(lost) = renderer.applied.iter().position(|applied| !applied) {
+        return Err(Overlap(renderer.edits[lost].span));
+    }
+    let mut by_origin = renderer.copies.clone();
+    by_origin.sort_unstable();
+    Ok(Rendered { bytes: renderer.bytes, copies: renderer.copies, by_origin })
+}
+
+struct Renderer<'a> {
+    source: &'a [u8],
+    edits: Vec<&'a Edit>,
+    applied: Vec<bool>,
+    /// The edits whose templates are being rendered.
+    open: Vec<usize>,
+    bytes: Vec<u8>,
+    copies: Vec<(Span, usize)>,
+}
+
+impl Renderer<'_> {
+    fn source(&mut self, span: Span) {
+        let mut done = span.start;
+        for index in self.edits.partition_point(|e| e.span.start < span.start)..self.edits.len() {
+            let edit = self.edits[index];
+            if edit.span.start > span.end {
+                break;
+            }
+            if edit.span.start >= done && self.belongs(index, span) {
+                self.copy(Span::new(done, edit.span.start));
+                self.apply(index);
+                done = edit.span.end;
+            }
+        }
+        self.copy(Span::new(done, span.end));
+    }
+
+    fn belongs(&self, index: usize, quoted: Span) -> bool {
+        let span = self.edits[index].span;
+        let at_edge = |of: Span| span.start == of.start || span.start == of.end;
+        let lands_outside = |&open: &usize| at_edge(self.edits[open].span);
+        quoted.contains(span)
+            && !self.open.contains(&index)
+            && !(span.is_empty() && self.open.last().is_some_and(lands_outside))
+    }
+
+    fn apply(&mut self, index: usize) {
+        self.applied[index] = true;
+        self.open.push(index);
+        for piece in &self.edits[index].template.0 {
+            match piece {
+                Piece::Text(text) => self.bytes.extend_from_slice(text.as_bytes()),
+                Piece::Source(span) => self.source(*span),
+            }
+        }
+        self.open.pop();
+    }
+
+    fn copy(&mut self, span: Span) {
+        self.copies.push((span, self.bytes.len()));
+        self.bytes.extend_from_slice(span.of(self.source));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SOURCE: &[u8] = b"rule: {max: 1};";
+    const VALUE: Span = Span { start: 6, end: 14 };
+
+    fn text(edits: &[Edit]) -> Result<String, Overlap> {
+        render(SOURCE, edits).map(|done| String::from_utf8(done.bytes).unwrap())
+    }
+
+    #[test]
+    fn edits_nest_by_containment_then_layer() {
+        let edits = [
+            Edit::new(VALUE, Layer::Read, template!["f(", VALUE, ")"]),
+            Edit::replace(Span::new(7, 10), "limit"),
+            Edit::new(VALUE, Layer::Reshape, template!["[", VALUE, "]"]),
+            Edit::new(Span::new(0, 14), Layer::Entry, template!["rules: ", VALUE]),
+            Edit::insert(14, ","),
+        ];
+        assert_eq!(text(&edits).unwrap(), "rules: [f({limit: 1})],;");
+    }
+
+    #[test]
+    fn moved_text_takes_its_edits_along() {
+        let edits = [
+            Edit::insert(0, template![VALUE, " "]),
+            Edit::delete(Span::new(4, 14)),
+            Edit::replace(Span::new(7, 10), "limit"),
+        ];
+        assert_eq!(text(&edits).unwrap(), "{limit: 1} rule;");
+    }
+
+    #[test]
+    fn crossing_and_discarded_edits_are_refused() {
+        let crossing = [Edit::replace(Span::new(0, 8), "a"), Edit::replace(VALUE, "b")];
+        assert_eq!(text(&crossing), Err(Overlap(VALUE)));
+        let discarded = [Edit::delete(VALUE), Edit::replace(Span::new(7, 10), "limit")];
+        assert_eq!(text(&discarded), Err(Overlap(Span::new(7, 10))));
+    }
+
+    #[test]
+    fn offsets_map_both_ways() {
+        let edit = Edit::new(VALUE, Layer::Reshape, template!["[", VALUE, "]"]);
+        let done = render(SOURCE, [&edit]).unwrap();
+        assert_eq!([0, 6, 14, 15].map(|old| done.new_offset(old)), [0, 7, 16, 17]);
+        assert_eq!([0, 7, 16, 17].map(|new| done.old_offset(new)), [0, 6, 14, 15]);
+    }
+}
