@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Record, RecordId, Spelling, Symbol};
-use crate::api::Package;
+use super::{Plan, Record, RecordId, Spelling, Symbol};
+use crate::api::{Api, Package};
+use crate::error::Result;
 
 pub struct Migration {
     old: Package,
@@ -11,6 +12,27 @@ pub struct Migration {
 }
 
 impl Migration {
+    /// Compares two versions of one provider's SDK. With `deprecations`, code that still works
+    /// also moves to its proven successor.
+    pub fn derive(_old: Arc<dyn Api>, _new: Arc<dyn Api>, _deprecations: bool) -> Result<Self> {
+        unimplemented!()
+    }
+
+    /// The migration that a plan describes, without the SDKs.
+    pub fn from_plan(_plan: &Plan, _deprecations: bool) -> Self {
+        unimplemented!()
+    }
+
+    /// Adds a plan's changes, which override those of the same resource or property.
+    pub fn overlay(&mut self, _plan: &Plan) {
+        unimplemented!()
+    }
+
+    /// The whole migration as a plan.
+    pub fn to_toml(&self) -> Result<String> {
+        unimplemented!()
+    }
+
     pub fn old_package(&self) -> &Package {
         &self.old
     }
