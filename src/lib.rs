@@ -10,6 +10,8 @@ pub mod plan;
 
 pub mod project;
 
+pub mod recipe;
+
 pub mod report;
 
 pub mod text;
