@@ -14,4 +14,6 @@ pub mod recipe;
 
 pub mod report;
 
+pub mod sdk;
+
 pub mod text;

@@ -3,9 +3,12 @@
 //! Paths are the same for every kind: dotted modules, then the name as the schema has it,
 //! such as `compute.ServerGroup`, `ec2.getAmi` or `Provider`.
 
+mod name;
+
 use std::sync::Arc;
 
 use crate::error::Result;
+pub use name::is_python_keyword;
 
 /// One version of an SDK. Reading is lazy: asking for one declaration reads little else.
 pub trait Api: Send + Sync {
@@ -23,6 +26,11 @@ pub trait Api: Send + Sync {
 
     /// A nested type, by the path that `Ty::Object` gives.
     fn object(&self, path: &str, side: Side) -> Result<Option<Arc<Object>>>;
+
+    /// Roughly how much text a full read goes through. Zero if it is all in memory already.
+    fn bytes(&self) -> u64 {
+        0
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -127,6 +135,24 @@ pub enum Ty {
     Any,
     /// A type that we cannot read or do not model, such as an asset. Never a change.
     Unknown,
+}
+
+impl Ty {
+    /// A flat union without repeats, or the only member.
+    pub fn union(members: impl IntoIterator<Item = Ty>) -> Ty {
+        let mut distinct = Vec::new();
+        for member in members {
+            for ty in if let Ty::Union(inner) = member { inner } else { vec![member] } {
+                if !distinct.contains(&ty) {
+                    distinct.push(ty);
+                }
+            }
+        }
+        match distinct.len() {
+            0 | 1 => distinct.pop().unwrap_or(Ty::Unknown),
+            _ => Ty::Union(distinct),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -1,0 +1,120 @@
+//! The parts of Pulumi's package schema format that the reader uses.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::api::Package;
+
+#[derive(Deserialize)]
+pub struct Document<'a> {
+    name: String,
+    version: Option<String>,
+    namespace: Option<String>,
+    #[serde(default)]
+    pub meta: Meta,
+    #[serde(default)]
+    pub language: Languages,
+    #[serde(borrow)]
+    pub provider: Option<&'a RawValue>,
+    #[serde(default, borrow)]
+    pub resources: BTreeMap<String, &'a RawValue>,
+    #[serde(default, borrow)]
+    pub functions: BTreeMap<String, &'a RawValue>,
+    #[serde(default, borrow)]
+    pub types: BTreeMap<String, &'a RawValue>,
+}
+
+impl Document<'_> {
+    pub fn package(&self) -> Package {
+        let Self { name, language, .. } = self;
+        let owner = self.namespace.as_deref().unwrap_or("pulumi");
+        let npm = language.nodejs.package_name.clone();
+        let python = language.python.package_name.clone();
+        Package {
+            provider: name.clone(),
+            version: self.version.clone(),
+            ecosystem: None,
+            npm: npm.or_else(|| Some(format!("@{owner}/{name}"))),
+            python: python.or_else(|| Some(format!("{owner}_{name}").replace('-', "_"))),
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Meta {
+    pub module_format: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Languages {
+    pub nodejs: Language,
+    python: Language,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Language {
+    package_name: Option<String>,
+    pub module_to_package: BTreeMap<String, String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ResourceSpec {
+    pub properties: Properties,
+    pub required: Vec<String>,
+    pub input_properties: Properties,
+    pub required_inputs: Vec<String>,
+    pub state_inputs: ObjectSpec,
+    pub aliases: Vec<Value>,
+    pub deprecation_message: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FunctionSpec {
+    pub inputs: ObjectSpec,
+    pub outputs: ObjectSpec,
+    pub deprecation_message: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ObjectSpec {
+    pub properties: Properties,
+    pub required: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct EnumSpec {
+    pub r#enum: Vec<MemberSpec>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MemberSpec {
+    pub name: Option<String>,
+    pub value: Value,
+    pub deprecation_message: Option<String>,
+}
+
+/// Sorted by name, as the generators sort them.
+pub type Properties = BTreeMap<String, Property>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Property {
+    pub r#type: String,
+    #[serde(rename = "$ref")]
+    pub reference: Option<String>,
+    pub items: Option<Box<Property>>,
+    pub additional_properties: Option<Box<Property>>,
+    pub one_of: Vec<Property>,
+    pub description: String,
+    pub deprecation_message: Option<String>,
+}

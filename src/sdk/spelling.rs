@@ -1,0 +1,68 @@
+//! The spelling of paths, names and prose that all readers share.
+
+use crate::api::Name;
+
+/// `("compute", "Group")` is `compute.Group`; the root module adds nothing.
+pub fn join(module: &str, name: &str) -> String {
+    if module.is_empty() { name.to_owned() } else { format!("{module}.{name}") }
+}
+
+/// The module and the name of a path.
+pub fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('.').unwrap_or(("", path))
+}
+
+/// Classes and types begin with a capital, whatever their token says.
+pub fn type_name(name: &str) -> String {
+    let mut letters = name.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// Functions begin in lower case, whatever their token says.
+pub fn function_name(name: &str) -> String {
+    let capitals = name.bytes().take_while(u8::is_ascii_uppercase).count();
+    name[..capitals].to_ascii_lowercase() + &name[capitals..]
+}
+
+/// An enum member's TypeScript and Python names, from its name or value in the schema.
+pub fn member_name(enumeration: &str, label: &str) -> Name {
+    let label = match label {
+        "*" => "Asterisk",
+        "0" => "Zero",
+        "1" => "One",
+        other => other,
+    };
+    let upper_snake = |name: &str| Name::from_camel(name).snake.to_uppercase();
+    Name {
+        camel: identifier(enumeration, &type_name(label)),
+        snake: identifier(&upper_snake(enumeration), &upper_snake(label)),
+    }
+}
+
+/// Each run of other characters becomes one underscore. `prefix` stands before a leading one.
+fn identifier(prefix: &str, label: &str) -> String {
+    let mut name = String::new();
+    if !label.starts_with(char::is_alphabetic) {
+        name = format!("{prefix}_");
+    }
+    for letter in label.chars() {
+        if letter.is_alphanumeric() {
+            name.push(letter);
+        } else if !name.ends_with('_') {
+            name.push('_');
+        }
+    }
+    name
+}
+
+/// Prose on one line, since each generator indents and wraps in its own way.
+pub fn one_line<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    let mut text = String::new();
+    for line in lines.map(str::trim_ascii).filter(|line| !line.is_empty()) {
+        if !text.is_empty() {
+            text.push(' ');
+        }
+        text.push_str(line);
+    }
+    text
+}
