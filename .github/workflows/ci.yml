@@ -1,0 +1,28 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/sdkshift-judge
+          key: judges-${{ hashFiles('.ci/requirements.txt', 'tests/acceptance/examples_*/**', 'tests/acceptance/examples_pairs.toml', 'tests/acceptance/behaviour_judge/**') }}
+      # Some checks install Debian packages, so they run as root.
+      - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" bash .ci/run
