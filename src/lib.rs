@@ -2,7 +2,11 @@
 
 pub mod api;
 
+pub mod base;
+
 pub mod error;
+
+pub mod fetch;
 
 pub mod pipeline;
 
