@@ -4,9 +4,13 @@ pub mod api;
 
 pub mod base;
 
+pub mod cli;
+
 pub mod error;
 
 pub mod fetch;
+
+pub mod output;
 
 pub mod pipeline;
 

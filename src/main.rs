@@ -1,3 +1,5 @@
-fn main() {
-    println!("Hello, world!");
+//! The `sdkshift` command.
+
+fn main() -> std::process::ExitCode {
+    sdkshift::cli::main()
 }

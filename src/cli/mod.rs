@@ -1,0 +1,134 @@
+//! The commands, and the one place where exit statuses are decided.
+
+mod args;
+mod console;
+mod interactive;
+mod source;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{io, mem};
+
+use clap::{CommandFactory, Parser};
+
+use crate::error::{Error, Result};
+use crate::output::{Format, Outcome, Setting, write};
+use crate::recipe;
+use args::{Cli, Command, Run};
+use console::Console;
+use interactive::Dialogue;
+use source::Work;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Action {
+    Diff,
+    Check,
+    Apply,
+    ApplyInteractively,
+}
+
+enum Status {
+    Done = 0,
+    WorkLeft = 1,
+    Failed = 2,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let console = Console { color: cli.color };
+    let status = execute(cli.command, console).unwrap_or_else(|error| {
+        console.print_error(&error);
+        Status::Failed
+    });
+    ExitCode::from(status as u8)
+}
+
+fn execute(command: Command, console: Console) -> Result<Status> {
+    let (text, output) = match command {
+        Command::Diff(run) => return migrate(&run, Action::Diff, console),
+        Command::Check(run) => return migrate(&run, Action::Check, console),
+        Command::Apply { run, interactive } => {
+            let action = if interactive { Action::ApplyInteractively } else { Action::Apply };
+            return migrate(&run, action, console);
+        }
+        Command::Plan { source, output } => {
+            let plan = || Work::new(&source, &[PathBuf::from(".")])?.into_toml();
+            (console.during("Comparing the SDKs", plan)?, output)
+        }
+        Command::Recipes => (recipes(), None),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "sdkshift", &mut script);
+            (String::from_utf8_lossy(&script).into_owned(), None)
+        }
+    };
+    console.open(output.as_deref())?.print_lines(&text)?;
+    Ok(Status::Done)
+}
+
+fn migrate(run: &Run, action: Action, console: Console) -> Result<Status> {
+    let writes = matches!(action, Action::Apply | Action::ApplyInteractively);
+    let roots = run.paths.iter().map(|path| resolve(path)).collect::<Result<Vec<_>>>()?;
+    let setting = setting(run, &roots, writes)?;
+    let resumed = if writes { write::resume(&roots)? } else { None };
+    if let Some(journal) = write::interrupted(&roots) {
+        let remedy = "Run `sdkshift apply` again with the same paths, which finishes it.";
+        return Err(Error::at(&journal, "an `apply` here has not finished", remedy));
+    }
+
+    let mut work = console.during("Reading the SDKs", || Work::new(&run.source, &run.paths))?;
+    let mut report = console.during("Looking for affected code", || work.report())?;
+    if action == Action::ApplyInteractively {
+        let (look, mut out) = console.standard_error();
+        let input = &mut io::stdin().lock();
+        let setting = Setting { written: false, ..setting.clone() };
+        let mut dialogue = Dialogue { input, out: &mut out, look, setting };
+        report = dialogue.review(report, |suggestions| {
+            work.accept(suggestions);
+            work.report()
+        })?;
+    }
+    if writes {
+        write::withdraw_unwritable(&mut report)?;
+    }
+    report.notes.extend(resumed);
+
+    let outcome = Outcome::new(&report, &setting)?;
+    // Opened first, so that a bad --output stops the run before any source is written.
+    let sink = console.open(run.output.as_deref())?;
+    if writes {
+        console.during("Writing", || write::write(&outcome.rewrites, &roots))?;
+    }
+    let default = if action == Action::Diff { Format::Patch } else { Format::Text };
+    let format = run.format.unwrap_or(default);
+    let printed = sink.print(|look, out| format.print(&outcome, look, out));
+    console.tell(|look, out| format.print_aside(&outcome, look, out));
+    printed?;
+
+    let is_pending = action == Action::Check && !outcome.rewrites.is_empty();
+    let is_left = !run.exit_zero && (is_pending || outcome.needs_a_person());
+    // The process is about to end, and freeing thousands of files takes time.
+    mem::forget(outcome);
+    mem::forget((report, work));
+    Ok(if is_left { Status::WorkLeft } else { Status::Done })
+}
+
+fn setting(run: &Run, roots: &[PathBuf], written: bool) -> Result<Setting> {
+    let working_directory = resolve(Path::new("."))?;
+    let mut above = working_directory.ancestors().chain(roots[0].ancestors());
+    let holds_all = |folder: &Path| roots.iter().all(|root| root.starts_with(folder));
+    let repository = above.find(|folder| holds_all(folder) && folder.join(".git").exists());
+    let root = repository.unwrap_or(&working_directory).to_owned();
+    Ok(Setting { working_directory, root, written, apply_command: run.apply_command() })
+}
+
+fn resolve(path: &Path) -> Result<PathBuf> {
+    path.canonicalize()
+        .map_err(|cause| Error::at(path, cause, "Name a file or folder that exists."))
+}
+
+fn recipes() -> String {
+    let recipes = recipe::list();
+    let width = recipes.iter().map(|recipe| recipe.usage.len()).max().unwrap_or(0);
+    recipes.iter().map(|recipe| format!("{:width$}  {}\n", recipe.usage, recipe.summary)).collect()
+}

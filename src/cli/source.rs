@@ -1,0 +1,142 @@
+//! Turns the options that say where the migration comes from into a job.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::{fs, mem};
+
+use super::args::Source;
+use crate::base::{self, Baseline};
+use crate::error::{Error, Result};
+use crate::fetch::Fetcher;
+use crate::pipeline::{self, Job};
+use crate::plan::{Migration, Plan};
+use crate::project::Scope;
+use crate::report::Report;
+use crate::{recipe, sdk};
+
+/// A plan covers one provider. This line parts the plans of several in one file.
+const NEXT_PLAN: &str = "# ---- next plan ----";
+
+#[derive(Default)]
+pub struct Work {
+    job: Job,
+    /// The notes and skipped files from reading the lockfiles.
+    discovered: Report,
+    baseline: Option<Baseline>,
+    /// The text of the plans that name no provider.
+    rule_plans: Vec<String>,
+}
+
+impl Work {
+    pub fn new(source: &Source, paths: &[PathBuf]) -> Result<Self> {
+        let mut work = Self::default();
+        work.job.paths = paths.to_vec();
+        // Plans are read first, so that a slip in one costs no download.
+        let mut plans = Vec::new();
+        for argument in &source.plans {
+            plans.extend(work.read_plans(argument)?);
+        }
+        work.derive(source)?;
+        for plan in plans {
+            work.add_plan(plan, source.deprecations);
+        }
+        Ok(work)
+    }
+
+    pub fn report(&self) -> Result<Report> {
+        let mut report = pipeline::run(&self.job)?;
+        if let Some(baseline) = &self.baseline {
+            baseline.settle(&mut report)?;
+        }
+        report.notes.extend_from_slice(&self.discovered.notes);
+        report.skipped.extend_from_slice(&self.discovered.skipped);
+        Ok(report)
+    }
+
+    pub fn accept(&mut self, suggestions: &[String]) {
+        for (migration, _) in &mut self.job.migrations {
+            suggestions.iter().for_each(|suggestion| migration.accept(suggestion));
+        }
+    }
+
+    pub fn into_toml(mut self) -> Result<String> {
+        let mut plans = mem::take(&mut self.rule_plans);
+        for (migration, _) in &self.job.migrations {
+            let plan = migration.to_toml()?;
+            if !plans.contains(&plan) {
+                plans.push(plan);
+            }
+        }
+        if plans.is_empty() {
+            let remedy = "Name the SDKs with --from and --to, or an earlier revision with --base.";
+            let notes = self.discovered.notes.join(" ");
+            return Err(Error::new(format!("there is no plan to print. {notes}"), remedy));
+        }
+        Ok(plans.join(&format!("\n{NEXT_PLAN}\n")))
+    }
+
+    fn derive(&mut self, source: &Source) -> Result<()> {
+        let fetcher = Fetcher::new(source.offline);
+        let mut pairs = Vec::new();
+        if let (Some(from), Some(to)) = (&source.from, &source.to) {
+            let open = |argument| sdk::open(&fetcher.locate(argument)?);
+            let (old, new) = rayon::join(|| open(from), || open(to));
+            pairs.push((old?, new?, Scope::default()));
+        } else if source.base.is_some() || source.plans.is_empty() {
+            let revision = source.base.as_deref().unwrap_or("HEAD");
+            let found = base::discover(revision, &self.job.paths, &fetcher)?;
+            pairs.extend(found.bumps.into_iter().map(|bump| (bump.old, bump.new, bump.scope)));
+            (self.discovered, self.baseline) = (found.report, Some(found.baseline));
+        }
+        for (old, new, scope) in pairs {
+            self.job.migrations.push((Migration::derive(old, new, source.deprecations)?, scope));
+        }
+        Ok(())
+    }
+
+    /// A recipe's name wins over a file's, which `./NAME` still reaches.
+    fn read_plans(&mut self, argument: &Path) -> Result<Vec<Plan>> {
+        let text = match recipe::load(&argument.to_string_lossy())? {
+            Some(recipe) => {
+                self.job.passes.extend(recipe.pass);
+                let Some(plan) = recipe.plan else { return Ok(Vec::new()) };
+                plan.to_owned()
+            }
+            None => read_plan_file(argument)?,
+        };
+        let (mut plans, mut lines_above) = (Vec::new(), 0);
+        for part in text.split(&format!("\n{NEXT_PLAN}")) {
+            // Blank lines stand in for the plans above, so that errors name the file's own lines.
+            let plan = Plan::parse(&("\n".repeat(lines_above) + part), argument)?;
+            lines_above += part.matches('\n').count() + 1;
+            if plan.provider().is_none() {
+                self.rule_plans.push(part.to_owned());
+            }
+            plans.push(plan);
+        }
+        Ok(plans)
+    }
+
+    fn add_plan(&mut self, plan: Plan, deprecations: bool) {
+        let mut is_overlaid = false;
+        for (migration, _) in &mut self.job.migrations {
+            if plan.provider() == Some(&migration.old_package().provider) {
+                migration.overlay(&plan);
+                is_overlaid = true;
+            }
+        }
+        if plan.provider().is_some() && !is_overlaid {
+            self.job.migrations.push((Migration::from_plan(&plan, deprecations), Scope::default()));
+        }
+    }
+}
+
+fn read_plan_file(path: &Path) -> Result<String> {
+    fs::read_to_string(path).map_err(|cause| {
+        let remedy = match cause.kind() {
+            ErrorKind::InvalidData => "Save the plan as UTF-8, as `sdkshift plan --output` does.",
+            _ => "Name a plan file, or one of the recipes that `sdkshift recipes` lists.",
+        };
+        Error::at(path, cause, remedy)
+    })
+}

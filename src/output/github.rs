@@ -1,0 +1,72 @@
+//! Workflow commands that GitHub Actions shows as annotations.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::outcome::Site;
+use super::{Outcome, printable};
+
+/// GitHub shows this many annotations of each level for a step.
+const PER_LEVEL: usize = 10;
+const MESSAGE_CHARACTERS: usize = 4096;
+
+pub fn print(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+    let manual = outcome.manual.iter().map(|site| at_site(outcome, site));
+    let skipped = outcome.skipped.iter().map(|file| {
+        let path = file_property(outcome, &file.path);
+        (format!("{path},title=sdkshift skipped this file"), file.reason.clone())
+    });
+    let edits = outcome.edits.iter().map(|site| at_site(outcome, site));
+    let notes = outcome.notes.iter().map(|&note| (TITLE.to_owned(), note.clone()));
+    print_level("error", manual.chain(skipped).collect(), "manual sites or skipped files", out)?;
+    print_level("warning", edits.collect(), "edits", out)?;
+    print_level("notice", notes.collect(), "notes", out)
+}
+
+const TITLE: &str = "title=sdkshift";
+
+/// Properties, escaped, and a message.
+type Annotation = (String, String);
+
+fn print_level(
+    level: &str,
+    mut annotations: Vec<Annotation>,
+    plural: &str,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if annotations.len() > PER_LEVEL {
+        let rest = annotations.drain(PER_LEVEL - 1..).len();
+        let message = format!("{rest} more {plural}. `sdkshift check` lists them all.");
+        annotations.push((TITLE.to_owned(), message));
+    }
+    for (properties, message) in annotations {
+        let message: String = message.chars().take(MESSAGE_CHARACTERS).collect();
+        writeln!(out, "::{level} {properties}::{}", escape_data(&message))?;
+    }
+    Ok(())
+}
+
+fn at_site(outcome: &Outcome, site: &Site) -> Annotation {
+    let (finding, start, end) = (site.finding, site.region.start, site.region.end);
+    // GitHub takes columns only within one line, and its last column is inside the site.
+    let extent = if start.line == end.line {
+        format!("col={},endColumn={}", start.column, start.column.max(end.column - 1))
+    } else {
+        format!("endLine={}", end.line)
+    };
+    let (file, title) =
+        (file_property(outcome, &finding.file.path), escape_property(&finding.change));
+    (format!("{file},line={},{extent},title={title}", start.line), finding.message.clone())
+}
+
+fn file_property(outcome: &Outcome, path: &Path) -> String {
+    format!("file={}", escape_property(&String::from_utf8_lossy(&outcome.rooted(path))))
+}
+
+fn escape_data(text: &str) -> String {
+    printable(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned()
+}
+
+fn escape_property(text: &str) -> String {
+    escape_data(text).replace(':', "%3A").replace(',', "%2C")
+}
