@@ -24,6 +24,11 @@ pub fn function_name(name: &str) -> String {
     name[..capitals].to_ascii_lowercase() + &name[capitals..]
 }
 
+/// SDKs give a provider's token as its bare name.
+pub fn resource_token(written: String) -> String {
+    if written.contains(':') { written } else { format!("pulumi:providers:{written}") }
+}
+
 /// An enum member's TypeScript and Python names, from its name or value in the schema.
 pub fn member_name(enumeration: &str, label: &str) -> Name {
     let label = match label {

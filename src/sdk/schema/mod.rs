@@ -12,6 +12,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::FORMS;
+use super::punctuation::range_in;
 use super::spelling::{function_name, join, member_name, one_line, split, type_name};
 use crate::api::{
     Api, Constant, Field, Function, Item, Name, Object, Package, Resource, Scalar, Side, Ty,
@@ -72,9 +73,8 @@ impl Schema {
         let mut items = BTreeMap::from([(String::new(), BTreeMap::new())]);
         let mut objects = BTreeMap::new();
         for (kind, token, raw) in found {
-            let start = raw.get().as_ptr().addr() - text.as_ptr().addr();
             let path = layout.path(&token, kind);
-            let declaration = Declaration { kind, token, range: start..start + raw.get().len() };
+            let declaration = Declaration { kind, token, range: range_in(&text, raw.get()) };
             if matches!(kind, Kind::Object | Kind::Alias) {
                 objects.insert(path, declaration);
             } else if !path.contains('/') {

@@ -1,0 +1,161 @@
+//! Reads the items of one file: shapes from its `.d.ts`, tokens and values from its `.js`.
+
+use rustc_hash::FxHashMap;
+
+use super::Npm;
+use super::scan::{self, Declaration, Member};
+use crate::api::{Constant, Field, Function, Item, Name, Resource};
+use crate::error::{Error, Result};
+use crate::sdk::punctuation::{
+    TRUNCATED, parenthesised, split_outside, string, strings_after, word,
+};
+use crate::sdk::spelling::{member_name, resource_token};
+
+const RESOURCE_BASES: [&str; 3] = [
+    "extends pulumi.CustomResource",
+    "extends pulumi.ProviderResource",
+    "extends pulumi.ComponentResource",
+];
+
+pub fn read(npm: &Npm, name: &str) -> Result<Vec<(String, Item)>> {
+    let text = npm.files.read(name)?;
+    let declarations = scan::declarations(&text).ok_or_else(|| npm.files.error(name, TRUNCATED))?;
+    let script = npm.files.read(&format!("{}.js", name.trim_end_matches(".d.ts")))?;
+    let file = File { npm, name, declarations: &declarations, script: &script };
+    let mut values = None;
+    let mut items = Vec::new();
+    for declaration in &declarations {
+        let item = match declaration.keyword {
+            "class" => file.resource(declaration)?.map(Item::Resource),
+            "function" => file.function(declaration)?.map(Item::Function),
+            "const" if declaration.body().is_some() => enumeration(declaration).map(Item::Enum),
+            "const" | "let" | "module" | "namespace" => {
+                constants(declaration, values.get_or_insert_with(|| assignments(&script)))
+            }
+            _ => None,
+        };
+        items.extend(item.map(|item| (declaration.name.to_owned(), item)));
+    }
+    Ok(items)
+}
+
+struct File<'a> {
+    npm: &'a Npm,
+    name: &'a str,
+    declarations: &'a [Declaration<'a>],
+    script: &'a str,
+}
+
+impl File<'_> {
+    fn resource(&self, class: &Declaration) -> Result<Option<Resource>> {
+        if !RESOURCE_BASES.iter().any(|base| class.rest.starts_with(base)) {
+            return Ok(None);
+        }
+        let body = class.body().unwrap_or_default();
+        let members = scan::members(body).ok_or_else(|| self.error(TRUNCATED))?;
+        let method =
+            |start| members.iter().map(|member| member.text).find(|m| m.starts_with(start));
+        let Some(token) = strings_after(self.script, "__pulumiType = ").next() else {
+            // Only hand-written classes lack `isInstance`, and they may compute their tokens.
+            let missing = || self.error(&format!("its .js file has no token for {}", class.name));
+            return method("static isInstance(").map_or(Ok(None), |_| Err(missing()));
+        };
+        let aliases =
+            self.script.split_once("aliasOpts = ").and_then(|(_, rest)| rest.split_once(']'));
+        Ok(Some(Resource {
+            token: resource_token(token),
+            aliases: strings_after(aliases.unwrap_or_default().0, "type:").collect(),
+            deprecation: class.doc.deprecation(),
+            inputs: self.parameter(method("constructor(").unwrap_or_default(), "args")?,
+            state: self.parameter(method("static get(").unwrap_or_default(), "state")?,
+            outputs: self.npm.fields(body).ok_or_else(|| self.error(TRUNCATED))?,
+        }))
+    }
+
+    /// Reads the plain form, which the Output form mirrors.
+    fn function(&self, function: &Declaration) -> Result<Option<Function>> {
+        let (parameters, result) = parenthesised(function.rest).unwrap_or_default();
+        let Some(result) = result.strip_prefix(": Promise<") else { return Ok(None) };
+        if !parameters.contains("pulumi.InvokeOptions") {
+            return Ok(None);
+        }
+        let calls = ["runtime.invoke(", "runtime.invokeSingle("];
+        let token = calls.iter().find_map(|call| strings_after(self.script, call).next());
+        let missing = || self.error(&format!("its .js file has no token for {}", function.name));
+        let result = word(result).0;
+        Ok(Some(Function {
+            token: token.ok_or_else(missing)?,
+            snake_name: Name::from_camel(function.name).snake,
+            deprecation: function.doc.deprecation(),
+            arguments: self.parameter(function.rest, "args")?,
+            result: if result.ends_with("Result") { self.interface(result)? } else { Vec::new() },
+        }))
+    }
+
+    /// The fields of the interface that is a parameter's type; none if there is no such parameter.
+    fn parameter(&self, signature: &str, name: &str) -> Result<Vec<Field>> {
+        let mut parameters = split_outside(parenthesised(signature).unwrap_or_default().0, b',');
+        match parameters.find(|parameter| word(parameter).0 == name).and_then(|p| p.split_once(':'))
+        {
+            Some((_, ty)) => self.interface(word(ty.trim_ascii()).0),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    fn interface(&self, name: &str) -> Result<Vec<Field>> {
+        let is_it = |found: &&Declaration| found.keyword == "interface" && found.name == name;
+        let body = self.declarations.iter().find(is_it).and_then(Declaration::body);
+        let fields = body.and_then(|body| self.npm.fields(body));
+        fields.ok_or_else(|| self.error(&format!("the interface {name} is missing or cut short")))
+    }
+
+    fn error(&self, cause: &str) -> Error {
+        self.npm.files.error(self.name, cause)
+    }
+}
+
+/// `const Runtime: { readonly Go: "go" }`.
+fn enumeration(declaration: &Declaration) -> Option<Vec<Constant>> {
+    let member = |member: &Member| {
+        let property = member.property().filter(|_| member.text.starts_with("readonly "))?;
+        let is_literal =
+            property.ty.parse::<f64>().is_ok() || matches!(property.ty, "true" | "false");
+        let value = string(property.ty).or_else(|| is_literal.then(|| property.ty.to_owned()))?;
+        Some(constant(declaration.name, &property.name, value, member.doc))
+    };
+    scan::members(declaration.body()?)?.iter().map(member).collect()
+}
+
+/// A hand-written `let EastRegion: Region`, or a namespace of such constants.
+fn constants(declaration: &Declaration, values: &Assignments) -> Option<Item> {
+    let Declaration { name, doc, .. } = *declaration;
+    if matches!(declaration.keyword, "const" | "let") {
+        let value = string(values.get(&("exports", name))?)?;
+        return Some(Item::Constant(constant("", name, value, doc)));
+    }
+    let member = |member: &Declaration| {
+        let source = values.get(&(name, member.name))?;
+        let value = string(source).unwrap_or_else(|| (*source).to_owned());
+        Some(constant(name, member.name, value, member.doc))
+    };
+    let inside = scan::declarations(declaration.body()?)?;
+    let members: Vec<_> =
+        inside.iter().filter(|m| m.keyword != "function").filter_map(member).collect();
+    (!members.is_empty()).then_some(Item::Enum(members))
+}
+
+fn constant(owner: &str, name: &str, value: String, doc: scan::Doc) -> Constant {
+    let name = Name { camel: name.to_owned(), ..member_name(owner, name) };
+    Constant { name, value, deprecation: doc.deprecation() }
+}
+
+/// The source of each `owner.name = value;`, by owner and name.
+type Assignments<'a> = FxHashMap<(&'a str, &'a str), &'a str>;
+
+fn assignments(script: &str) -> Assignments<'_> {
+    let found = script.lines().filter_map(|line| {
+        let (target, value) = line.trim_ascii().split_once(" = ")?;
+        Some((target.split_once('.')?, value.trim_end_matches(';')))
+    });
+    found.collect()
+}

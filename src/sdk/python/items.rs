@@ -1,0 +1,179 @@
+//! Reads the resources, functions and enums of one Python file.
+
+use super::fields::Warnings;
+use super::scan::{self, Block, blocks};
+use super::types::{Scope, optionals};
+use crate::api::{Constant, Field, Function, Item, Name, Resource};
+use crate::error::{Error, Result};
+use crate::sdk::punctuation::{TRUNCATED, parenthesised, string, strings_after, word};
+use crate::sdk::spelling::{function_name, resource_token};
+
+const RESOURCE_BASES: [&str; 3] =
+    ["pulumi.CustomResource", "pulumi.ProviderResource", "pulumi.ComponentResource"];
+
+pub fn read(scope: Scope, name: &str) -> Result<Vec<(String, Item)>> {
+    let files = &scope.python.files;
+    let text = files.read(name)?;
+    let lines = scan::lines(&text).ok_or_else(|| files.error(name, TRUNCATED))?;
+    let file = File { scope, name, blocks: blocks(&lines).collect() };
+    let mut items = Vec::new();
+    for &block in &file.blocks {
+        if let Some(name) = block.defines("class") {
+            let bases = parenthesised(block.head).unwrap_or_default().0;
+            let item = if RESOURCE_BASES.contains(&bases) {
+                file.resource(name, block)?.map(Item::Resource)
+            } else {
+                bases.ends_with("Enum").then(|| Item::Enum(members(block)))
+            };
+            items.extend(item.map(|item| (name.to_owned(), item)));
+        } else if let Some(function) = file.function(block) {
+            let name = function_name(function.token.rsplit(':').next().unwrap_or_default());
+            items.push((name, Item::Function(function)));
+        }
+    }
+    Ok(items)
+}
+
+struct File<'a> {
+    scope: Scope<'a>,
+    name: &'a str,
+    blocks: Vec<Block<'a>>,
+}
+
+impl<'a> File<'a> {
+    fn resource(&self, name: &str, class: Block) -> Result<Option<Resource>> {
+        let call = class.after("super(").next();
+        let call = call.ok_or_else(|| self.error(format!("the class {name} is cut short")))?;
+        // Hand-written classes say `self`, or compute their tokens.
+        let Some(token) = strings_after(call, "__self__).__init__(").next() else {
+            return Ok(None);
+        };
+        let warnings = Warnings::of(class);
+        let outputs = self.scope.properties(class);
+        let state = match self.find("class", &format!("_{name}State")) {
+            Some(state) => self.scope.properties(state),
+            None => {
+                let get =
+                    class.methods("get").flat_map(|get| self.scope.parameters(get, &warnings));
+                get.filter(|field| field.name.snake != "id")
+                    .map(|f| named_as(f, &outputs))
+                    .collect()
+            }
+        };
+        Ok(Some(Resource {
+            token: resource_token(token),
+            aliases: class
+                .after("alias_opts = ")
+                .flat_map(|all| strings_after(all, "type_="))
+                .collect(),
+            deprecation: warnings.about(name),
+            inputs: self.inputs(class, &warnings, &outputs),
+            state,
+            outputs,
+        }))
+    }
+
+    /// The first `__init__` takes keywords. A second, since SDKs have `Args` classes, takes one.
+    fn inputs(&self, class: Block, warnings: &Warnings, outputs: &[Field]) -> Vec<Field> {
+        let mut constructors = class.methods("__init__");
+        let Some(keywords) = constructors.next() else { return Vec::new() };
+        let args = constructors.next().and_then(|overload| {
+            let annotation = overload.parameters().find(|p| p.name == "args")?.annotation?;
+            self.find("class", word(annotation.trim_start_matches("Optional[")).0)
+        });
+        if let Some(args) = args {
+            let order: Vec<_> =
+                keywords.parameters().skip(3).map(|p| p.name.trim_end_matches('_')).collect();
+            let mut fields = self.scope.properties(args);
+            fields.sort_by_cached_key(|field| {
+                order.iter().position(|name| *name == field.name.snake.trim_end_matches('_'))
+            });
+            return fields;
+        }
+        let required: Vec<_> = class
+            .after("raise TypeError(\"Missing required property ")
+            .filter_map(string)
+            .collect();
+        let fields = self.scope.parameters(keywords, warnings).into_iter();
+        fields
+            .map(|field| Field {
+                required: required.contains(&field.name.snake),
+                ..named_as(field, outputs)
+            })
+            .collect()
+    }
+
+    /// Reads the plain form, which the Output form mirrors.
+    fn function(&self, function: Block) -> Option<Function> {
+        let name = function.defines("def")?;
+        let calls = ["__ret__ = pulumi.runtime.invoke(", "__ret__ = pulumi.runtime.invoke_single("];
+        let token = calls.iter().find_map(|call| function.after(call).find_map(string))?;
+        let warnings = Warnings::of(function);
+        let mut arguments = self.scope.parameters(function, &warnings);
+        // `__args__['userId'] = user_id`
+        let wire_names: Vec<_> =
+            function.after("__args__[").filter_map(|l| l.split_once("] = ")).collect();
+        // The plain form makes every argument optional. The Output form adds a second `Optional`
+        // to those that really are.
+        let required: Vec<_> = (self.find("def", &format!("{name}_output")).iter())
+            .flat_map(Block::parameters)
+            .filter(|parameter| parameter.annotation.is_some_and(is_required_input))
+            .map(|parameter| parameter.name)
+            .collect();
+        for Field { name, required: is_required, .. } in &mut arguments {
+            *is_required = required.contains(&name.snake.as_str());
+            if let Some(camel) =
+                wire_names.iter().find(|pair| pair.1 == name.snake).and_then(|pair| string(pair.0))
+            {
+                name.camel = camel;
+            }
+        }
+        let result = function.after("return Awaitable").find_map(|l| self.find("class", word(l).0));
+        let result = result.map(|class| match self.scope.properties(class) {
+            none if none.is_empty() => self.scope.checked_fields(class),
+            fields => fields,
+        });
+        Some(Function {
+            token,
+            snake_name: name.to_owned(),
+            deprecation: warnings.about(name),
+            arguments,
+            result: result.unwrap_or_default(),
+        })
+    }
+
+    fn find(&self, keyword: &str, name: &str) -> Option<Block<'a>> {
+        self.blocks.iter().copied().find(|block| block.defines(keyword) == Some(name))
+    }
+
+    fn error(&self, cause: String) -> Error {
+        self.scope.python.files.error(self.name, cause)
+    }
+}
+
+/// `Any` is written without `Input`, and shows nothing.
+fn is_required_input(annotation: &str) -> bool {
+    annotation.contains("pulumi.Input[") && optionals(annotation) < 2
+}
+
+/// A parameter has no wire name, but the output of the same name may.
+fn named_as(field: Field, outputs: &[Field]) -> Field {
+    match outputs.iter().find(|output| output.name.snake == field.name.snake) {
+        Some(output) => Field { name: output.name.clone(), ..field },
+        None => field,
+    }
+}
+
+/// Python does not record how other languages spell a member.
+fn members(class: Block) -> Vec<Constant> {
+    let member = |line: &scan::Line| {
+        let (name, rest) = word(line.text);
+        let source = rest.strip_prefix('=')?.trim_ascii();
+        Some(Constant {
+            name: Name { camel: name.to_owned(), snake: name.to_owned() },
+            value: string(source).unwrap_or_else(|| source.to_lowercase()),
+            deprecation: None,
+        })
+    };
+    class.body.iter().filter_map(member).collect()
+}

@@ -1,0 +1,159 @@
+//! What npm and Python packages share: a tree of modules whose index files point to declarations.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::files::Files;
+use super::memo::Memo;
+use super::spelling::{join, split};
+use crate::api::{Api, Item, Object, Package, Side};
+use crate::error::Result;
+
+/// Deeper than any SDK's modules; it stops a folder that links to itself.
+const DEEPEST_MODULE: usize = 8;
+
+/// How one language's generator lays a package out. Modules are named by their dotted paths.
+pub trait Language: Send + Sync + 'static {
+    fn files(&self) -> &Files;
+
+    /// What the package's metadata says. Old ones do not name their provider.
+    fn package(&self) -> Package;
+
+    fn submodules(&self, module: &str) -> Result<Vec<String>>;
+
+    fn exports(&self, module: &str) -> Result<Exports>;
+
+    /// The items that a file declares, by name. Other hand-written code is left out.
+    fn items(&self, module: &str, file: &str) -> Result<Vec<(String, Item)>>;
+
+    fn object(&self, path: &str, side: Side) -> Result<Option<Object>>;
+
+    /// The files of nested output types, whose size is a steady share of the whole.
+    fn output_files(&self, tree: &dyn Api) -> Vec<String>;
+}
+
+#[derive(Default)]
+pub struct Exports {
+    /// The items whose file is known without parsing it.
+    pub named: BTreeMap<String, String>,
+    /// The files that must be parsed to learn what they export.
+    pub starred: Vec<String>,
+}
+
+pub struct Tree<L> {
+    language: L,
+    package: Package,
+    submodules: Memo<Vec<String>>,
+    exports: Memo<Exports>,
+    items: Memo<BTreeMap<String, Arc<Item>>>,
+}
+
+impl<L: Language> Tree<L> {
+    pub fn open(language: L) -> Result<Arc<dyn Api>> {
+        let mut tree = Self {
+            package: language.package(),
+            language,
+            submodules: Memo::default(),
+            exports: Memo::default(),
+            items: Memo::default(),
+        };
+        tree.submodules("")?;
+        if tree.package.provider.is_empty() {
+            let provider = tree.item("Provider")?;
+            let Some(Item::Resource(provider)) = provider.as_deref() else {
+                return Err(tree.language.files().error("", "does not name its provider"));
+            };
+            tree.package.provider = provider.token.replace("pulumi:providers:", "");
+        }
+        Ok(Arc::new(tree))
+    }
+
+    fn submodules(&self, module: &str) -> Result<Arc<Vec<String>>> {
+        self.submodules.get(module, || {
+            let mut names = self.language.submodules(module)?;
+            // At the root these two hold the provider's settings and the nested types.
+            names.retain(|name| !module.is_empty() || !matches!(name.as_str(), "config" | "types"));
+            Ok(names)
+        })
+    }
+
+    /// Asks each parent in turn, so that a module whose files are missing is not taken for removed.
+    fn exports(&self, module: &str) -> Result<Arc<Exports>> {
+        let mut parent = String::new();
+        for name in module.split_terminator('.') {
+            if !self.submodules(&parent)?.iter().any(|child| child == name) {
+                return Ok(Arc::default());
+            }
+            parent = join(&parent, name);
+        }
+        self.exports.get(module, || self.language.exports(module))
+    }
+
+    fn items(&self, module: &str, file: &str) -> Result<Arc<BTreeMap<String, Arc<Item>>>> {
+        self.items.get(file, || {
+            let items = self.language.items(module, file)?;
+            Ok(items.into_iter().map(|(name, item)| (name, Arc::new(item))).collect())
+        })
+    }
+}
+
+impl<L: Language> Api for Tree<L> {
+    fn package(&self) -> &Package {
+        &self.package
+    }
+
+    fn modules(&self) -> Vec<String> {
+        let mut modules = Vec::new();
+        let mut pending = vec![(String::new(), 0)];
+        while let Some((module, depth)) = pending.pop() {
+            if depth < DEEPEST_MODULE {
+                let children = self.submodules(&module).unwrap_or_default();
+                pending.extend(children.iter().map(|child| (join(&module, child), depth + 1)));
+            }
+            modules.push(module);
+        }
+        modules.sort();
+        modules
+    }
+
+    fn names(&self, module: &str) -> Vec<String> {
+        // What cannot be read is listed under a name for which `item` gives the error.
+        let unreadable = || vec!["*".to_owned()];
+        let Ok(exports) = self.exports(module) else { return unreadable() };
+        let mut names: Vec<_> = exports.named.keys().cloned().collect();
+        for file in &exports.starred {
+            let items = self.items(module, file);
+            names.extend(items.map_or_else(|_| unreadable(), |all| all.keys().cloned().collect()));
+        }
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    fn item(&self, path: &str) -> Result<Option<Arc<Item>>> {
+        let (module, name) = split(path);
+        let exports = self.exports(module)?;
+        if let Some(file) = exports.named.get(name) {
+            let missing = || self.language.files().error(file, format!("does not declare {name}"));
+            return self.items(module, file)?.get(name).cloned().ok_or_else(missing).map(Some);
+        }
+        let mut absent = Ok(None);
+        for file in &exports.starred {
+            match self.items(module, file).map(|items| items.get(name).cloned()) {
+                Ok(None) => {}
+                Err(unreadable) => absent = Err(unreadable),
+                found => return found,
+            }
+        }
+        absent
+    }
+
+    fn object(&self, path: &str, side: Side) -> Result<Option<Arc<Object>>> {
+        Ok(self.language.object(path, side)?.map(Arc::new))
+    }
+
+    fn bytes(&self) -> u64 {
+        let files = self.language.output_files(self);
+        8 * files.iter().filter_map(|file| self.language.files().size(file)).sum::<u64>()
+    }
+}
