@@ -1,9 +1,21 @@
 //! What changed between two versions of an SDK. Knows nothing of users' programs.
+//!
+//! `derive` weighs the evidence in the SDKs and `file` reads and prints plans. `record`, `nested`
+//! and `symbol` lay what a plan states over what was derived, either of which may be absent.
 
+mod derive;
 mod file;
+mod memo;
 mod migration;
+mod nested;
+mod record;
+mod route;
 mod rule;
 mod shift;
+mod stated;
+mod subject;
+mod survey;
+mod symbol;
 
 pub use file::Plan;
 pub use migration::Migration;

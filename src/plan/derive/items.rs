@@ -1,0 +1,235 @@
+//! Finds the successors of resources and functions.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::Sdks;
+use super::words::{self, only};
+use crate::api::{Field, Function, Item, Name, Resource, Side};
+use crate::plan::route::Route;
+use crate::plan::subject::{Kind, Outcome, Successor, fold, paths_of_token, split};
+
+/// For each token, the new resources that take over its state.
+pub type Heirs = FxHashMap<String, Vec<String>>;
+
+const REPLACES: &str = "so Pulumi would delete the resource and create a new one unless you add an \
+                        alias or import it";
+
+impl Sdks {
+    /// `None` if it is kept, or cannot be read.
+    pub(super) fn item_outcome(&self, path: &str) -> Option<Outcome> {
+        let (old, new) = (self.old.item(path)?, self.new.lookup(path)?);
+        match (&*old, new.as_deref()) {
+            (Item::Resource(old), Some(Item::Resource(new))) => self.kept_resource(path, old, new),
+            (Item::Resource(old), _) => Some(self.lost_resource(path, old)),
+            (Item::Function(old), Some(Item::Function(new))) => {
+                let deprecation = new.deprecation.as_deref().filter(|_| self.deprecations);
+                let successor = self.announced(path, Kind::Function, deprecation);
+                let retokened = || (old.token != new.token).then(|| path.to_owned());
+                Some(Outcome::Renamed(
+                    self.successor(Kind::Function, &successor.or_else(retokened)?),
+                ))
+            }
+            (Item::Function(old), _) => Some(self.lost_function(path, old)),
+            _ => None,
+        }
+    }
+
+    fn kept_resource(&self, path: &str, old: &Resource, new: &Resource) -> Option<Outcome> {
+        if self.deprecations && new.deprecation.is_some() {
+            let is_current = |heir: &&String| matches!(self.new.item(heir).as_deref(), Some(Item::Resource(r)) if r.deprecation.is_none());
+            if let Some(heir) = only(self.heirs(&old.token).iter().filter(is_current)) {
+                return Some(Outcome::Renamed(self.successor(Kind::Resource, heir)));
+            }
+        }
+        if old.token == new.token || old.token.is_empty() || new.token.is_empty() {
+            return None;
+        }
+        let successor = self.successor(Kind::Resource, path);
+        if new.aliases.contains(&old.token) {
+            return Some(Outcome::Renamed(successor));
+        }
+        let advice = format!(
+            "Its type token is now `{}`, with no alias for `{}`, {REPLACES}.",
+            new.token, old.token
+        );
+        Some(Outcome::Removed { advice, likely: Some(successor) })
+    }
+
+    fn lost_resource(&self, path: &str, old: &Resource) -> Outcome {
+        let (hint, likely) = match self.heirs(&old.token) {
+            [heir] => return Outcome::Renamed(self.successor(Kind::Resource, heir)),
+            [] => {
+                let likely = self
+                    .announced(path, Kind::Resource, old.deprecation.as_deref())
+                    .or_else(|| self.heir_of_successor(path, old))
+                    .or_else(|| self.namesake(path, Kind::Resource));
+                let hint = |new| {
+                    format!(
+                        "The likely successor is `{new}`, but it has no alias for this type, {REPLACES}."
+                    )
+                };
+                (likely.as_ref().map(hint), likely)
+            }
+            several => {
+                let all = several.join("`, `");
+                let hint = format!(
+                    "Several resources take over its state: `{all}`. Choose the one that fits; with any other, Pulumi would delete the resource and create a new one."
+                );
+                (Some(hint), None)
+            }
+        };
+        Outcome::Removed {
+            advice: words::sentences([words::quote(old.deprecation.as_deref()), hint]),
+            likely: likely.map(|path| self.successor(Kind::Resource, &path)),
+        }
+    }
+
+    /// The end of a chain: the resource that aliases the successor, which is gone as well.
+    fn heir_of_successor(&self, path: &str, old: &Resource) -> Option<String> {
+        let mentioned = self.mentioned(old.deprecation.as_deref()?, &self.old.all_paths(), path);
+        only(self.heirs(&self.old.token(&only(mentioned)?)?)).cloned()
+    }
+
+    /// Reads every new resource, which only a program that uses a lost one pays for.
+    fn heirs(&self, token: &str) -> &[String] {
+        let index = self.heirs.get_or_init(|| {
+            let mut heirs = Heirs::default();
+            for path in self.new.all_paths() {
+                if split(&path).1.starts_with(char::is_uppercase)
+                    && let Some(Item::Resource(resource)) = self.new.item(&path).as_deref()
+                {
+                    // A class may be renamed and keep its token.
+                    let tokens: BTreeSet<_> =
+                        resource.aliases.iter().chain([&resource.token]).collect();
+                    for token in tokens.into_iter().filter(|token| !token.is_empty()) {
+                        heirs.entry(token.clone()).or_default().push(path.clone());
+                    }
+                }
+            }
+            heirs
+        });
+        index.get(token).map_or(&[], Vec::as_slice)
+    }
+
+    fn lost_function(&self, path: &str, old: &Function) -> Outcome {
+        let (module, name) = split(path);
+        let is_function = |other: &String| self.new.kind(other) == Some(Kind::Function);
+        let recased = || {
+            let alike =
+                self.new.paths(module).into_iter().filter(|other| fold(other) == fold(path));
+            only(alike.filter(is_function))
+        };
+        let lookalike = || {
+            let near = self.new.all_paths().into_iter().filter(|other| {
+                let (its_module, its_name) = split(other);
+                (its_module == module || its_name == name)
+                    && its_name.starts_with(char::is_lowercase)
+            });
+            let heir =
+                only(near.filter(|new| self.old.kind(new).is_none() && self.stands_in(path, new)))?;
+            let rivals = self.old.paths(module).into_iter().filter(|other| {
+                split(other).1.starts_with(char::is_lowercase) && self.new.kind(other).is_none()
+            });
+            only(rivals.filter(|other| self.stands_in(other, &heir))).map(|_| heir)
+        };
+        let announced = self.announced(path, Kind::Function, old.deprecation.as_deref());
+        if let Some(successor) = announced.or_else(recased).or_else(lookalike) {
+            return Outcome::Renamed(self.successor(Kind::Function, &successor));
+        }
+        let likely = self.namesake(path, Kind::Function);
+        let hint = |new| {
+            format!("The likely successor is `{new}`, but nothing proves that it does the same.")
+        };
+        Outcome::Removed {
+            advice: words::sentences([
+                words::quote(old.deprecation.as_deref()),
+                likely.as_ref().map(hint),
+            ]),
+            likely: likely.map(|path| self.successor(Kind::Function, &path)),
+        }
+    }
+
+    /// Whether two functions have the same arguments and result. If their paths also have the
+    /// same words, the new one may have optional additions.
+    fn stands_in(&self, old_path: &str, new_path: &str) -> bool {
+        let (old, new) = (self.old.item(old_path), self.new.item(new_path));
+        let (Some(Item::Function(old)), Some(Item::Function(new))) =
+            (old.as_deref(), new.as_deref())
+        else {
+            return false;
+        };
+        let may_grow =
+            words::have_same_words(&Name::from_camel(old_path), &Name::from_camel(new_path));
+        let covers = |old: &[Field], new: &[Field], side| {
+            let survives = |field: &Field| {
+                let is_same =
+                    |n: &Field| Route::between(&field.ty, &n.ty, side, Some(self)).is_same_type();
+                new.iter().any(|n| n.name == field.name && is_same(n))
+            };
+            (may_grow || old.len() == new.len()) && old.iter().all(survives)
+        };
+        // Every result has an `id`.
+        (may_grow || old.arguments.len() + old.result.len() > 1)
+            && covers(&old.arguments, &new.arguments, Side::Input)
+            && covers(&old.result, &new.result, Side::Output)
+    }
+
+    /// The one new resource or function that a deprecation names.
+    fn announced(&self, path: &str, kind: Kind, deprecation: Option<&str>) -> Option<String> {
+        let mentioned = self.mentioned(deprecation?, &self.new.all_paths(), path);
+        only(mentioned.into_iter().filter(|other| self.new.kind(other) == Some(kind)))
+    }
+
+    /// Those of `paths` that a deprecation of `own` names, as `aws.elb.getX`, `aws.elb/getx.getX`,
+    /// a token, or a name in the same module.
+    fn mentioned(&self, deprecation: &str, paths: &[String], own: &str) -> BTreeSet<String> {
+        let provider = &self.old.api.package().provider;
+        let mut wanted = Vec::new();
+        for word in words::pointed_to(deprecation) {
+            let dotted = word.strip_prefix(&format!("{provider}.")).unwrap_or(word);
+            let (module, name) = split(dotted);
+            let token =
+                if word.contains(':') { word } else { &format!("{provider}:{module}:{name}") };
+            wanted.extend(paths_of_token(token, provider).iter().map(|path| fold(path)));
+            wanted.extend([fold(dotted), fold(split(own).0) + &fold(word)]);
+        }
+        paths.iter().filter(|path| *path != own && wanted.contains(&fold(path))).cloned().collect()
+    }
+
+    /// The one subject whose path differs by module, case, number or version only.
+    fn namesake(&self, path: &str, kind: Kind) -> Option<String> {
+        let unversioned = |name: &str| {
+            let mut name = Name::from_camel(name);
+            let is_version =
+                |w: &&str| w.strip_prefix('v').is_some_and(|n| n.parse::<u8>().is_ok());
+            name.snake = name
+                .snake
+                .split('_')
+                .filter(|word| !is_version(word))
+                .collect::<Vec<_>>()
+                .join("_");
+            name
+        };
+        let (module, name) = split(path);
+        let own = unversioned(name);
+        let is_alike = |other: &String| {
+            let other = unversioned(split(other).1);
+            fold(&other.snake) == fold(&own.snake) || words::differ_in_number(&own, &other)
+        };
+        let is_of_kind = |other: &String| self.new.kind(other) == Some(kind);
+        let is_moved = |other: &String| split(other).1 == name && self.old.kind(other).is_none();
+        only(self.new.paths(module).into_iter().filter(is_alike).filter(is_of_kind))
+            .or_else(|| only(self.new.all_paths().into_iter().filter(is_moved).filter(is_of_kind)))
+    }
+
+    pub(super) fn successor(&self, kind: Kind, path: &str) -> Successor {
+        let python = self.new.python_name(&crate::plan::subject::Subject::new(kind, path));
+        Successor {
+            path: path.to_owned(),
+            python: python.unwrap_or_else(|| kind.python_name(path)),
+            token: self.new.token(path).filter(|token| !token.is_empty()),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! The questions that a comparison asks of one SDK. Errors are collected, not passed on, since
+//! an unreadable declaration counts as unchanged.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use crate::api::{Api, Constant, Field, Item, Ty};
+use crate::error::{Error, Result};
+use crate::plan::memo::Memo;
+use crate::plan::subject::{Kind, Part, Subject, fold, join, split};
+
+pub struct Sdk {
+    pub api: Arc<dyn Api>,
+    kinds: Memo<String, Option<Kind>>,
+    /// Kept once read, since each member of an enum asks for it again.
+    enums: Memo<String, Option<Arc<Item>>>,
+    pub(super) constants: Memo<String, Arc<Vec<(String, Constant)>>>,
+    faults: Mutex<BTreeMap<String, Error>>,
+}
+
+impl Sdk {
+    pub fn new(api: Arc<dyn Api>) -> Self {
+        let (kinds, enums, constants, faults) = Default::default();
+        Self { api, kinds, enums, constants, faults }
+    }
+
+    pub fn faults(&self) -> Vec<Error> {
+        self.faults.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
+    }
+
+    fn readable<T>(&self, result: Result<T>) -> Option<T> {
+        let note = |error: Error| {
+            let mut faults = self.faults.lock().unwrap_or_else(PoisonError::into_inner);
+            faults.insert(error.cause.clone(), error);
+        };
+        result.map_err(note).ok()
+    }
+
+    /// `None` if it is unreadable, and `Some(None)` if there is no such item.
+    pub fn lookup(&self, path: &str) -> Option<Option<Arc<Item>>> {
+        self.readable(self.api.item(path))
+    }
+
+    pub fn item(&self, path: &str) -> Option<Arc<Item>> {
+        self.lookup(path).flatten()
+    }
+
+    /// The kind of anything but a nested type.
+    pub fn kind(&self, path: &str) -> Option<Kind> {
+        self.kinds.get(path.to_owned(), || match self.item(path).as_deref() {
+            Some(Item::Resource(_)) => Some(Kind::Resource),
+            Some(Item::Function(_)) => Some(Kind::Function),
+            Some(Item::Enum(_)) => Some(Kind::Enum),
+            _ => self.constant(path).map(|_| Kind::Constant),
+        })
+    }
+
+    pub fn token(&self, path: &str) -> Option<String> {
+        match &*self.item(path)? {
+            Item::Resource(resource) => Some(resource.token.clone()),
+            Item::Function(function) => Some(function.token.clone()),
+            _ => None,
+        }
+    }
+
+    pub fn has_type(&self, path: &str, part: Part) -> bool {
+        !matches!(self.readable(self.api.object(path, part.side())), Some(None))
+    }
+
+    pub fn fields(&self, subject: &Subject, part: Part) -> Option<Vec<Field>> {
+        if subject.kind == Kind::Type {
+            let object = self.readable(self.api.object(&subject.path, part.side()))??;
+            return Some(Arc::unwrap_or_clone(object).fields);
+        }
+        Some(fields_of(&*self.item(&subject.path)?, part).to_vec())
+    }
+
+    /// The members of an object type; none for any other type.
+    pub fn members(&self, ty: &Ty, part: Part) -> Vec<Field> {
+        let Ty::Object(path) = ty else { return Vec::new() };
+        self.fields(&Subject::new(Kind::Type, path), part).unwrap_or_default()
+    }
+
+    /// Calls `read` with the members of an enum.
+    pub fn with_enum<T>(&self, path: &str, read: impl FnOnce(&[Constant]) -> T) -> Option<T> {
+        let only_enum = || self.item(path).filter(|item| matches!(**item, Item::Enum(_)));
+        match &*self.enums.get(path.to_owned(), only_enum)? {
+            Item::Enum(members) => Some(read(members)),
+            _ => None,
+        }
+    }
+
+    pub fn enum_values(&self, ty: &Ty) -> Option<Vec<String>> {
+        let Ty::Enum(path) = ty else { return None };
+        self.with_enum(path, |members| members.iter().map(|m| m.value.clone()).collect())
+    }
+
+    /// A constant of its own, or an enum's member.
+    pub fn constant(&self, path: &str) -> Option<Constant> {
+        let (parent, name) = split(path);
+        let member =
+            self.with_enum(parent, |all| all.iter().find(|m| m.name.camel == name).cloned());
+        member.unwrap_or_else(|| match &*self.item(path)? {
+            Item::Constant(constant) => Some(constant.clone()),
+            _ => None,
+        })
+    }
+
+    pub fn python_name(&self, subject: &Subject) -> Option<String> {
+        match subject.kind {
+            Kind::Constant => Some(self.constant(&subject.path)?.name.snake),
+            Kind::Function => match &*self.item(&subject.path)? {
+                Item::Function(function) => Some(function.snake_name.clone()),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The path of the function or enum member that Python spells so.
+    pub fn by_python_path(&self, kind: Kind, spelled: &str) -> Option<String> {
+        let (parent, name) = split(spelled);
+        if kind == Kind::Constant {
+            let find = |all: &[Constant]| {
+                all.iter().find(|m| m.name.snake == name).map(|m| join(parent, &m.name.camel))
+            };
+            return self.with_enum(parent, find)?;
+        }
+        let folded = name.starts_with(char::is_lowercase).then(|| fold(name))?;
+        let alike = self.api.names(parent).into_iter().filter(|other| fold(other) == folded);
+        alike
+            .map(|other| Subject::new(kind, join(parent, &other)))
+            .find(|function| self.python_name(function).is_some_and(|snake| snake == name))
+            .map(|function| function.path)
+    }
+
+    pub fn paths(&self, module: &str) -> Vec<String> {
+        let mut paths: Vec<_> = self.api.names(module).iter().map(|n| join(module, n)).collect();
+        paths.sort();
+        paths
+    }
+
+    pub fn all_paths(&self) -> Vec<String> {
+        self.api.modules().iter().flat_map(|module| self.paths(module)).collect()
+    }
+
+    pub fn subjects(&self, module: &str) -> impl Iterator<Item = Subject> {
+        self.paths(module)
+            .into_iter()
+            .filter_map(|path| Some(Subject::new(self.kind(&path)?, path)))
+    }
+
+    /// Each part of each item, enum member and nested type.
+    pub fn everything(&self) -> BTreeSet<(Subject, Part)> {
+        let parts_of = |path: String| {
+            let kind = self.kind(&path);
+            let parts = kind.into_iter().flat_map(Kind::parts);
+            parts.filter_map(move |&part| Some((Subject::new(kind?, &path), part)))
+        };
+        let mut level: Vec<_> = self.all_paths().into_par_iter().flat_map_iter(parts_of).collect();
+        let mut all = BTreeSet::new();
+        while !level.is_empty() {
+            level.retain(|found| all.insert(found.clone()));
+            level = level.par_iter().flat_map_iter(|(s, part)| self.inside(s, *part)).collect();
+        }
+        all
+    }
+
+    /// An enum's members, or the nested types that a subject's properties hold.
+    fn inside(&self, subject: &Subject, part: Part) -> Vec<(Subject, Part)> {
+        if subject.kind == Kind::Enum {
+            let member =
+                |m: &Constant| Subject::new(Kind::Constant, join(&subject.path, &m.name.camel));
+            let members = |all: &[Constant]| all.iter().map(|m| (member(m), part)).collect();
+            return self.with_enum(&subject.path, members).unwrap_or_default();
+        }
+        let fields = self.fields(subject, part).unwrap_or_default();
+        let mut types: Vec<_> = fields.into_iter().map(|field| field.ty).collect();
+        let mut found = Vec::new();
+        while let Some(ty) = types.pop() {
+            match ty {
+                Ty::List(inner) | Ty::Map(inner) => types.push(*inner),
+                Ty::Union(members) => types.extend(members),
+                Ty::Object(path) => found.push((Subject::new(Kind::Type, path), part.nested())),
+                _ => {}
+            }
+        }
+        found
+    }
+}
+
+fn fields_of(item: &Item, part: Part) -> &[Field] {
+    match (item, part) {
+        (Item::Resource(resource), Part::Input) => &resource.inputs,
+        (Item::Resource(resource), Part::State) => &resource.state,
+        (Item::Resource(resource), Part::Output) => &resource.outputs,
+        (Item::Function(function), Part::Input) => &function.arguments,
+        (Item::Function(function), Part::Output) => &function.result,
+        _ => &[],
+    }
+}
