@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Npm;
-use super::scan::{self, Declaration, Member};
+use super::scan::{self, Declaration, Doc, Member};
 use crate::api::{Constant, Field, Function, Item, Name, Resource};
 use crate::error::{Error, Result};
 use crate::sdk::punctuation::{
@@ -57,8 +57,8 @@ impl File<'_> {
             |start| members.iter().map(|member| member.text).find(|m| m.starts_with(start));
         let Some(token) = strings_after(self.script, "__pulumiType = ").next() else {
             // Only hand-written classes lack `isInstance`, and they may compute their tokens.
-            let missing = || self.error(&format!("its .js file has no token for {}", class.name));
-            return method("static isInstance(").map_or(Ok(None), |_| Err(missing()));
+
+            return method("static isInstance(").map_or(Ok(None), |_| Err(self.no_token(class)));
         };
         let aliases =
             self.script.split_once("aliasOpts = ").and_then(|(_, rest)| rest.split_once(']'));
@@ -81,14 +81,24 @@ impl File<'_> {
         }
         let calls = ["runtime.invoke(", "runtime.invokeSingle("];
         let token = calls.iter().find_map(|call| strings_after(self.script, call).next());
-        let missing = || self.error(&format!("its .js file has no token for {}", function.name));
         let result = word(result).0;
+        let has_result = result
+            .strip_suffix("Result")
+            .is_some_and(|name| name.eq_ignore_ascii_case(function.name));
+        let Some(token) = token else {
+            // A hand-written wrapper returns the result type of another function.
+            return if has_result { Err(self.no_token(function)) } else { Ok(None) };
+        };
+        let arguments = match word(parameters).0 {
+            "args" | "opts" => self.parameter(function.rest, "args")?,
+            _ => self.positional(parameters),
+        };
         Ok(Some(Function {
-            token: token.ok_or_else(missing)?,
+            token,
             snake_name: Name::from_camel(function.name).snake,
             deprecation: function.doc.deprecation(),
-            arguments: self.parameter(function.rest, "args")?,
-            result: if result.ends_with("Result") { self.interface(result)? } else { Vec::new() },
+            arguments,
+            result: if has_result { self.interface(result)? } else { Vec::new() },
         }))
     }
 
@@ -102,11 +112,21 @@ impl File<'_> {
         }
     }
 
+    /// A few functions take their arguments one by one.
+    fn positional(&self, parameters: &str) -> Vec<Field> {
+        let arguments = split_outside(parameters, b',').filter(|text| word(text).0 != "opts");
+        arguments.filter_map(|text| self.npm.field(&Member { doc: Doc::default(), text })).collect()
+    }
+
     fn interface(&self, name: &str) -> Result<Vec<Field>> {
         let is_it = |found: &&Declaration| found.keyword == "interface" && found.name == name;
         let body = self.declarations.iter().find(is_it).and_then(Declaration::body);
         let fields = body.and_then(|body| self.npm.fields(body));
         fields.ok_or_else(|| self.error(&format!("the interface {name} is missing or cut short")))
+    }
+
+    fn no_token(&self, declaration: &Declaration) -> Error {
+        self.error(&format!("its .js file has no token for {}", declaration.name))
     }
 
     fn error(&self, cause: &str) -> Error {
@@ -144,7 +164,7 @@ fn constants(declaration: &Declaration, values: &Assignments) -> Option<Item> {
     (!members.is_empty()).then_some(Item::Enum(members))
 }
 
-fn constant(owner: &str, name: &str, value: String, doc: scan::Doc) -> Constant {
+fn constant(owner: &str, name: &str, value: String, doc: Doc) -> Constant {
     let name = Name { camel: name.to_owned(), ..member_name(owner, name) };
     Constant { name, value, deprecation: doc.deprecation() }
 }

@@ -8,18 +8,19 @@ use crate::sdk::punctuation::{DEEPEST_TYPE, split_outside};
 impl Npm {
     /// The properties in the body of a class or an interface.
     pub(super) fn fields(&self, body: &str) -> Option<Vec<Field>> {
-        let field = |member: &Member| {
-            let property = member.property()?;
-            let (ty, may_be_undefined) = self.ty(property.ty, 0);
-            Some(Field {
-                name: Name::from_camel(&property.name),
-                ty,
-                required: !property.is_optional && !may_be_undefined,
-                description: member.doc.description(),
-                deprecation: member.doc.deprecation(),
-            })
-        };
-        Some(scan::members(body)?.iter().filter_map(field).collect())
+        Some(scan::members(body)?.iter().filter_map(|member| self.field(member)).collect())
+    }
+
+    pub(super) fn field(&self, member: &Member) -> Option<Field> {
+        let property = member.property()?;
+        let (ty, may_be_undefined) = self.ty(property.ty, 0);
+        Some(Field {
+            name: Name::from_camel(&property.name),
+            ty,
+            required: !property.is_optional && !may_be_undefined,
+            description: member.doc.description(),
+            deprecation: member.doc.deprecation(),
+        })
     }
 
     /// A type, and whether it admits `undefined`.

@@ -49,7 +49,7 @@ impl<'a> File<'a> {
             return Ok(None);
         };
         let warnings = Warnings::of(class);
-        let outputs = self.scope.properties(class);
+        let mut outputs = self.scope.properties(class);
         let state = match self.find("class", &format!("_{name}State")) {
             Some(state) => self.scope.properties(state),
             None => {
@@ -60,6 +60,7 @@ impl<'a> File<'a> {
                     .collect()
             }
         };
+        inherit_deprecations(&mut outputs, &state);
         Ok(Some(Resource {
             token: resource_token(token),
             aliases: class
@@ -133,12 +134,14 @@ impl<'a> File<'a> {
             none if none.is_empty() => self.scope.checked_fields(class),
             fields => fields,
         });
+        let result = result.unwrap_or_default();
+        inherit_deprecations(&mut arguments, &result);
         Some(Function {
             token,
             snake_name: name.to_owned(),
             deprecation: warnings.about(name),
             arguments,
-            result: result.unwrap_or_default(),
+            result,
         })
     }
 
@@ -154,6 +157,15 @@ impl<'a> File<'a> {
 /// `Any` is written without `Input`, and shows nothing.
 fn is_required_input(annotation: &str) -> bool {
     annotation.contains("pulumi.Input[") && optionals(annotation) < 2
+}
+
+/// Python marks no argument of a function as deprecated, and older SDKs no output of a resource.
+fn inherit_deprecations(fields: &mut [Field], twins: &[Field]) {
+    for twin in twins.iter().filter(|twin| twin.deprecation.is_some()) {
+        if let Some(field) = fields.iter_mut().find(|field| field.name == twin.name) {
+            field.deprecation = field.deprecation.take().or_else(|| twin.deprecation.clone());
+        }
+    }
 }
 
 /// A parameter has no wire name, but the output of the same name may.

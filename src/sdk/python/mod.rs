@@ -65,7 +65,8 @@ impl Python {
 
     /// The one item of a generated file, going by its `__all__`.
     fn sole_item(&self, file: &str) -> Option<String> {
-        let head = self.files.head(file, HEAD).ok()?;
+        // Hand-written files have no such first line, and may hold anything.
+        let head = self.files.head(file, HEAD).ok().filter(|head| head.starts_with("# coding"))?;
         let list = head.split_once("\n__all__ = [")?.1.split_once(']')?.0;
         match &split_outside(list, b',').filter_map(string).collect::<Vec<_>>()[..] {
             [result, awaitable, ..] if awaitable.strip_prefix("Awaitable") == Some(result) => {

@@ -121,11 +121,15 @@ impl Schema {
 
     fn function(&self, name: &str, declaration: &Declaration) -> Result<Function> {
         let spec: FunctionSpec = self.parse(declaration)?;
+        let mut arguments = self.fields(spec.inputs.properties, &spec.inputs.required);
+        arguments.sort_by_key(|field| {
+            spec.multi_argument_inputs.iter().position(|name| *name == field.name.camel)
+        });
         Ok(Function {
             token: declaration.token.clone(),
             snake_name: Name::from_camel(name).snake,
             deprecation: spec.deprecation_message.as_deref().map(prose),
-            arguments: self.fields(spec.inputs.properties, &spec.inputs.required),
+            arguments,
             result: self.fields(spec.outputs.properties, &spec.outputs.required),
         })
     }

@@ -31,8 +31,10 @@ impl Document<'_> {
     pub fn package(&self) -> Package {
         let Self { name, language, .. } = self;
         let owner = self.namespace.as_deref().unwrap_or("pulumi");
-        let npm = language.nodejs.package_name.clone();
-        let python = language.python.package_name.clone();
+        // Older schemas write an empty name for the default.
+        let stated =
+            |language: &Language| language.package_name.clone().filter(|name| !name.is_empty());
+        let (npm, python) = (stated(&language.nodejs), stated(&language.python));
         Package {
             provider: name.clone(),
             version: self.version.clone(),
@@ -80,6 +82,8 @@ pub struct ResourceSpec {
 pub struct FunctionSpec {
     pub inputs: ObjectSpec,
     pub outputs: ObjectSpec,
+    /// The order of parameters, for a function that takes them one by one.
+    pub multi_argument_inputs: Vec<String>,
     pub deprecation_message: Option<String>,
 }
 
