@@ -80,8 +80,11 @@ fn result(rule: &str, level: &str, text: &str, place: &Value) -> Value {
 
 /// Even in plain text, SARIF reads `[a](b)` as a link and `{0}` as a placeholder.
 fn message(text: &str) -> Value {
-    let text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
-    json!({ "text": text.replace('{', "{{").replace('}', "}}") })
+    let mut text = text.replace('{', "{{").replace('}', "}}");
+    if text.contains("](") {
+        text = text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
+    }
+    json!({ "text": text })
 }
 
 fn artifact(outcome: &Outcome, path: &Path) -> Value {
