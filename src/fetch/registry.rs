@@ -48,6 +48,8 @@ pub fn dependencies(release: &Release, folder: &Path) -> Result<Vec<String>> {
 }
 
 fn npm(verb: &str, release: &Release, folder: &Path, options: &[&OsStr]) -> io::Result<Output> {
+    // npm finds the settings of an npm workspace's root by itself, but not those of pnpm's.
+    let folder = folder.ancestors().find(|it| it.join(".npmrc").exists()).unwrap_or(folder);
     Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" })
         .args([verb, &format!("{}@{}", release.name(), release.version())])
         .args(["--ignore-scripts", "--loglevel=error", "--no-update-notifier", "--no-color"])
