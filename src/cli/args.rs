@@ -13,7 +13,7 @@ Examples:
   On a pull request, fail while anything is left to migrate:
     sdkshift check --base origin/main
   Preview an upgrade before installing it:
-    sdkshift diff --from npm:@pulumi/aws@6.83.0 --to npm:@pulumi/aws@7.0.0
+    sdkshift diff --from npm:@pulumi/aws@6.83.4 --to npm:@pulumi/aws@7.48.0
   Edit the migration, then use it:
     sdkshift plan --from old.whl --to new.whl --output plan.toml
     sdkshift apply --plan plan.toml

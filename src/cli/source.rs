@@ -23,7 +23,7 @@ pub struct Work {
     /// The notes and skipped files from reading the lockfiles.
     discovered: Report,
     baseline: Option<Baseline>,
-    /// The text of the plans that name no provider.
+    /// The text of the plans that hold rules, which a migration does not print.
     rule_plans: Vec<String>,
 }
 
@@ -109,7 +109,7 @@ impl Work {
             // Blank lines stand in for the plans above, so that errors name the file's own lines.
             let plan = Plan::parse(&("\n".repeat(lines_above) + part), argument)?;
             lines_above += part.matches('\n').count() + 1;
-            if plan.provider().is_none() {
+            if !plan.rules.is_empty() {
                 self.rule_plans.push(part.to_owned());
             }
             plans.push(plan);

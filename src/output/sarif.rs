@@ -108,8 +108,7 @@ fn identity(fix: &Fix) -> *const Fix {
 /// What each fix changes. A fix that SARIF cannot spell, or that is written already, is left out.
 fn artifact_changes(outcome: &Outcome) -> FxHashMap<*const Fix, Vec<Value>> {
     let mut changes = FxHashMap::default();
-    let mut by_file: BTreeMap<&Path, (&SourceFile, Vec<(&Fix, Vec<Replacement>)>)> =
-        BTreeMap::new();
+    let mut by_file: BTreeMap<&Path, (&SourceFile, Vec<_>)> = BTreeMap::new();
     for fix in outcome.edits.iter().filter_map(|site| site.fix) {
         if outcome.setting.written || changes.contains_key(&identity(fix)) {
             continue;
@@ -158,7 +157,7 @@ fn replacements(fix: &Fix) -> Option<Vec<(&SourceFile, Vec<Replacement>)>> {
             let head = Edit::delete(Span::new(0, span.start));
             let new =
                 render(&edits[0].0.bytes[..span.end], group.into_iter().chain([&head])).ok()?;
-            Some((span, String::from_utf8(new.bytes).ok()?))
+            Some((span, str::from_utf8(&new.bytes).ok()?.to_owned()))
         };
         groups.into_iter().map(replace).collect::<Option<_>>()
     };

@@ -1,6 +1,5 @@
 """What the action, install and sarif checks share: their tools, and a repository with a bump."""
 
-import json
 import os
 import subprocess
 import sys
@@ -10,11 +9,11 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sdkshift-judge"
 
 PROGRAM = """\
-import * as openstack from "@pulumi/openstack";
+import pulumi_openstack as openstack
 
-new openstack.compute.ServerGroup("café", { policies: "anti-affinity" });
+openstack.compute.ServerGroup("café", policies=["anti-affinity"])
 """
-MIGRATED = PROGRAM.replace('"anti-affinity"', '["anti-affinity"]')
+MIGRATED = PROGRAM.replace('["anti-affinity"]', '"anti-affinity"')
 
 
 def run(*command, **options):
@@ -44,18 +43,17 @@ def git(folder, *arguments):
 
 
 def bumped_repository(folder):
-    """Commits PROGRAM on main, and on a branch the bump that makes `policies` a list."""
+    """Commits PROGRAM on main, and on a branch the bump that makes `policies` a string."""
 
     def commit(version):
-        manifest = {"dependencies": {"@pulumi/openstack": version}}
-        (folder / "package.json").write_text(json.dumps(manifest))
+        (folder / "requirements.txt").write_text(f"pulumi-openstack=={version}\n")
         git(folder, "add", ".")
         git(folder, "commit", "--quiet", "--message", version)
 
     folder.mkdir()
     git(folder, "init", "--quiet", "--initial-branch=main")
-    (folder / "index.ts").write_text(PROGRAM, encoding="utf-8")
-    commit("3.12.0")
+    (folder / "__main__.py").write_text(PROGRAM, encoding="utf-8")
+    commit("4.1.3")
     git(folder, "switch", "--quiet", "--create", "bump")
-    commit("3.12.1")
+    commit("5.0.0")
     return folder
