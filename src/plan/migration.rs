@@ -7,12 +7,13 @@ use rustc_hash::FxHashSet;
 use super::derive::Sdks;
 use super::file::{notation, print};
 use super::memo::Memo;
+use super::nested::Index;
 use super::record::Records;
-use super::stated::{Stated, names};
+use super::stated::{Stated, Statement, names};
 use super::subject::{Kind, Outcome, Part, Subject, paths_of_token, token_like};
 use super::survey::Survey;
 use super::{Advice, Plan, Record, RecordId, Spelling, Symbol};
-use crate::api::{Api, Package};
+use crate::api::{Api, Field, Package};
 use crate::error::{Error, Result};
 
 pub struct Migration {
@@ -33,7 +34,7 @@ pub(super) struct Caches {
     symbols: Memo<(Spelling, String), Option<Arc<Symbol>>>,
     outcomes: Memo<Subject, Outcome>,
     pub records: Records,
-    pub nested_types: Memo<(String, Part), Arc<super::nested::Index>>,
+    pub nested_types: Memo<(String, Part), Arc<Index>>,
 }
 
 impl Migration {
@@ -68,24 +69,11 @@ impl Migration {
 
     /// Adds a plan's changes, which override those of the same resource or property.
     pub fn overlay(&mut self, plan: &Plan) {
-        let mut matched = std::collections::BTreeMap::new();
         for statement in plan.statements.iter().filter(|s| self.deprecations || !s.deprecated) {
             self.stated.add(statement);
-            if let Some(sdks) = &self.sdks
-                && statement.table.python.is_some()
-                && let Some((written, _)) = statement.table.properties.first()
-            {
-                let subject = Subject::new(statement.subject.kind, statement.subject.title());
-                let fields = sdks.old.fields(&subject, statement.part).unwrap_or_default();
-                *matched.entry((statement.line, subject.path, &written.camel)).or_default() |=
-                    fields.iter().any(|field| names(written, &field.name));
-            }
         }
-        for ((line, owner, property), _) in
-            matched.iter().filter(|(_, found): &(_, &bool)| !**found)
-        {
-            let origin = plan.origin.display();
-            self.unmatched.push(format!("{origin}:{line}: the old SDK has no {owner}.{property}"));
+        if let Some(sdks) = &self.sdks {
+            self.unmatched.extend(unmatched(plan, sdks));
         }
         self.caches = Caches::default();
     }
@@ -157,7 +145,7 @@ impl Migration {
         self.sdks.iter().flat_map(|sdks| [sdks.old.faults(), sdks.new.faults()]).flatten().collect()
     }
 
-    /// A message for each change in a plan whose property the old SDK lacks: usually a typo.
+    /// A message for each change in a plan whose subject the old SDK lacks: usually a typo.
     pub fn unmatched(&self) -> &[String] {
         &self.unmatched
     }
@@ -208,6 +196,30 @@ impl Migration {
         let both = |path| [Kind::Resource, Kind::Function].map(|kind| Subject::new(kind, path));
         paths.iter().flat_map(both).find(|subject| self.knows(subject))
     }
+}
+
+fn unmatched(plan: &Plan, sdks: &Sdks) -> Vec<String> {
+    let is_found = |Statement { subject, part, table, .. }: &Statement| {
+        let subject = Subject::new(subject.kind, subject.title());
+        let has =
+            |written| move |fields: Vec<Field>| fields.iter().any(|f| names(written, &f.name));
+        match table.properties.first() {
+            // It may switch off a new requirement.
+            Some((_, change)) if change.ignored => true,
+            Some((written, _)) => sdks.old.fields(&subject, *part).is_some_and(has(written)),
+            None if subject.kind == Kind::Type => sdks.old.has_type(&subject.path, *part),
+            None => sdks.old.kind(&subject.path) == Some(subject.kind),
+        }
+    };
+    let changes = plan.statements.chunk_by(|one, other| one.line == other.line);
+    let lost = changes.filter(|change| !change.iter().any(is_found));
+    let message = |change: &[Statement]| {
+        let Statement { subject, table, line, .. } = &change[0];
+        let property = table.properties.first().map(|(name, _)| format!(".{}", name.camel));
+        let (origin, path) = (plan.origin.display(), &subject.path);
+        format!("{origin}:{line}: the old SDK has no {path}{}", property.unwrap_or_default())
+    };
+    lost.map(message).collect()
 }
 
 /// What to tell a person about a removed subject.

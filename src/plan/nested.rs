@@ -23,9 +23,8 @@ impl Migration {
             None => self.below_namesakes(path, part)?,
             Some(sdks) if sdks.old.has_type(path, part) => self
                 .below_namesakes(path, part)
-                .or_else(|| sdks.new.has_type(path, part).then(|| with(Some(path))))
                 .or_else(|| self.module_index(split(path).0, part).get(path).copied())
-                .unwrap_or_else(|| with(None)),
+                .unwrap_or_else(|| with(sdks.new.has_type(path, part).then_some(path))),
             Some(_) => return None,
         };
         let derived = || match self.caches.records.key(id).new.as_deref() {
@@ -55,7 +54,8 @@ impl Migration {
         })
     }
 
-    /// The nearest record of each type below `owners`, looking only inside types that `enter`.
+    /// The record of each type below `owners`, looking only inside types that `enter`. Of several,
+    /// it is the nearest, preferring one in which the type keeps its name.
     fn index(
         &self,
         owners: impl Iterator<Item = Subject>,
@@ -67,14 +67,21 @@ impl Migration {
             let parts = owner.kind.parts().iter().filter(|own| own.nested() == part);
             queue.extend(parts.map(|&own| self.root(&owner, own)));
         }
+        let pairing = |id| {
+            let key = self.caches.records.key(id);
+            (key.old.path.clone(), key.new.as_ref() == Some(&key.old.path))
+        };
         let (mut index, mut seen) = (Index::default(), FxHashSet::default());
         while let Some(id) = queue.pop_front() {
             for property in &self.record(id).properties {
                 let is_gone = matches!(property.fate, PropertyFate::Removed(_));
                 if let Some(inner) = property.nested().filter(|&id| !is_gone && seen.insert(id)) {
-                    let path = &self.caches.records.key(inner).old.path;
-                    index.entry(path.clone()).or_insert(inner);
-                    queue.extend(enter(path).then_some(inner));
+                    let (old, keeps_name) = pairing(inner);
+                    queue.extend(enter(&old).then_some(inner));
+                    let best = index.entry(old).or_insert(inner);
+                    if keeps_name && !pairing(*best).1 {
+                        *best = inner;
+                    }
                 }
             }
         }

@@ -22,6 +22,8 @@ pub struct Key {
     /// The subjects under which plans state its changes.
     pub stated: Vec<Subject>,
     pub lifted: Vec<Lifted>,
+    /// Members that a required sibling of this object moves into.
+    pub received: Vec<Name>,
 }
 
 /// Gives each key an id at once and its record on demand, so recursive types cost nothing.
@@ -63,7 +65,7 @@ impl Records {
 impl Key {
     pub fn new(old: Subject, new: Option<&str>, part: Part) -> Self {
         let (new, stated) = (new.map(str::to_owned), vec![old.clone()]);
-        Self { old, new, part, stated, lifted: Vec::new() }
+        Self { old, new, part, stated, lifted: Vec::new(), received: Vec::new() }
     }
 }
 
@@ -99,11 +101,20 @@ impl Migration {
             Some((sdks, (old, new))) => {
                 let mut pairings = sdks.pair(key, &old, &new);
                 for (field, pairing) in old.iter().zip(&mut pairings) {
-                    let change = table.change(&field.name);
-                    if let Some(fate) = self.overriding_fate(&pairing.fate, change) {
+                    if let Some(fate) =
+                        self.overriding_fate(&pairing.fate, table.change(&field.name))
+                    {
                         *pairing = sdks.follow(field, fate, &new, key.part);
                     }
-                    record.properties.push(self.property(key, field, pairing, change));
+                }
+                derive::note_received(&old, &mut pairings);
+                for (field, pairing) in old.iter().zip(&pairings) {
+                    record.properties.push(self.property(
+                        key,
+                        field,
+                        pairing,
+                        table.change(&field.name),
+                    ));
                 }
                 derive::complete(&mut record, key, &old, &new, &pairings);
             }
@@ -212,6 +223,7 @@ impl Migration {
             parent.part.nested(),
         );
         key.lifted.clone_from(&pairing.lifted);
+        key.received.clone_from(&pairing.received);
         if let Some(Leaf::Objects(label, _)) = &change.leaf
             && label.contains('#')
         {

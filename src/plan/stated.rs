@@ -135,6 +135,7 @@ impl Change {
             | replace(&mut self.layers, &later.layers)
             | replace(&mut self.leaf, &later.leaf)
             | replace(&mut self.default, &later.default)
+            | (self.flip.is_some() && matches!(self.fate, Some(PropertyFate::Removed(_))))
     }
 }
 

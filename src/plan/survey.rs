@@ -126,11 +126,12 @@ fn explore(
 ) -> (Vec<RecordId>, FxHashSet<RecordId>) {
     let mut holders: FxHashMap<_, Vec<_>> = starts.map(|id| (id, Vec::new())).collect();
     let mut level: Vec<_> = holders.keys().copied().collect();
-    let mut changed = Vec::new();
+    let (mut changed, named) = (Vec::new(), FxHashSet::from_iter(level.iter().copied()));
     while !level.is_empty() {
         let records: Vec<_> = level.par_drain(..).map(|id| (id, migration.record(id))).collect();
         for (id, record) in records {
-            changed.extend(is_changed(&record).then_some(id));
+            // A type's second pairing is always listed, or a plan would apply the first one to it.
+            changed.extend((is_changed(&record) || !named.contains(&id)).then_some(id));
             for inner in record.properties.iter().filter_map(|property| property.nested()) {
                 level.extend((!holders.contains_key(&inner)).then_some(inner));
                 holders.entry(inner).or_default().push(id);

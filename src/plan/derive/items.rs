@@ -5,10 +5,14 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::Sdks;
+use super::properties::named;
+use super::sdk::Sdk;
 use super::words::{self, only};
 use crate::api::{Field, Function, Item, Name, Resource, Side};
 use crate::plan::route::Route;
-use crate::plan::subject::{Kind, Outcome, Successor, fold, paths_of_token, split};
+use crate::plan::subject::{
+    Kind, Outcome, Part, Subject, Successor, fold, join, paths_of_token, split,
+};
 
 /// For each token, the new resources that take over its state.
 pub type Heirs = FxHashMap<String, Vec<String>>;
@@ -88,7 +92,7 @@ impl Sdks {
 
     /// The end of a chain: the resource that aliases the successor, which is gone as well.
     fn heir_of_successor(&self, path: &str, old: &Resource) -> Option<String> {
-        let mentioned = self.mentioned(old.deprecation.as_deref()?, &self.old.all_paths(), path);
+        let mentioned = mentioned(old.deprecation.as_deref()?, &self.old, path);
         only(self.heirs(&self.old.token(&only(mentioned)?)?)).cloned()
     }
 
@@ -122,11 +126,10 @@ impl Sdks {
             only(alike.filter(is_function))
         };
         let lookalike = || {
-            let near = self.new.all_paths().into_iter().filter(|other| {
-                let (its_module, its_name) = split(other);
-                (its_module == module || its_name == name)
-                    && its_name.starts_with(char::is_lowercase)
-            });
+            let mut near = BTreeSet::from_iter(self.new.paths(module));
+            near.extend(self.new.paths_named(name).iter().cloned());
+            let near =
+                near.into_iter().filter(|other| split(other).1.starts_with(char::is_lowercase));
             let heir =
                 only(near.filter(|new| self.old.kind(new).is_none() && self.stands_in(path, new)))?;
             let rivals = self.old.paths(module).into_iter().filter(|other| {
@@ -178,58 +181,57 @@ impl Sdks {
 
     /// The one new resource or function that a deprecation names.
     fn announced(&self, path: &str, kind: Kind, deprecation: Option<&str>) -> Option<String> {
-        let mentioned = self.mentioned(deprecation?, &self.new.all_paths(), path);
+        let mentioned = mentioned(deprecation?, &self.new, path);
         only(mentioned.into_iter().filter(|other| self.new.kind(other) == Some(kind)))
     }
 
-    /// Those of `paths` that a deprecation of `own` names, as `aws.elb.getX`, `aws.elb/getx.getX`,
-    /// a token, or a name in the same module.
-    fn mentioned(&self, deprecation: &str, paths: &[String], own: &str) -> BTreeSet<String> {
-        let provider = &self.old.api.package().provider;
-        let mut wanted = Vec::new();
-        for word in words::pointed_to(deprecation) {
-            let dotted = word.strip_prefix(&format!("{provider}.")).unwrap_or(word);
-            let (module, name) = split(dotted);
-            let token =
-                if word.contains(':') { word } else { &format!("{provider}:{module}:{name}") };
-            wanted.extend(paths_of_token(token, provider).iter().map(|path| fold(path)));
-            wanted.extend([fold(dotted), fold(split(own).0) + &fold(word)]);
-        }
-        paths.iter().filter(|path| *path != own && wanted.contains(&fold(path))).cloned().collect()
-    }
-
-    /// The one subject whose path differs by module, case, number or version only.
+    /// The one subject whose name differs by case, number or version only, or else the one that
+    /// has the same name and mostly the same inputs in another module.
     fn namesake(&self, path: &str, kind: Kind) -> Option<String> {
-        let unversioned = |name: &str| {
-            let mut name = Name::from_camel(name);
-            let is_version =
-                |w: &&str| w.strip_prefix('v').is_some_and(|n| n.parse::<u8>().is_ok());
-            name.snake = name
-                .snake
-                .split('_')
-                .filter(|word| !is_version(word))
-                .collect::<Vec<_>>()
-                .join("_");
-            name
-        };
         let (module, name) = split(path);
-        let own = unversioned(name);
+        let own = words::unversioned(name);
         let is_alike = |other: &String| {
-            let other = unversioned(split(other).1);
+            let other = words::unversioned(split(other).1);
             fold(&other.snake) == fold(&own.snake) || words::differ_in_number(&own, &other)
         };
+        let inputs = self.old.fields(&Subject::new(kind, path), Part::Input)?;
+        let is_moved = |other: &String| {
+            let takes =
+                |new: Vec<Field>| inputs.iter().filter(|i| named(&new, &i.name).is_some()).count();
+            self.old.kind(other).is_none()
+                && self.new.fields(&Subject::new(kind, other), Part::Input).map_or(0, takes) * 2
+                    > inputs.len()
+        };
         let is_of_kind = |other: &String| self.new.kind(other) == Some(kind);
-        let is_moved = |other: &String| split(other).1 == name && self.old.kind(other).is_none();
-        only(self.new.paths(module).into_iter().filter(is_alike).filter(is_of_kind))
-            .or_else(|| only(self.new.all_paths().into_iter().filter(is_moved).filter(is_of_kind)))
+        only(self.new.paths(module).into_iter().filter(is_alike).filter(is_of_kind)).or_else(|| {
+            only(self.new.paths_named(name).iter().cloned().filter(is_moved).filter(is_of_kind))
+        })
     }
 
     pub(super) fn successor(&self, kind: Kind, path: &str) -> Successor {
-        let python = self.new.python_name(&crate::plan::subject::Subject::new(kind, path));
+        let python = self.new.python_name(&Subject::new(kind, path));
         Successor {
             path: path.to_owned(),
             python: python.unwrap_or_else(|| kind.python_name(path)),
             token: self.new.token(path).filter(|token| !token.is_empty()),
         }
     }
+}
+
+/// The paths that a deprecation of `own` names, as `aws.elb.getX`, `aws.elb/getx.getX`, a token,
+/// or a name in the same module.
+fn mentioned(deprecation: &str, sdk: &Sdk, own: &str) -> BTreeSet<String> {
+    let provider = &sdk.api.package().provider;
+    let mut wanted = Vec::new();
+    for word in words::pointed_to(deprecation) {
+        let dotted = word.strip_prefix(&format!("{provider}.")).unwrap_or(word);
+        let (module, name) = split(dotted);
+        let token = if word.contains(':') { word } else { &format!("{provider}:{module}:{name}") };
+        wanted.extend(paths_of_token(token, provider));
+        wanted.extend([dotted.to_owned(), join(split(own).0, word)]);
+    }
+    let found = wanted.iter().flat_map(|wanted| {
+        sdk.paths_named(split(wanted).1).iter().filter(|path| fold(path) == fold(wanted))
+    });
+    found.filter(|path| *path != own).cloned().collect()
 }

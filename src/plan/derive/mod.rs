@@ -30,6 +30,7 @@ pub struct Pairing<'a> {
     /// Also one that is only suggested.
     pub successor: Option<Cow<'a, Field>>,
     pub lifted: Vec<Lifted>,
+    pub received: Vec<Name>,
 }
 
 /// A member of an old nested object that is now the object's sibling.
@@ -70,7 +71,7 @@ impl Sdks {
 
 impl<'a> Pairing<'a> {
     pub fn new(fate: PropertyFate, successor: Option<Cow<'a, Field>>) -> Self {
-        Self { fate, successor, lifted: Vec::new() }
+        Self { fate, successor, lifted: Vec::new(), received: Vec::new() }
     }
 
     /// The property of the same record that now takes this one's value.
@@ -81,6 +82,17 @@ impl<'a> Pairing<'a> {
                 Some(name)
             }
             _ => None,
+        }
+    }
+}
+
+/// Tells each kept object which of its members a required sibling moves into.
+pub fn note_received(old: &[Field], pairings: &mut [Pairing]) {
+    for mover in (0..old.len()).filter(|&index| old[index].required) {
+        if let PropertyFate::MovedInto { parent, name } = pairings[mover].fate.clone()
+            && let Some(holder) = old.iter().position(|field| field.name == parent)
+        {
+            pairings[holder].received.push(name);
         }
     }
 }
@@ -101,7 +113,8 @@ pub fn complete(
             pairing.target() == Some(name) || pairing.lifted.iter().any(|l| l.sibling == *name)
         })
     };
-    let required = new.iter().filter(|field| field.required && !is_filled(&field.name));
+    let is_missing = |name| !is_filled(name) && !key.received.contains(name);
+    let required = new.iter().filter(|field| field.required && is_missing(&field.name));
     record.newly_required = required.map(|field| field.name.clone()).collect();
 
     if key.old.kind != Kind::Type {

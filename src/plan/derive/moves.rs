@@ -7,27 +7,10 @@ use super::words::{self, only};
 use super::{Lifted, Pairing};
 use crate::api::{Field, Name, Ty};
 use crate::plan::PropertyFate;
-use crate::plan::subject::fold;
+use crate::plan::subject::{Kind, Part, Subject, fold};
 
 /// Names so common that meeting one again at another depth proves nothing.
-const COMMON: [&str; 16] = [
-    "arn",
-    "description",
-    "enabled",
-    "id",
-    "key",
-    "kind",
-    "location",
-    "mode",
-    "name",
-    "project",
-    "region",
-    "state",
-    "status",
-    "tags",
-    "type",
-    "value",
-];
+const COMMON: &str = "arn description enabled id key kind location mode name project region state status tags type value";
 
 impl<'a> Comparison<'_, 'a> {
     /// Fills in the pairings that are still open, and notes members that left a kept object.
@@ -44,6 +27,7 @@ impl<'a> Comparison<'_, 'a> {
             return;
         }
         let homes: Vec<_> = self.new.iter().filter_map(|new| self.home(new, pairings)).collect();
+        let outputs = self.resource_outputs();
         let destination = |(field, pairing): (&Field, &Option<Pairing>)| {
             let places = homes.iter().flat_map(|home| home.members.iter().map(move |m| (home, m)));
             let fits = |&(home, member): &(&Home, &Field)| {
@@ -52,7 +36,9 @@ impl<'a> Comparison<'_, 'a> {
                     && is_counterpart(field, home.parent, member)
                     && self.is_same_type(field, member)
             };
-            pairing.is_none().then(|| only(places.filter(fits)))?
+            // An input that is now only an output has stayed where it was.
+            let has_left = pairing.is_none() && named(&outputs, &field.name).is_none();
+            has_left.then(|| only(places.filter(fits)))?
         };
         let moves: Vec<_> = self.old.iter().zip(&*pairings).map(destination).collect();
         let movers = |home: &Home, member: &Field| {
@@ -67,6 +53,7 @@ impl<'a> Comparison<'_, 'a> {
             // A program that gains the object must get all that the object requires.
             let is_supplied = |other: &Field| {
                 !other.required
+                    || self.key.part == Part::Output
                     || other.name == member.name
                     || home.was_required
                     || movers(home, other).iter().any(|field| field.required)
@@ -81,6 +68,13 @@ impl<'a> Comparison<'_, 'a> {
         }
     }
 
+    fn resource_outputs(&self) -> Vec<Field> {
+        let path = self.key.new.as_ref().filter(|_| self.key.old.kind == Kind::Resource);
+        let outputs =
+            |path| self.sdks.new.fields(&Subject::new(Kind::Resource, path), Part::Output);
+        path.and_then(outputs).unwrap_or_default()
+    }
+
     /// A single object that is new, or was a single object of the same name.
     fn home(&self, parent: &'a Field, pairings: &[Option<Pairing>]) -> Option<Home<'a>> {
         let is_object = |field: &Field| matches!(field.ty, Ty::Object(_));
@@ -92,8 +86,9 @@ impl<'a> Comparison<'_, 'a> {
             && !pairings.iter().flatten().any(is_renamed_to))
         .then(|| Home {
             parent,
-            members: self.sdks.new.members(&parent.ty, self.part),
-            old_members: old.map_or(Vec::new(), |old| self.sdks.old.members(&old.ty, self.part)),
+            members: self.sdks.new.members(&parent.ty, self.key.part),
+            old_members: old
+                .map_or(Vec::new(), |old| self.sdks.old.members(&old.ty, self.key.part)),
             was_required: old.is_some_and(|old| old.required),
         })
     }
@@ -103,27 +98,37 @@ impl<'a> Comparison<'_, 'a> {
         let lift = |(parent, pairing): (&Field, &Option<Pairing>)| {
             let (members, remaining) = match pairing {
                 None if !added.is_empty() => {
-                    (self.sdks.old.members(element(&parent.ty), self.part), Vec::new())
+                    (self.sdks.old.members(element(&parent.ty), self.key.part), Vec::new())
                 }
                 // Nested types are read only if a member could have left.
                 Some(Pairing { successor: Some(new), .. })
                     if has_own_name && matches!(new.ty, Ty::Object(_)) =>
                 {
-                    let members = self.sdks.old.members(&parent.ty, self.part);
-                    (members, self.sdks.new.members(&new.ty, self.part))
+                    let members = self.sdks.old.members(&parent.ty, self.key.part);
+                    (members, self.sdks.new.members(&new.ty, self.key.part))
                 }
                 _ => return Vec::new(),
             };
             let gone = members.iter().filter(|member| named(&remaining, &member.name).is_none());
-            let sibling = |member: &Field| {
-                let fits = |new: &&&Field| {
-                    is_counterpart(new, parent, member) && self.is_same_type(member, new)
+            let lift_all = |even_common: bool| {
+                let sibling = |member: &Field| {
+                    let fits = |new: &&&Field| {
+                        (is_counterpart(new, parent, member)
+                            || even_common && new.name == member.name)
+                            && self.is_same_type(member, new)
+                    };
+                    Some(Lifted::new(&member.name, only(added.iter().filter(fits))?))
                 };
-                Some(Lifted::new(&member.name, only(added.iter().filter(fits))?))
+                gone.clone().filter_map(sibling).collect::<Vec<_>>()
             };
-            let lifted: Vec<_> = gone.filter_map(sibling).collect();
-            // A stray match does not show that a whole object was dissolved.
-            if pairing.is_none() && lifted.len() * 2 < members.len() { Vec::new() } else { lifted }
+            match lift_all(false) {
+                lifted if pairing.is_some() => lifted,
+                // A stray match does not show that a whole object was dissolved.
+                lifted if lifted.is_empty() || lift_all(true).len() * 2 < members.len() => {
+                    Vec::new()
+                }
+                _ => lift_all(true),
+            }
         };
         let found: Vec<_> = self.old.iter().zip(&*pairings).map(lift).collect();
         for (pairing, lifted) in pairings.iter_mut().zip(&found) {
@@ -137,7 +142,7 @@ impl<'a> Comparison<'_, 'a> {
                 None => {
                     let members = lifted.iter().map(|l| (l.member.clone(), l.sibling.clone()));
                     let fate = PropertyFate::Dissolved(members.collect());
-                    *pairing = Some(Pairing { fate, successor: None, lifted });
+                    *pairing = Some(Pairing { lifted, ..Pairing::new(fate, None) });
                 }
             }
         }
@@ -188,5 +193,5 @@ fn points_into(field: &Field, parent: &Field) -> bool {
 }
 
 fn is_common(name: &Name) -> bool {
-    COMMON.contains(&name.camel.as_str())
+    COMMON.split(' ').any(|common| common == name.camel)
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::words::{self, only};
-use super::{Pairing, Sdks};
+use super::{Lifted, Pairing, Sdks};
 use crate::api::{Field, Name, Scalar, Side, Ty};
 use crate::plan::file::notation;
 use crate::plan::record::Key;
@@ -15,7 +15,7 @@ use crate::plan::{Advice, PropertyFate};
 /// The old and the new properties of one record.
 pub(super) struct Comparison<'s, 'a> {
     pub sdks: &'s Sdks,
-    pub part: Part,
+    pub key: &'s Key,
     pub old: &'a [Field],
     pub new: &'a [Field],
 }
@@ -23,7 +23,7 @@ pub(super) struct Comparison<'s, 'a> {
 impl Sdks {
     /// One pairing for each of `old`.
     pub fn pair<'a>(&self, key: &Key, old: &'a [Field], new: &'a [Field]) -> Vec<Pairing<'a>> {
-        let comparison = Comparison { sdks: self, part: key.part, old, new };
+        let comparison = Comparison { sdks: self, key, old, new };
         let renames: Vec<_> = old.iter().map(|field| comparison.proven_successor(field)).collect();
         let pair = |(field, rename): (&'a Field, &Option<&'a Field>)| {
             if let Some(lifted) = key.lifted.iter().find(|lifted| lifted.member == field.name) {
@@ -43,11 +43,10 @@ impl Sdks {
         let mut pairings: Vec<_> = old.iter().zip(&renames).map(pair).collect();
         comparison.find_moves(&mut pairings);
 
-        let taken: Vec<_> =
-            pairings.iter().flatten().filter(|p| p.fate != PropertyFate::Kept).collect();
-        let taken: Vec<_> = taken.iter().filter_map(|pairing| pairing.target().cloned()).collect();
+        let lost: Vec<_> =
+            old.iter().zip(&pairings).filter(|(_, p)| p.is_none()).map(|(f, _)| f).collect();
         let or_removed = |(field, pairing): (_, Option<_>)| {
-            pairing.unwrap_or_else(|| comparison.removal(key.old.title(), field, &taken))
+            pairing.unwrap_or_else(|| comparison.removal(field, &lost))
         };
         old.iter().zip(pairings).map(or_removed).collect()
     }
@@ -74,10 +73,10 @@ impl Sdks {
                 Pairing::new(fate, member.map(Cow::Owned))
             }
             PropertyFate::Dissolved(ref members) => {
-                let lift = |(member, sibling): &(Name, Name)| {
-                    Some(super::Lifted::new(member, find(sibling)?))
-                };
-                Pairing { lifted: members.iter().filter_map(lift).collect(), fate, successor: None }
+                let lift =
+                    |(member, sibling): &(Name, Name)| Some(Lifted::new(member, find(sibling)?));
+                let lifted = members.iter().filter_map(lift).collect();
+                Pairing { lifted, ..Pairing::new(fate, None) }
             }
             PropertyFate::MovedOut(_) | PropertyFate::Removed(_) => Pairing::new(fate, None),
         }
@@ -124,7 +123,9 @@ impl<'a> Comparison<'_, 'a> {
             let says_renamed =
                 field.deprecation.iter().any(|t| t.to_lowercase().contains("renamed"));
             pointed.len() == 1
-                && (says_renamed || words::have_same_words(&field.name, &new.name))
+                && (says_renamed
+                    || words::have_same_words(&field.name, &new.name)
+                    || words::differ_in_number(&field.name, &new.name))
                 && self.is_same_type(field, new)
         };
         let described =
@@ -170,8 +171,8 @@ impl<'a> Comparison<'_, 'a> {
     /// Two object types with no member in common are not one type renamed.
     fn holds_the_same(&self, route: &Route) -> bool {
         let Leaf::Objects(old, new) = &route.leaf else { return true };
-        let old = self.sdks.old.members(&Ty::Object(old.clone()), self.part);
-        let new = self.sdks.new.members(&Ty::Object(new.clone()), self.part);
+        let old = self.sdks.old.members(&Ty::Object(old.clone()), self.key.part);
+        let new = self.sdks.new.members(&Ty::Object(new.clone()), self.key.part);
         let survives = |member: &Field| {
             new.iter()
                 .any(|n| n.name == member.name || words::differ_in_number(&n.name, &member.name))
@@ -180,30 +181,33 @@ impl<'a> Comparison<'_, 'a> {
     }
 
     fn between(&self, old: &Field, new: &Field) -> Route {
-        Route::between(&old.ty, &new.ty, self.part.side(), Some(self.sdks))
+        Route::between(&old.ty, &new.ty, self.key.part.side(), Some(self.sdks))
+    }
+
+    /// What a deprecation names, or else the one property that resembles this one and no other
+    /// of the `lost`.
+    fn likely_successor(&self, field: &Field, lost: &[&Field]) -> Option<&'a Field> {
+        let resemble = |old: &Field, new: &Field| {
+            words::differ_in_number(&old.name, &new.name)
+                || named(self.old, &new.name).is_none()
+                    && (words::holds_words(&old.name, &new.name)
+                        || words::holds_words(&new.name, &old.name)
+                        || fold(&old.name.camel) == fold(&new.name.camel)
+                        || !old.description.is_empty() && old.description == new.description)
+                    && self.is_same_type(old, new)
+        };
+        let pointed = self.pointed_to(field);
+        if !pointed.is_empty() {
+            return only(pointed);
+        }
+        let likely = only(self.new.iter().filter(|new| resemble(field, new)))?;
+        only(lost.iter().filter(|old| resemble(old, likely))).map(|_| likely)
     }
 
     /// Names the likely successor, and suggests it if a rename could be right.
-    fn removal(&self, owner: &str, field: &Field, taken: &[Name]) -> Pairing<'a> {
-        let resembles = |new: &&Field| {
-            words::differ_in_number(&field.name, &new.name)
-                || named(self.old, &new.name).is_none()
-                    && self.is_same_type(field, new)
-                    && (words::holds_words(&field.name, &new.name)
-                        || words::holds_words(&new.name, &field.name)
-                        || fold(&field.name.camel) == fold(&new.name.camel)
-                        || !field.description.is_empty() && field.description == new.description)
-        };
-        let pointed = self.pointed_to(field);
-        let likely = match pointed.is_empty() {
-            true => {
-                only(self.new.iter().filter(|new| !taken.contains(&new.name)).filter(resembles))
-            }
-            false => only(pointed),
-        };
-
+    fn removal(&self, field: &Field, lost: &[&Field]) -> Pairing<'a> {
         let quoted = words::quote(field.deprecation.as_deref());
-        let Some(new) = likely else {
+        let Some(new) = self.likely_successor(field, lost) else {
             let advice = Advice { text: quoted.unwrap_or_default(), suggestion: None };
             return Pairing::new(PropertyFate::Removed(advice), None);
         };
@@ -217,12 +221,14 @@ impl<'a> Comparison<'_, 'a> {
             None
         };
         let doubt = obstacle.unwrap_or("but nothing proves that it takes the same value");
-        let hint = format!("The likely successor is `{}`, {doubt}.", new.name.camel);
+        let Name { camel, snake } = &new.name;
+        let python = if camel == snake { String::new() } else { format!(" (`{snake}` in Python)") };
+        let hint = format!("The likely successor is `{camel}`{python}, {doubt}.");
         let text = words::sentences([quoted, Some(hint)]);
         if obstacle.is_some() {
             return Pairing::new(PropertyFate::Removed(Advice { text, suggestion: None }), None);
         }
-        let old = format!("{owner}.{}", field.name.camel);
+        let old = format!("{}.{}", self.key.old.title(), field.name.camel);
         let advice = Advice::suggesting(text, &old, &notation::write_name(&new.name));
         Pairing::new(PropertyFate::Removed(advice), Some(Cow::Borrowed(new)))
     }
@@ -240,5 +246,9 @@ pub(super) fn element(ty: &Ty) -> &Ty {
 /// A string of several values that became a list is not that list's one element.
 fn needs_split(old: &Field, new: &Field) -> bool {
     let wraps = || Route::between(&old.ty, &new.ty, Side::Input, None).flip() == Some(Layer::Wrap);
-    old.ty == Ty::Scalar(Scalar::String) && wraps() && words::holds_several(old)
+    // A deprecated property often loses its description to its successor.
+    let witness = if old.description.is_empty() { new } else { old };
+    old.ty == Ty::Scalar(Scalar::String)
+        && wraps()
+        && [old, witness].into_iter().any(words::holds_several)
 }

@@ -2,9 +2,10 @@
 //! an unreadable declaration counts as unchanged.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::api::{Api, Constant, Field, Item, Ty};
 use crate::error::{Error, Result};
@@ -17,13 +18,15 @@ pub struct Sdk {
     /// Kept once read, since each member of an enum asks for it again.
     enums: Memo<String, Option<Arc<Item>>>,
     pub(super) constants: Memo<String, Arc<Vec<(String, Constant)>>>,
+    /// Every path, by its folded last step.
+    by_name: OnceLock<FxHashMap<String, Vec<String>>>,
     faults: Mutex<BTreeMap<String, Error>>,
 }
 
 impl Sdk {
     pub fn new(api: Arc<dyn Api>) -> Self {
-        let (kinds, enums, constants, faults) = Default::default();
-        Self { api, kinds, enums, constants, faults }
+        let (kinds, enums, constants, by_name, faults) = Default::default();
+        Self { api, kinds, enums, constants, by_name, faults }
     }
 
     pub fn faults(&self) -> Vec<Error> {
@@ -144,6 +147,18 @@ impl Sdk {
 
     pub fn all_paths(&self) -> Vec<String> {
         self.api.modules().iter().flat_map(|module| self.paths(module)).collect()
+    }
+
+    /// The paths that end in `name` in any module, whatever their case.
+    pub fn paths_named(&self, name: &str) -> &[String] {
+        let index = self.by_name.get_or_init(|| {
+            let mut index = FxHashMap::<_, Vec<_>>::default();
+            for path in self.all_paths() {
+                index.entry(fold(split(&path).1)).or_default().push(path);
+            }
+            index
+        });
+        index.get(&fold(name)).map_or(&[], Vec::as_slice)
     }
 
     pub fn subjects(&self, module: &str) -> impl Iterator<Item = Subject> {

@@ -71,6 +71,14 @@ pub fn singular(plural: &str) -> String {
     regular.map_or_else(|| plural.to_owned(), |(stem, end)| format!("{stem}{end}"))
 }
 
+/// `volume` for `VolumeV2`.
+pub fn unversioned(camel: &str) -> Name {
+    let is_version = |word: &str| word.strip_prefix('v').is_some_and(|n| n.parse::<u8>().is_ok());
+    let name = Name::from_camel(camel);
+    let rest: Vec<_> = words(&name).into_iter().filter(|word| !is_version(word)).collect();
+    Name { snake: rest.join("_"), ..name }
+}
+
 /// `enable_x` and `x_enabled` have the same words.
 pub fn have_same_words(one: &Name, other: &Name) -> bool {
     fold(&one.camel) == fold(&other.camel) || holds_words(one, other) && holds_words(other, one)
@@ -145,10 +153,10 @@ fn documented_default(description: &str) -> Option<&str> {
     let lower = description.to_ascii_lowercase();
     let rest =
         &description[CUES.iter().filter_map(|cue| Some(lower.find(cue)? + cue.len())).min()?..];
-    if let Some(quoted) = rest.strip_prefix(['`', '"']) {
-        return quoted.trim_start_matches('"').split(['`', '"']).next();
+    if let Some(quote) = rest.chars().next().filter(|first| matches!(first, '`' | '"')) {
+        return Some(rest[1..].split_once(quote)?.0.trim_matches('"'));
     }
-    // Unquoted prose is a value only if it is all that the sentence says.
+    // Without quotes, only a number or boolean that ends the sentence is surely a value.
     let word = rest.split(". ").next()?.trim_end_matches(['.', ')']);
     (word.parse::<f64>().is_ok() || matches!(&*word.to_lowercase(), "true" | "false"))
         .then_some(word)

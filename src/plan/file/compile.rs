@@ -58,13 +58,7 @@ impl Compiler<'_> {
             return Err("an enum or a constant has no properties".into());
         }
         let Some(Sides(parts)) = &entry.side else {
-            return Ok(match entry.kind {
-                ChangeKind::Required | ChangeKind::Default | ChangeKind::Positions => {
-                    vec![Part::Input]
-                }
-                ChangeKind::Optional => vec![Part::Output],
-                _ => kind.parts().to_vec(),
-            });
+            return Ok(entry.kind.usual_parts(kind).to_vec());
         };
         if !is_about_properties && kind != Kind::Type {
             Err("`side` needs a `property`".into())

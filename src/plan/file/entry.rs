@@ -3,7 +3,7 @@
 use serde::de::{Deserializer, Error};
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::plan::subject::Part;
+use crate::plan::subject::{Kind, Part};
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -107,6 +107,17 @@ impl Entry {
         match given.keys().find(|key| !is_allowed(key)) {
             Some(key) => Err(format!("`{key}` does not go with this change of kind {kind}")),
             None => Ok(()),
+        }
+    }
+}
+
+impl ChangeKind {
+    /// What a change without a `side` applies to.
+    pub fn usual_parts(self, subject: Kind) -> &'static [Part] {
+        match self {
+            Self::Required | Self::Default | Self::Positions => &[Part::Input],
+            Self::Optional => &[Part::Output],
+            _ => subject.parts(),
         }
     }
 }

@@ -113,7 +113,8 @@ pub fn ty(written: &str) -> Result<Ty, String> {
         split(written).1.starts_with(char::is_uppercase) && !written.contains(['<', '>', '|']);
     match written {
         "any" => Ok(Ty::Any),
-        "unknown" => Ok(Ty::Unknown),
+        // Unlike `Ty::Unknown`, an enum of unknown values is a single value, which can flip.
+        "unknown" => Ok(Ty::Enum(String::new())),
         _ if is_path => Ok(Ty::Object(written.to_owned())),
         // A union of bare forms has no element type, so it never reads as a flip.
         _ => scalar(written)

@@ -68,13 +68,7 @@ impl Printer<'_> {
         let (mut changes, mut python) = (String::new(), String::new());
         for mut entry in entries {
             self.name_subject(&mut entry, subject);
-            let usual = match entry.kind {
-                ChangeKind::Required | ChangeKind::Default | ChangeKind::Positions => {
-                    &[Part::Input]
-                }
-                ChangeKind::Optional => &[Part::Output],
-                _ => subject.kind.parts(),
-            };
+            let usual = entry.kind.usual_parts(subject.kind);
             entry.side.take_if(|sides| sides.0 == usual);
             let is_python = matches!(entry.kind, ChangeKind::Positions | ChangeKind::ArgsClass);
             let text = if is_python { &mut python } else { &mut changes };
