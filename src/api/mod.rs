@@ -27,6 +27,12 @@ pub trait Api: Send + Sync {
     /// A nested type, by the path that `Ty::Object` gives.
     fn object(&self, path: &str, side: Side) -> Result<Option<Arc<Object>>>;
 
+    /// The tokens whose state a resource takes: its aliases, then its own. None for another item.
+    /// Far cheaper than `item`, for a search through every resource.
+    fn tokens(&self, path: &str) -> Result<Vec<String>> {
+        Ok(self.item(path)?.map(|item| item.tokens()).unwrap_or_default())
+    }
+
     /// Roughly how much text a full read goes through. Zero if it is all in memory already.
     fn bytes(&self) -> u64 {
         0
@@ -65,6 +71,13 @@ pub enum Item {
     /// An enum, or a hand-written namespace of constants.
     Enum(Vec<Constant>),
     Constant(Constant),
+}
+
+impl Item {
+    pub fn tokens(&self) -> Vec<String> {
+        let Self::Resource(resource) = self else { return Vec::new() };
+        resource.aliases.iter().chain([&resource.token]).cloned().collect()
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

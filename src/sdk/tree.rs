@@ -10,7 +10,7 @@ use crate::api::{Api, Item, Object, Package, Side};
 use crate::error::Result;
 
 /// Deeper than any SDK's modules; it stops a folder that links to itself.
-const DEEPEST_MODULE: usize = 8;
+pub const DEEPEST_MODULE: usize = 8;
 
 /// How one language's generator lays a package out. Modules are named by their dotted paths.
 pub trait Language: Send + Sync + 'static {
@@ -25,6 +25,9 @@ pub trait Language: Send + Sync + 'static {
 
     /// The items that a file declares, by name. Other hand-written code is left out.
     fn items(&self, module: &str, file: &str) -> Result<Vec<(String, Item)>>;
+
+    /// What `Api::tokens` gives for a file's one resource, if it can be had without the fields.
+    fn tokens(&self, file: &str) -> Option<Vec<String>>;
 
     fn object(&self, path: &str, side: Side) -> Result<Option<Object>>;
 
@@ -150,6 +153,14 @@ impl<L: Language> Api for Tree<L> {
 
     fn object(&self, path: &str, side: Side) -> Result<Option<Arc<Object>>> {
         Ok(self.language.object(path, side)?.map(Arc::new))
+    }
+
+    fn tokens(&self, path: &str) -> Result<Vec<String>> {
+        let (module, name) = split(path);
+        match self.exports(module)?.named.get(name).and_then(|file| self.language.tokens(file)) {
+            Some(tokens) => Ok(tokens),
+            None => Ok(self.item(path)?.map(|item| item.tokens()).unwrap_or_default()),
+        }
     }
 
     fn bytes(&self) -> u64 {

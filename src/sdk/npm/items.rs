@@ -1,5 +1,7 @@
 //! Reads the items of one file: shapes from its `.d.ts`, tokens and values from its `.js`.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::Npm;
@@ -20,7 +22,7 @@ const RESOURCE_BASES: [&str; 3] = [
 pub fn read(npm: &Npm, name: &str) -> Result<Vec<(String, Item)>> {
     let text = npm.files.read(name)?;
     let declarations = scan::declarations(&text).ok_or_else(|| npm.files.error(name, TRUNCATED))?;
-    let script = npm.files.read(&format!("{}.js", name.trim_end_matches(".d.ts")))?;
+    let script = script(npm, name)?;
     let file = File { npm, name, declarations: &declarations, script: &script };
     let mut values = None;
     let mut items = Vec::new();
@@ -39,6 +41,18 @@ pub fn read(npm: &Npm, name: &str) -> Result<Vec<(String, Item)>> {
     Ok(items)
 }
 
+pub fn script(npm: &Npm, declarations: &str) -> Result<Arc<String>> {
+    npm.files.read(&format!("{}.js", declarations.trim_end_matches(".d.ts")))
+}
+
+/// The token and the aliases of the resource that a script defines.
+pub fn identity(script: &str) -> Option<(String, Vec<String>)> {
+    let token = strings_after(script, "__pulumiType = ").next()?;
+    let options = memchr::memmem::find(script.as_bytes(), b"aliasOpts = ");
+    let aliases = options.and_then(|at| script[at..].split(']').next()).unwrap_or_default();
+    Some((resource_token(token), strings_after(aliases, "type:").collect()))
+}
+
 struct File<'a> {
     npm: &'a Npm,
     name: &'a str,
@@ -55,16 +69,14 @@ impl File<'_> {
         let members = scan::members(body).ok_or_else(|| self.error(TRUNCATED))?;
         let method =
             |start| members.iter().map(|member| member.text).find(|m| m.starts_with(start));
-        let Some(token) = strings_after(self.script, "__pulumiType = ").next() else {
+        let Some((token, aliases)) = identity(self.script) else {
             // Only hand-written classes lack `isInstance`, and they may compute their tokens.
 
             return method("static isInstance(").map_or(Ok(None), |_| Err(self.no_token(class)));
         };
-        let aliases =
-            self.script.split_once("aliasOpts = ").and_then(|(_, rest)| rest.split_once(']'));
         Ok(Some(Resource {
-            token: resource_token(token),
-            aliases: strings_after(aliases.unwrap_or_default().0, "type:").collect(),
+            token,
+            aliases,
             deprecation: class.doc.deprecation(),
             inputs: self.parameter(method("constructor(").unwrap_or_default(), "args")?,
             state: self.parameter(method("static get(").unwrap_or_default(), "state")?,

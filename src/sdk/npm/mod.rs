@@ -13,20 +13,17 @@ use serde::Deserialize;
 use super::files::Files;
 use super::memo::Memo;
 use super::punctuation::{TRUNCATED, range_in, string, strings_after};
-use super::spelling::join;
-use super::tree::{Exports, Language};
+use super::spelling::split;
+use super::tree::{DEEPEST_MODULE, Exports, Language};
 use crate::api::{Api, Ecosystem, Item, Object, Package, Side};
 use crate::error::Result;
-
-/// Deeper than any SDK nests its namespaces. Each level is scanned again, so this bounds the work.
-const DEEPEST_NAMESPACE: usize = 8;
 
 pub struct Npm {
     files: Files,
     /// The folder of the root `index.d.ts`.
     root: String,
     manifest: Manifest,
-    nested: Memo<Nested>,
+    namespaces: Memo<Namespace>,
 }
 
 #[derive(Deserialize)]
@@ -43,11 +40,12 @@ struct Plugin {
     name: String,
 }
 
-/// `types/input.d.ts` or `types/output.d.ts`, and where each interface's body lies in it.
+/// One level of `types/input.d.ts` or `types/output.d.ts`, and where each body lies in that file.
 #[derive(Default)]
-struct Nested {
+struct Namespace {
     text: Arc<String>,
-    bodies: FxHashMap<String, Range<usize>>,
+    interfaces: FxHashMap<String, Range<usize>>,
+    namespaces: FxHashMap<String, Range<usize>>,
 }
 
 impl Npm {
@@ -60,7 +58,7 @@ impl Npm {
         let manifest = serde_json::from_str(files.read(&name)?.trim_start_matches('\u{feff}'))
             .map_err(|cause| files.error(&name, cause))?;
         let root = code_folder(&files, folder).unwrap_or_default();
-        Ok(Self { files, root, manifest, nested: Memo::default() })
+        Ok(Self { files, root, manifest, namespaces: Memo::default() })
     }
 
     fn index(&self, module: &str) -> String {
@@ -86,14 +84,30 @@ impl Npm {
         format!("{}types/{}.d.ts", self.root, if side == Side::Input { "input" } else { "output" })
     }
 
-    fn nested(&self, side: Side) -> Result<Arc<Nested>> {
+    /// Indexes only the levels that lead to `module`.
+    fn namespace(&self, side: Side, module: &str) -> Result<Arc<Namespace>> {
         let file = self.nested_file(side);
-        self.nested.get(&file, || {
+        let index = |text: &Arc<String>, range| {
+            Namespace::new(text, range).ok_or_else(|| self.files.error(&file, TRUNCATED))
+        };
+        let mut namespace = self.namespaces.get(&file, || {
             if !self.files.has(&file) && !self.files.has(&self.index("types")) {
-                return Ok(Nested::default());
+                return Ok(Namespace::default());
             }
-            Nested::new(self.files.read(&file)?).ok_or_else(|| self.files.error(&file, TRUNCATED))
-        })
+            let text = self.files.read(&file)?;
+            index(&text, 0..text.len())
+        })?;
+        for name in module.split_terminator('.').take(DEEPEST_MODULE) {
+            let Some(range) = namespace.namespaces.get(name) else { return Ok(Arc::default()) };
+            let key = format!("{file}:{}", range.start);
+            namespace = self.namespaces.get(&key, || index(&namespace.text, range.clone()))?;
+        }
+        Ok(namespace)
+    }
+
+    fn has_interface(&self, side: Side, path: &str) -> bool {
+        let (module, name) = split(path);
+        self.namespace(side, module).is_ok_and(|found| found.interfaces.contains_key(name))
     }
 }
 
@@ -159,12 +173,19 @@ impl Language for Npm {
         items::read(self, file)
     }
 
+    fn tokens(&self, file: &str) -> Option<Vec<String>> {
+        let (token, mut aliases) = items::identity(&items::script(self, file).ok()?)?;
+        aliases.push(token);
+        Some(aliases)
+    }
+
     fn object(&self, path: &str, side: Side) -> Result<Option<Object>> {
-        let nested = self.nested(side)?;
-        let suffixed = format!("{path}Args");
+        let (module, name) = split(path);
+        let nested = self.namespace(side, module)?;
+        let suffixed = format!("{name}Args");
         // `FooArgs` is the input form of `Foo` wherever there is also a `FooArgsArgs`.
-        let order = if path.ends_with("Args") { [&suffixed, path] } else { [path, &suffixed] };
-        let Some(range) = order.iter().find_map(|name| nested.bodies.get(*name)) else {
+        let order = if name.ends_with("Args") { [&suffixed, name] } else { [name, &suffixed] };
+        let Some(range) = order.iter().find_map(|name| nested.interfaces.get(*name)) else {
             return Ok(None);
         };
         let unreadable =
@@ -179,27 +200,18 @@ impl Language for Npm {
     }
 }
 
-impl Nested {
-    fn new(text: Arc<String>) -> Option<Self> {
-        let mut bodies = FxHashMap::default();
-        let mut namespaces = vec![(String::new(), text.as_str(), 0)];
-        while let Some((module, source, depth)) = namespaces.pop() {
-            for declaration in scan::declarations(source)? {
-                let path = join(&module, declaration.name);
-                match declaration.keyword {
-                    "interface" => drop(bodies.insert(path, range_in(&text, declaration.body()?))),
-                    "namespace" if depth < DEEPEST_NAMESPACE => {
-                        namespaces.push((path, declaration.body()?, depth + 1));
-                    }
-                    _ => {}
-                }
-            }
+impl Namespace {
+    fn new(text: &Arc<String>, range: Range<usize>) -> Option<Self> {
+        let mut namespace = Self { text: Arc::clone(text), ..Self::default() };
+        for declaration in scan::declarations(&text[range])? {
+            let bodies = match declaration.keyword {
+                "interface" => &mut namespace.interfaces,
+                "namespace" => &mut namespace.namespaces,
+                _ => continue,
+            };
+            bodies.insert(declaration.name.to_owned(), range_in(text, declaration.body()?));
         }
-        Some(Self { text, bodies })
-    }
-
-    fn has(&self, path: &str) -> bool {
-        self.bodies.contains_key(path)
+        Some(namespace)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Cuts `.d.ts` text into declarations and members, without building a tree.
 
-use memchr::memchr;
+use memchr::{memchr, memmem};
 
 use crate::sdk::punctuation::{byte_set, string, string_end, word};
 use crate::sdk::spelling::one_line;
@@ -118,11 +118,20 @@ fn statements(text: &str, ends_at_brace: impl Fn(&str) -> bool) -> Option<Vec<Me
             doc = inside.map_or(doc, Doc);
             rest = after;
         } else {
-            let (text, after) = rest.split_at(statement_end(rest.as_bytes(), ends_at_brace(rest))?);
+            let end =
+                namespace_end(rest).or_else(|| statement_end(rest.as_bytes(), ends_at_brace(rest)));
+            let (text, after) = rest.split_at(end?);
             found.push(Member { doc: std::mem::take(&mut doc), text: text.trim_end_matches(';') });
             rest = after;
         }
     }
+}
+
+/// The compiler indents all that is in an outermost namespace, so megabytes are skipped unread.
+fn namespace_end(text: &str) -> Option<usize> {
+    let (head, body) = text.strip_prefix("export declare namespace ")?.split_once('{')?;
+    let is_indented = !head.contains('\n') && body.trim_start_matches('\r').starts_with("\n    ");
+    is_indented.then(|| memmem::find(text.as_bytes(), b"\n}"))?.map(|at| at + 2)
 }
 
 fn statement_end(bytes: &[u8], ends_at_brace: bool) -> Option<usize> {

@@ -81,8 +81,10 @@ impl Npm {
     /// Drops the generator's `Args`. Bridged providers add none, and there a property called `args`
     /// gives a type whose own name ends so; its twin among the outputs shows that.
     fn input_path<'a>(&self, name: &'a str) -> &'a str {
-        let has = |side, name: &str| self.nested(side).is_ok_and(|types| types.has(name));
-        let is_own = || has(Side::Output, name) && !has(Side::Input, &format!("{name}Args"));
+        let is_own = || {
+            self.has_interface(Side::Output, name)
+                && !self.has_interface(Side::Input, &format!("{name}Args"))
+        };
         name.strip_suffix("Args").filter(|_| !is_own()).unwrap_or(name)
     }
 }

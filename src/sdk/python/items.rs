@@ -11,6 +11,11 @@ use crate::sdk::spelling::{function_name, resource_token};
 const RESOURCE_BASES: [&str; 3] =
     ["pulumi.CustomResource", "pulumi.ProviderResource", "pulumi.ComponentResource"];
 
+/// What precedes a generated class's token.
+const SUPER_CALL: &str = "__self__).__init__(";
+/// How many lines above that the aliases may be, with the options for secrets and replacement between.
+const ALIAS_DISTANCE: usize = 12;
+
 pub fn read(scope: Scope, name: &str) -> Result<Vec<(String, Item)>> {
     let files = &scope.python.files;
     let text = files.read(name)?;
@@ -34,6 +39,15 @@ pub fn read(scope: Scope, name: &str) -> Result<Vec<(String, Item)>> {
     Ok(items)
 }
 
+/// The aliases and the token of the resource in a generated file. They stand side by side.
+pub fn tokens(text: &str) -> Option<Vec<String>> {
+    let call = memchr::memmem::find(text.as_bytes(), SUPER_CALL.as_bytes())?;
+    let token = resource_token(string(&text[call + SUPER_CALL.len()..])?);
+    let options =
+        text[..call].lines().rev().take(ALIAS_DISTANCE).find(|line| line.contains("alias_opts = "));
+    Some(strings_after(options.unwrap_or_default(), "type_=").chain([token]).collect())
+}
+
 struct File<'a> {
     scope: Scope<'a>,
     name: &'a str,
@@ -45,7 +59,7 @@ impl<'a> File<'a> {
         let call = class.after("super(").next();
         let call = call.ok_or_else(|| self.error(format!("the class {name} is cut short")))?;
         // Hand-written classes say `self`, or compute their tokens.
-        let Some(token) = strings_after(call, "__self__).__init__(").next() else {
+        let Some(token) = strings_after(call, SUPER_CALL).next() else {
             return Ok(None);
         };
         let warnings = Warnings::of(class);

@@ -156,6 +156,10 @@ impl Language for Python {
         items::read(Scope { python: self, module }, file)
     }
 
+    fn tokens(&self, file: &str) -> Option<Vec<String>> {
+        items::tokens(&self.files.read(file).ok()?)
+    }
+
     fn object(&self, path: &str, side: Side) -> Result<Option<Object>> {
         let (module, name) = split(path);
         let (classes, suffix) = match side {

@@ -77,11 +77,16 @@ impl Scope<'_> {
         let module = match qualifier.trim_end_matches(".outputs") {
             "" | "outputs" => self.module.to_owned(),
             "_root_inputs" | "_root_outputs" | "_root_enums" => String::new(),
-            // Without the underscore it is a type of another package.
             other => {
-                other.strip_prefix('_')?.split('.').map(module_name).collect::<Vec<_>>().join(".")
+                let folders = other.strip_prefix('_').unwrap_or(other).split('.');
+                folders.map(module_name).collect::<Vec<_>>().join(".")
             }
         };
+        // Another package's types are written in full: `pulumi_aws.ec2.Foo`.
+        let is_imported = qualifier.starts_with('_') || module == self.module;
+        if !is_imported && !self.python.files.has(&self.python.file(&module, "__init__.py")) {
+            return None;
+        }
         let declared_in = |file| self.python.classes(&module, file).is_ok_and(|all| all.has(name));
         if is_output {
             // Bridged providers add `Result` to the types that only functions return.
