@@ -153,6 +153,25 @@ fn a_damaged_declaration_is_an_error_and_spares_the_others() {
 }
 
 #[test]
+fn damaged_nested_types_are_errors() {
+    for (form, file, cut) in [
+        (
+            "acme/npm",
+            "types/output.d.ts",
+            Some("export declare namespace compute {\n    interface Ser"),
+        ),
+        ("acme/python", "pulumi_acme/compute/outputs.py", Some("\n__all__ = ['ServerDisk']\n")),
+        ("acme/python", "pulumi_acme/compute/outputs.py", None),
+    ] {
+        let mut damaged = files(form);
+        damaged.remove(file);
+        damaged.extend(cut.map(|text| (file.into(), text.into())));
+        let api = open_bytes(&wheel(&damaged)).unwrap();
+        assert!(api.object("compute.ServerDisk", Side::Output).is_err(), "{file}");
+    }
+}
+
+#[test]
 fn a_missing_module_is_not_a_removal() {
     for form in ["acme/npm", "acme/python"] {
         let mut rest = files(form);

@@ -101,14 +101,11 @@ impl Sdks {
         let index = self.heirs.get_or_init(|| {
             let mut heirs = Heirs::default();
             for path in self.new.all_paths() {
-                if split(&path).1.starts_with(char::is_uppercase)
-                    && let Some(Item::Resource(resource)) = self.new.item(&path).as_deref()
-                {
+                if split(&path).1.starts_with(char::is_uppercase) {
                     // A class may be renamed and keep its token.
-                    let tokens: BTreeSet<_> =
-                        resource.aliases.iter().chain([&resource.token]).collect();
+                    let tokens: BTreeSet<_> = self.new.tokens(&path).into_iter().collect();
                     for token in tokens.into_iter().filter(|token| !token.is_empty()) {
-                        heirs.entry(token.clone()).or_default().push(path.clone());
+                        heirs.entry(token).or_default().push(path.clone());
                     }
                 }
             }

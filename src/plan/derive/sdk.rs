@@ -68,6 +68,10 @@ impl Sdk {
         }
     }
 
+    pub fn tokens(&self, path: &str) -> Vec<String> {
+        self.readable(self.api.tokens(path)).unwrap_or_default()
+    }
+
     pub fn has_type(&self, path: &str, part: Part) -> bool {
         !matches!(self.readable(self.api.object(path, part.side())), Some(None))
     }

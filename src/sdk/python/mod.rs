@@ -56,7 +56,14 @@ impl Python {
     fn classes(&self, module: &str, name: &str) -> Result<Arc<Classes>> {
         let file = self.file(module, name);
         self.classes.get(&file, || {
-            if !self.files.has(&file) {
+            let is_imported = |init: Arc<String>| {
+                let stem = name.trim_end_matches(".py");
+                init.contains(&format!("from .{stem} import"))
+                    || init.contains(&format!("from . import {stem}"))
+            };
+            if !self.files.has(&file)
+                && !self.files.read(&self.file(module, "__init__.py")).is_ok_and(is_imported)
+            {
                 return Ok(Classes::default());
             }
             Classes::new(self.files.read(&file)?).ok_or_else(|| self.files.error(&file, TRUNCATED))
@@ -67,8 +74,8 @@ impl Python {
     fn sole_item(&self, file: &str) -> Option<String> {
         // Hand-written files have no such first line, and may hold anything.
         let head = self.files.head(file, HEAD).ok().filter(|head| head.starts_with("# coding"))?;
-        let list = head.split_once("\n__all__ = [")?.1.split_once(']')?.0;
-        match &split_outside(list, b',').filter_map(string).collect::<Vec<_>>()[..] {
+
+        match &split_outside(exported(&head)?, b',').filter_map(string).collect::<Vec<_>>()[..] {
             [result, awaitable, ..] if awaitable.strip_prefix("Awaitable") == Some(result) => {
                 result.strip_suffix("Result").map(function_name)
             }
@@ -162,15 +169,18 @@ impl Language for Python {
 
     fn object(&self, path: &str, side: Side) -> Result<Option<Object>> {
         let (module, name) = split(path);
-        let (classes, suffix) = match side {
-            Side::Input => (self.classes(module, "_inputs.py")?, "Args"),
-            Side::Output if name.starts_with("Get") => {
-                (self.classes(module, "outputs.py")?, "Result")
-            }
-            Side::Output => (self.classes(module, "outputs.py")?, ""),
+        let (file, suffixed) = match side {
+            Side::Input => ("_inputs.py", format!("{name}Args")),
+            Side::Output if name.starts_with("Get") => ("outputs.py", format!("{name}Result")),
+            Side::Output => ("outputs.py", name.to_owned()),
         };
-        let ranges = &classes.ranges;
-        let range = ranges.get(&format!("{name}{suffix}")).or_else(|| ranges.get(name));
+        let classes = self.classes(module, file)?;
+        let range = classes.ranges.get(&suffixed).or_else(|| classes.ranges.get(name));
+        if range.is_none() && classes.lists(&suffixed) {
+            return Err(self
+                .files
+                .error(&self.file(module, file), format!("does not declare {suffixed}")));
+        }
         let lines = range.and_then(|range| scan::lines(&classes.text[range.clone()]));
         let scope = Scope { python: self, module };
         let class = lines.as_deref().and_then(|lines| scan::blocks(lines).next());
@@ -195,9 +205,18 @@ impl Classes {
         Some(Self { text, ranges })
     }
 
+    fn lists(&self, name: &str) -> bool {
+        exported(&self.text).is_some_and(|list| list.contains(&format!("'{name}'")))
+    }
+
     fn has(&self, name: &str) -> bool {
         self.ranges.contains_key(name)
     }
+}
+
+/// What stands between the brackets of a file's `__all__`.
+fn exported(text: &str) -> Option<&str> {
+    Some(text.split_once("\n__all__ = [")?.1.split_once(']')?.0)
 }
 
 /// The module in the folder `lambda_` is `lambda`.
