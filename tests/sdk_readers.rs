@@ -134,6 +134,7 @@ fn a_damaged_declaration_is_an_error_and_spares_the_others() {
         ("acme/npm", "compute/server.js", "compute.Server"),
         ("acme/npm", "apps/v1/job.d.ts", "apps.v1.Job"),
         ("acme/npm", "apps/v1/job.js", "apps.v1.Job"),
+        ("acme/npm", "compute/index.d.ts", "compute.Server"),
         ("acme/python", "pulumi_acme/compute/server.py", "compute.Server"),
         ("acme/python", "pulumi_acme/apps/v1/Job.py", "apps.v1.Job"),
     ];
@@ -144,7 +145,9 @@ fn a_damaged_declaration_is_an_error_and_spares_the_others() {
             file.into(),
             text[..text.len() / if file.ends_with("js") { 9 } else { 2 }].into(),
         );
-        for damaged in [folder(&halved), folder(&missing)] {
+        let mut empty = missing.clone();
+        empty.insert(file.into(), String::new());
+        for damaged in [&halved, &missing, &empty].map(folder) {
             let api = open(damaged.path());
             assert!(api.item(path).is_err(), "{file}");
             assert!(api.item("lambda.getImage").unwrap().is_some(), "{file}");
@@ -162,6 +165,11 @@ fn damaged_nested_types_are_errors() {
         ),
         ("acme/python", "pulumi_acme/compute/outputs.py", Some("\n__all__ = ['ServerDisk']\n")),
         ("acme/python", "pulumi_acme/compute/outputs.py", None),
+        (
+            "acme/npm",
+            "types/output.d.ts",
+            Some("namespace compute { interface ServerDisk { a b: any; } }"),
+        ),
     ] {
         let mut damaged = files(form);
         damaged.remove(file);

@@ -7,7 +7,7 @@ use memchr::memchr2;
 /// Far deeper than generated types nest. Past it a type is unknown, which bounds the recursion.
 pub const DEEPEST_TYPE: usize = 32;
 
-pub const TRUNCATED: &str = "is truncated: a bracket, string or comment is not closed";
+pub const TRUNCATED: &str = "is truncated or damaged";
 
 /// The offset just past the string whose opening quote is at `start`.
 pub fn string_end(bytes: &[u8], start: usize) -> Option<usize> {

@@ -21,7 +21,7 @@ const RESOURCE_BASES: [&str; 3] = [
 
 pub fn read(npm: &Npm, name: &str) -> Result<Vec<(String, Item)>> {
     let text = npm.files.read(name)?;
-    let declarations = scan::declarations(&text).ok_or_else(|| npm.files.error(name, TRUNCATED))?;
+    let declarations = scan::file(&text).ok_or_else(|| npm.files.error(name, TRUNCATED))?;
     let script = script(npm, name)?;
     let file = File { npm, name, declarations: &declarations, script: &script };
     let mut values = None;
@@ -134,7 +134,7 @@ impl File<'_> {
         let is_it = |found: &&Declaration| found.keyword == "interface" && found.name == name;
         let body = self.declarations.iter().find(is_it).and_then(Declaration::body);
         let fields = body.and_then(|body| self.npm.fields(body));
-        fields.ok_or_else(|| self.error(&format!("the interface {name} is missing or cut short")))
+        fields.ok_or_else(|| self.error(&format!("the interface {name} is missing or damaged")))
     }
 
     fn no_token(&self, declaration: &Declaration) -> Error {

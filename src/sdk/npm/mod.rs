@@ -131,8 +131,7 @@ impl Language for Npm {
     fn submodules(&self, module: &str) -> Result<Vec<String>> {
         let index = self.index(module);
         let text = self.files.read(&index)?;
-        let imports =
-            scan::declarations(&text).ok_or_else(|| self.files.error(&index, TRUNCATED))?;
+        let imports = scan::file(&text).ok_or_else(|| self.files.error(&index, TRUNCATED))?;
         let folder = |import: &scan::Declaration| {
             let specifier = string(import.rest.strip_prefix("* as ")?.split_once(" from ")?.1)?;
             let name = specifier.strip_prefix("./").filter(|name| !name.contains(['.', '/']))?;
@@ -147,9 +146,7 @@ impl Language for Npm {
         let index = self.index(module);
         let text = self.files.read(&index)?;
         let mut exports = Exports::default();
-        for export in
-            scan::declarations(&text).ok_or_else(|| self.files.error(&index, TRUNCATED))?
-        {
+        for export in scan::file(&text).ok_or_else(|| self.files.error(&index, TRUNCATED))? {
             let target = |marker| self.resolve(&index, &strings_after(export.rest, marker).next()?);
             if export.keyword == "const" {
                 // `const getAmiOutput: typeof import("./getAmi").getAmiOutput` follows `getAmi`.

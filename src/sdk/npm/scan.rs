@@ -47,6 +47,11 @@ pub fn declarations(text: &str) -> Option<Vec<Declaration<'_>>> {
     Some(declarations.collect())
 }
 
+/// The declarations of a whole file, of which the compiler writes at least `export {};`.
+pub fn file(text: &str) -> Option<Vec<Declaration<'_>>> {
+    declarations(text).filter(|all| all.iter().any(|declaration| declaration.keyword != "import"))
+}
+
 pub fn members(body: &str) -> Option<Vec<Member<'_>>> {
     statements(body, |_| false)
 }
@@ -59,7 +64,15 @@ impl<'a> Declaration<'a> {
 }
 
 impl<'a> Member<'a> {
-    /// `None` for a method, an index signature, or a static or private member.
+    /// A method, an index signature, or a static or private member.
+    pub fn is_plumbing(&self) -> bool {
+        let (first, rest) = word(self.text.strip_prefix("readonly ").unwrap_or(self.text));
+        let is_modifier =
+            matches!(first, "static" | "private" | "protected" | "abstract" | "get" | "set");
+        let rest = rest.trim_start_matches('?');
+        rest.starts_with(['(', '<', '[']) || is_modifier && !rest.starts_with(':')
+    }
+
     pub fn property(&self) -> Option<Property<'a>> {
         let text = self.text.strip_prefix("readonly ").unwrap_or(self.text);
         let (name, rest) = match string(text) {

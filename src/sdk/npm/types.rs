@@ -6,9 +6,14 @@ use crate::api::{Field, Name, Scalar, Side, Ty};
 use crate::sdk::punctuation::{DEEPEST_TYPE, split_outside};
 
 impl Npm {
-    /// The properties in the body of a class or an interface.
+    /// The properties in the body of a class or an interface. `None` if one is unreadable.
     pub(super) fn fields(&self, body: &str) -> Option<Vec<Field>> {
-        Some(scan::members(body)?.iter().filter_map(|member| self.field(member)).collect())
+        let members = scan::members(body)?;
+        members
+            .iter()
+            .filter(|member| !member.is_plumbing())
+            .map(|member| self.field(member))
+            .collect()
     }
 
     pub(super) fn field(&self, member: &Member) -> Option<Field> {

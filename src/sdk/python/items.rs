@@ -1,5 +1,6 @@
 //! Reads the resources, functions and enums of one Python file.
 
+use super::GENERATED;
 use super::fields::Warnings;
 use super::scan::{self, Block, blocks};
 use super::types::{Scope, optionals};
@@ -21,6 +22,10 @@ pub fn read(scope: Scope, name: &str) -> Result<Vec<(String, Item)>> {
     let text = files.read(name)?;
     let lines = scan::lines(&text).ok_or_else(|| files.error(name, TRUNCATED))?;
     let file = File { scope, name, blocks: blocks(&lines).collect() };
+    let is_generated = text.is_empty() || text.starts_with(GENERATED);
+    if is_generated && file.blocks.iter().all(|block| block.body.is_empty()) {
+        return Err(files.error(name, TRUNCATED));
+    }
     let mut items = Vec::new();
     for &block in &file.blocks {
         if let Some(name) = block.defines("class") {

@@ -20,6 +20,8 @@ use crate::api::{Api, Ecosystem, Item, Object, Package, Side, is_python_keyword}
 use crate::error::Result;
 use types::Scope;
 
+/// How generated files begin. Hand-written ones may hold anything.
+const GENERATED: &str = "# coding";
 /// Enough of a generated file to hold its imports and its `__all__`.
 const HEAD: u64 = 2048;
 
@@ -72,8 +74,7 @@ impl Python {
 
     /// The one item of a generated file, going by its `__all__`.
     fn sole_item(&self, file: &str) -> Option<String> {
-        // Hand-written files have no such first line, and may hold anything.
-        let head = self.files.head(file, HEAD).ok().filter(|head| head.starts_with("# coding"))?;
+        let head = self.files.head(file, HEAD).ok().filter(|head| head.starts_with(GENERATED))?;
 
         match &split_outside(exported(&head)?, b',').filter_map(string).collect::<Vec<_>>()[..] {
             [result, awaitable, ..] if awaitable.strip_prefix("Awaitable") == Some(result) => {
