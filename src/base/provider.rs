@@ -51,8 +51,9 @@ impl<'a> Judge<'a> {
     pub fn judge(&self, change: &VersionChange) -> Result<Verdict> {
         let VersionChange { old, new, scope, .. } = change;
         let name = new.release.name();
-        let is_likely = is_named_like_sdk(name) || new.needs_core == Some(true);
-        if LIBRARIES.contains(&name) || !is_likely && new.needs_core == Some(false) {
+        let needs_core = old.needs_core.max(new.needs_core);
+        let is_likely = is_named_like_sdk(name) || needs_core == Some(true);
+        if LIBRARIES.contains(&name) || !is_likely && needs_core == Some(false) {
             return Ok(Verdict::Unrelated);
         }
         let is_imported = || self.is_mentioned(&new.import, scope);

@@ -32,9 +32,11 @@ fn node_module(folder: &Path, import: &str) -> Option<Installed> {
     Some(Installed { release: Release::new(Ecosystem::Npm, name, version)?, path })
 }
 
-/// Virtual environments in and above the project, then the active ones and those on PATH.
+/// Virtual environments in the project and its repository, then the active ones and those on PATH.
 fn environments(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let local = folder.ancestors().flat_map(children).filter(|it| it.join("pyvenv.cfg").exists());
+    let depth = folder.ancestors().position(|it| it.join(".git").exists()).unwrap_or(0);
+    let local = folder.ancestors().take(depth + 1).flat_map(children);
+    let local = local.filter(|it| it.join("pyvenv.cfg").exists());
     let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(env::var_os);
     let path = env::var_os("PATH").unwrap_or_default();
     let on_path: Vec<_> = env::split_paths(&path).map(|bin| bin.join("..")).collect();
