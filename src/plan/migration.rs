@@ -160,10 +160,13 @@ impl Migration {
 
     /// What became of anything but a nested type.
     pub(super) fn outcome(&self, subject: &Subject) -> Outcome {
-        self.caches.outcomes.get(subject.clone(), || {
-            let derived = || self.sdks.as_ref().map_or(Outcome::Kept, |sdks| sdks.outcome(subject));
-            self.decide(subject, Part::Input, derived)
-        })
+        let derived = || self.sdks.as_ref().map_or(Outcome::Kept, |sdks| sdks.outcome(subject));
+        let decided = || self.decide(subject, Part::Input, derived);
+        match subject.kind {
+            // There are very many, and nothing else depends on one.
+            Kind::Constant => decided(),
+            _ => self.caches.outcomes.get(subject.clone(), decided),
+        }
     }
 
     /// What a plan states or else what is `derived`, with any accepted suggestion turned on.

@@ -29,7 +29,7 @@ pub struct Key {
 /// Gives each key an id at once and its record on demand, so recursive types cost nothing.
 #[derive(Default)]
 pub struct Records {
-    ids: Memo<Key, RecordId>,
+    ids: Memo<Arc<Key>, RecordId>,
     slots: RwLock<Vec<Arc<Slot>>>,
 }
 
@@ -40,9 +40,10 @@ struct Slot {
 
 impl Records {
     pub fn id(&self, key: Key) -> RecordId {
+        let key = Arc::new(key);
         self.ids.get(key.clone(), || {
             let mut slots = self.slots.write().unwrap_or_else(PoisonError::into_inner);
-            slots.push(Arc::new(Slot { key: Arc::new(key), record: OnceLock::new() }));
+            slots.push(Arc::new(Slot { key, record: OnceLock::new() }));
             RecordId(slots.len() as u32 - 1)
         })
     }
@@ -99,6 +100,7 @@ impl Migration {
         let sdks = self.sdks.as_ref();
         match sdks.and_then(|sdks| Some((sdks, sdks.both_fields(key)?))) {
             Some((sdks, (old, new))) => {
+                record.properties.reserve_exact(old.len());
                 let mut pairings = sdks.pair(key, &old, &new);
                 for (field, pairing) in old.iter().zip(&mut pairings) {
                     if let Some(fate) =

@@ -37,10 +37,10 @@ impl<'a> Survey<'a> {
         let (reached, affected) = explore(migration, rows.iter().filter_map(|row| row.record));
         let mut survey = Self { migration, rows, affected, labels: FxHashMap::default() };
         survey.label(reached);
-        let rows = std::mem::take(&mut survey.rows);
-        survey.rows = rows.into_par_iter().filter(|row| survey.is_affected(row)).collect();
-        survey.rows.sort_by(|a, b| (&a.subject, a.part).cmp(&(&b.subject, b.part)));
-        survey
+        let mut rows = std::mem::take(&mut survey.rows);
+        rows.retain(|row| survey.is_affected(row));
+        rows.sort_unstable_by(|a, b| (&a.subject, a.part).cmp(&(&b.subject, b.part)));
+        Self { rows, ..survey }
     }
 
     /// The record that a type's name leads to is labelled with that name. Where a type is also
