@@ -27,16 +27,9 @@ impl Sdks {
         let mut equal: Vec<_> = all.iter().filter(|(_, new)| new.value == old.value).collect();
         equal.retain(|(other, _)| !stays_in_enum || split(other).0 == parent);
         equal.retain(|(_, new)| kept.is_none() || new.deprecation.is_none());
-        let preferences: [&dyn Fn(&str, &Constant) -> bool; 3] = [
-            &|_, new| new.deprecation.is_none(),
-            &|other, _| split(other).0 == parent,
-            &|_, new| fold(&new.name.camel) == fold(&old.name.camel),
-        ];
-        for prefers in preferences {
-            if equal.iter().any(|(other, new)| prefers(other, new)) {
-                equal.retain(|(other, new)| prefers(other, new));
-            }
-        }
+        prefer(&mut equal, |(_, new)| new.deprecation.is_none());
+        prefer(&mut equal, |(other, _)| split(other).0 == parent);
+        prefer(&mut equal, |(_, new)| fold(&new.name.camel) == fold(&old.name.camel));
 
         let paths: Vec<_> = equal.iter().map(|(other, _)| other.as_str()).collect();
         let hint = match *paths {
@@ -96,5 +89,12 @@ impl Sdk {
             }
             Arc::new(all)
         })
+    }
+}
+
+/// Keeps the preferred candidates, if there are any.
+fn prefer<T>(candidates: &mut Vec<T>, is_preferred: impl Fn(&T) -> bool) {
+    if candidates.iter().any(&is_preferred) {
+        candidates.retain(is_preferred);
     }
 }

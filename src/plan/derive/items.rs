@@ -201,7 +201,8 @@ impl Sdks {
         };
         let is_of_kind = |other: &String| self.new.kind(other) == Some(kind);
         only(self.new.paths(module).into_iter().filter(is_alike).filter(is_of_kind)).or_else(|| {
-            only(self.new.paths_named(name).iter().cloned().filter(is_moved).filter(is_of_kind))
+            only(self.new.paths_named(name).iter().filter(|p| is_moved(p) && is_of_kind(p)))
+                .cloned()
         })
     }
 
