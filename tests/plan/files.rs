@@ -188,6 +188,7 @@ fn a_bad_plan_is_an_error_with_its_line() {
         (String::new(), "1: the plan has no `format`"),
         (with("format = 1", "novelty = 1\nformat = 2"), "2: the plan has format 2"),
         (with("provider = \"open-stack\"", ""), "4: a plan with changes needs a `provider`"),
+        (with("open-stack", "OpenStack"), "2: \"OpenStack\" is not a provider's name"),
         (with("provider", "provdier"), "2: unknown field `provdier`"),
         (with("property", "proprety"), "7: unknown field `proprety`"),
         (with("single-to-list", "wrap"), "5: unknown variant `wrap`"),

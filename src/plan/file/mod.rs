@@ -35,7 +35,7 @@ pub struct Plan {
 struct Document {
     #[serde(rename = "format")]
     _format: u32,
-    provider: Option<String>,
+    provider: Option<Spanned<String>>,
     from: Option<String>,
     to: Option<String>,
     npm: Option<String>,
@@ -81,6 +81,20 @@ impl Plan {
         }
         let mut document = Document::deserialize(read()).map_err(invalid)?;
 
+        // A misspelt provider would match no import, and the run would look clean.
+        if let Some(provider) = &document.provider {
+            let names_packages = document.npm.is_some() || document.python.is_some();
+            let is_allowed = |letter: char| {
+                matches!(letter, 'a'..='z' | '0'..='9' | '-' | '_')
+                    || names_packages && letter.is_ascii_uppercase()
+            };
+            if provider.get_ref().is_empty() || !provider.get_ref().chars().all(is_allowed) {
+                let cause = format!("{:?} is not a provider's name", provider.get_ref());
+                let remedy = "write it as in type tokens, such as \"aws\" or \"azure-native\"";
+                return Err(fault(provider.span().start, &cause, remedy));
+            }
+        }
+
         let (mut statements, mut stated) = (Vec::new(), Stated::default());
         for entry in &document.change {
             let at = entry.span().start;
@@ -104,7 +118,7 @@ impl Plan {
         document.rule.iter_mut().for_each(|rule| rule.locate(text, origin));
 
         let package = document.provider.map(|provider| {
-            let usual = usual_package(&provider);
+            let usual = usual_package(provider.get_ref());
             let (npm, python) = (document.npm.or(usual.npm), document.python.or(usual.python));
             Package { version: document.from, npm, python, ..usual }
         });
