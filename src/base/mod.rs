@@ -11,6 +11,8 @@ mod provider;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use crate::api::{Api, Ecosystem};
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
@@ -57,14 +59,15 @@ pub fn discover(revision: &str, paths: &[PathBuf], fetcher: &Fetcher) -> Result<
     for ecosystem in [Ecosystem::Npm, Ecosystem::Python] {
         found.search(ecosystem, &paths, fetcher)?;
     }
-    if found.bumps.is_empty() {
-        if let Some(Skipped { path, reason }) = found.report.skipped.first() {
-            let remedy = "Or name the two versions, as in `--from npm:NAME@1.0.0 --to \
-                          npm:NAME@2.0.0`; for Python write `pypi:`.";
-            return Err(Error::new(format!("{}: {reason}", found.baseline.0.name(path)), remedy));
-        }
+    if !found.bumps.is_empty() {
+        return Ok(found);
     }
-    if found.bumps.is_empty() && found.report.notes.is_empty() {
+    if let Some(Skipped { path, reason }) = found.report.skipped.first() {
+        let remedy = "Or name the two versions, as in `--from npm:NAME@1.0.0 --to npm:NAME@2.0.0`; \
+                      for Python write `pypi:`.";
+        return Err(Error::new(format!("{}: {reason}", found.baseline.0.name(path)), remedy));
+    }
+    if found.report.notes.is_empty() {
         found.report.notes.push(format!(
             "No version changed for any Pulumi provider SDK since {revision}. If the bump is \
              committed already, pass --base with a revision from before it, such as main or \
@@ -92,10 +95,11 @@ impl Discovery {
 
         let Report { notes, skipped, .. } = &mut self.report;
         let judge = Judge::new(repository, fetcher, ecosystem, &comparison.changes);
-        for change in &comparison.changes {
+        let verdicts: Vec<_> = comparison.changes.par_iter().map(|it| judge.judge(it)).collect();
+        for (change, verdict) in comparison.changes.iter().zip(verdicts) {
             let import = &change.new.import;
             let (from, to) = (change.old.release.version(), change.new.release.version());
-            match judge.judge(change)? {
+            match verdict? {
                 Verdict::Unrelated => {}
                 Verdict::LeftAlone(why) => {
                     notes.push(format!(

@@ -67,34 +67,23 @@ impl<'a> Judge<'a> {
         let copy = copies.min_by_key(|(_, copy)| copy.release != new.release);
         let folder = copy.as_ref().map_or(&scope.included[0], |(folder, _)| folder);
         let unreadable = |error: Error| match is_likely {
-            true => Verdict::LeftAlone(format!(
-                "it is no provider SDK that can be read ({})",
-                error.cause
-            )),
+            true => Verdict::LeftAlone(format!("it does not read as an SDK ({})", error.cause)),
             false => Verdict::Unrelated,
         };
-        match copy.map(|(_, copy)| sdk::open(&copy.path)) {
-            Some(Err(error)) => return Ok(unreadable(error)),
-            None if !is_likely && !self.uses_pulumi(scope)? => return Ok(Verdict::Unrelated),
-            None if !is_likely => match self.fetcher.dependencies(&new.release, folder) {
-                Ok(needs) if needs.iter().any(|need| need == core_sdk(self.ecosystem)) => {}
-                Ok(_) => return Ok(Verdict::Unrelated),
-                Err(_) => return Ok(Verdict::LeftAlone(UNKNOWN.into())),
-            },
-            _ => {}
+        if let Some((_, copy)) = &copy {
+            if let Err(error) = sdk::open(&copy.path) {
+                return Ok(unreadable(error));
+            }
+        } else if !is_likely && let Some(verdict) = self.rule_out(new, scope, folder)? {
+            return Ok(verdict);
         }
 
+        // The outer error is from fetching, and the inner one from reading.
         let get = |pin: &Pin| {
             let path = self.fetcher.fetch(&pin.release, &pin.import, folder, &pin.hashes)?;
             Ok(sdk::open(&path).map(|api| Pinned::wrap(api, pin)))
         };
-        // Downloads wait on the network, so they get threads of their own.
-        let (old, new) = std::thread::scope(|threads| {
-            let old = threads.spawn(|| get(old));
-            let new = get(new);
-            (old.join().expect("fetching does not panic"), new)
-        });
-        Ok(match (old, new) {
+        Ok(match rayon::join(|| get(old), || get(new)) {
             (Ok(Ok(old)), Ok(Ok(new))) if old.package().provider != new.package().provider => {
                 Verdict::LeftAlone("the two are SDKs of different providers".into())
             }
@@ -116,10 +105,22 @@ impl<'a> Judge<'a> {
             }
     }
 
-    fn uses_pulumi(&self, scope: &Scope) -> Result<bool> {
+    /// Spares the download of a package that nothing so far ties to Pulumi.
+    fn rule_out(&self, pin: &Pin, scope: &Scope, folder: &Path) -> Result<Option<Verdict>> {
+        let core = core_sdk(self.ecosystem);
         let is_project = |file: &PathBuf| file.file_stem().is_some_and(|stem| stem == "Pulumi");
-        Ok(self.repository.files.iter().any(|file| is_project(file) && scope.contains(file))
-            || self.is_mentioned(core_sdk(self.ecosystem), scope)?)
+        let has_project =
+            self.repository.files.iter().any(|it| is_project(it) && scope.contains(it));
+        if self.fetcher.cached(&pin.release, &pin.hashes).is_some() {
+            return Ok(None);
+        } else if !has_project && !self.is_mentioned(core, scope)? {
+            return Ok(Some(Verdict::Unrelated));
+        }
+        let unknown = "it is not installed, and the registry could not say whether it is an SDK";
+        Ok(match self.fetcher.dependencies(&pin.release, folder) {
+            Ok(needs) => (!needs.iter().any(|need| need == core)).then_some(Verdict::Unrelated),
+            Err(_) => Some(Verdict::LeftAlone(unknown.into())),
+        })
     }
 
     fn is_mentioned(&self, import: &str, scope: &Scope) -> Result<bool> {
@@ -132,9 +133,6 @@ impl<'a> Judge<'a> {
         Ok(mentions.any(|(file, word)| *word == wanted && scope.contains(file)))
     }
 }
-
-const UNKNOWN: &str = "it is not installed and could not be looked up, so whether it is a \
-                       provider SDK is not known";
 
 fn is_named_like_sdk(name: &str) -> bool {
     name.contains("pulumi")
@@ -181,6 +179,10 @@ impl Api for Pinned {
 
     fn object(&self, path: &str, side: Side) -> Result<Option<Arc<Object>>> {
         self.api.object(path, side)
+    }
+
+    fn tokens(&self, path: &str) -> Result<Vec<String>> {
+        self.api.tokens(path)
     }
 
     fn bytes(&self) -> u64 {

@@ -45,10 +45,8 @@ def main(verb: str, name: str, version: str, project: str, *rest: str) -> None:
                 Path(rest[0], f"sdk.{ending}").write_bytes(get(session, link))
                 return
             if link:
-                for need in email.message_from_bytes(metadata(session, link)).get_all(
-                    "Requires-Dist", []
-                ):
-                    print(re.split(r"[^\w.-]", need)[0])
+                for requirement in requirements_of(session, link):
+                    print(re.split(r"[^\w.-]", requirement)[0])
                 return
     sys.exit("no index that could be reached lists a wheel or a .tar.gz of it")
 
@@ -87,20 +85,26 @@ def get(session: Any, link: Any) -> bytes:
     return content
 
 
-def metadata(session: Any, link: Any) -> bytes:
+def requirements_of(session: Any, link: Any) -> Iterator[str]:
     """From the index where it serves metadata apart (PEP 658), or else from the archive."""
     if getattr(link, "metadata_link", lambda: None)():
-        return get(session, link.metadata_link())
-    archive = io.BytesIO(get(session, link))
-    if link.is_wheel:
-        with zipfile.ZipFile(archive) as wheel:
-            return wheel.read(next(n for n in wheel.namelist() if n.endswith("-info/METADATA")))
-    with tarfile.open(fileobj=archive) as sdist:
-        # Older sdists list their needs only in the egg-info folder.
-        files = (it for it in sdist if it.name.endswith(("/PKG-INFO", "-info/requires.txt")))
-        texts = [file.read() for file in map(sdist.extractfile, files) if file]
-    needs = re.findall(rb"^(?:Requires-Dist: )?([\w.-]+)(?:[ <>=~!].*)?$", b"\n".join(texts), re.M)
-    return b"".join(b"Requires-Dist: %s\n" % need for need in needs)
+        yield from requires_dist(get(session, link.metadata_link()))
+    elif link.is_wheel:
+        with zipfile.ZipFile(io.BytesIO(get(session, link))) as wheel:
+            name = next(it for it in wheel.namelist() if it.endswith(".dist-info/METADATA"))
+            yield from requires_dist(wheel.read(name))
+    else:
+        with tarfile.open(fileobj=io.BytesIO(get(session, link))) as sdist:
+            for member in sdist:
+                file = sdist.extractfile(member) if member.isfile() else None
+                if file and member.name.endswith("/PKG-INFO"):
+                    yield from requires_dist(file.read())
+                elif file and member.name.endswith(".egg-info/requires.txt"):  # Older sdists.
+                    yield from file.read().decode().splitlines()
+
+
+def requires_dist(metadata: bytes) -> list[str]:
+    return email.message_from_bytes(metadata).get_all("Requires-Dist", [])
 
 
 def project_indexes(project: Path) -> Iterator[str]:

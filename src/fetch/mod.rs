@@ -57,13 +57,17 @@ impl Fetcher {
         if let Some(copy) = copies.into_iter().find(|copy| copy.release == *release) {
             return Ok(copy.path);
         }
-        let slot = self.slot(release)?;
-        let mut cached = ARCHIVES.iter().map(|ending| slot.join(format!("sdk.{ending}")));
-        if let Some(archive) = cached.find(|archive| is_intact(archive, hashes)) {
+        if let Some(archive) = self.cached(release, hashes) {
             return Ok(archive);
         }
         self.go_online(release, "Downloading")?;
-        download(release, folder, hashes, &slot)
+        download(release, folder, hashes, &self.slot(release)?)
+    }
+
+    pub fn cached(&self, release: &Release, hashes: &[String]) -> Option<PathBuf> {
+        let slot = self.slot(release).ok()?;
+        let mut archives = ARCHIVES.iter().map(|ending| slot.join(format!("sdk.{ending}")));
+        archives.find(|archive| is_intact(archive, hashes))
     }
 
     /// The names of the packages that a release needs, without downloading it.

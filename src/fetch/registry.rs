@@ -53,6 +53,8 @@ fn npm(verb: &str, release: &Release, folder: &Path, options: &[&OsStr]) -> io::
     Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" })
         .args([verb, &format!("{}@{}", release.name(), release.version())])
         .args(["--ignore-scripts", "--loglevel=error", "--no-update-notifier", "--no-color"])
+        // Or npm refuses to run in a project whose `devEngines` names another package manager.
+        .arg("--force")
         .args(options)
         .current_dir(folder)
         .stdin(Stdio::null())

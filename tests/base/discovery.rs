@@ -120,6 +120,16 @@ fn other_packages_are_neither_fetched_nor_mentioned() {
 }
 
 #[test]
+fn a_package_that_cannot_be_looked_up_is_noted_unless_it_is_cached() {
+    let files = [("requirements.txt", "x==1.0.0", "x==2.0.0"), ("main.py", "", "import x")];
+    let scratch = Scratch::changing(&files);
+    assert!(scratch.notes().starts_with("No version changed"));
+    scratch.write("Pulumi.yaml", "name: a");
+    assert!(scratch.notes().contains("could not say whether it is an SDK"));
+    assert_eq!(scratch.with_sdks(&["pypi:x"]).bumps(&["."]), ["x 1.0.0 2.0.0 in ."]);
+}
+
+#[test]
 fn a_library_or_an_unused_sdk_is_only_noted() {
     let (one, two) = (package("pulumi-kit", "1.0.0"), package("pulumi-kit", "2.0.0"));
     let scratch = Scratch::changing(&[("package.json", &one, &two)]);
@@ -135,7 +145,7 @@ fn a_library_or_an_unused_sdk_is_only_noted() {
 
     fs::remove_dir_all(&scratch.cache).unwrap();
     scratch.write("node_modules/pulumi-kit/package.json", library);
-    assert!(scratch.notes().contains("no provider SDK"));
+    assert!(scratch.notes().contains("does not read as an SDK"));
 }
 
 #[test]

@@ -125,7 +125,7 @@ pub fn sdk(release: &Release) -> Vec<(String, String)> {
     if release.registry() == "npm" {
         let package =
             format!(r#"{{"name":"{name}","version":"{version}","pulumi":{{"name":"x"}}}}"#);
-        let empty = ["index.d.ts", "provider.d.ts"].map(|file| (file.into(), String::new()));
+        let empty = ["index.d.ts", "provider.d.ts"].map(|file| (file.into(), "export {};".into()));
         return [("package.json".into(), package)].into_iter().chain(empty).collect();
     }
     let name = name.replace('-', "_");
