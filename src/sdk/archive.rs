@@ -8,7 +8,7 @@ use std::sync::Arc;
 use flate2::bufread::MultiGzDecoder;
 use zip::ZipArchive;
 
-use super::files::{DAMAGED, LARGEST_FILE, read_text};
+use super::files::{DAMAGED, LARGEST_FILE, read_up_to};
 use crate::error::{Error, Result};
 
 /// Five times the largest published SDK.
@@ -24,13 +24,18 @@ type Zip = ZipArchive<Cursor<Arc<[u8]>>>;
 
 pub struct Archive(BTreeMap<String, Entry>);
 
-enum Entry {
-    /// A tarball has no index, so it is inflated as it is opened.
-    Text(Arc<String>),
+struct Entry {
+    size: u64,
+    content: Content,
+}
+
+enum Content {
+    /// A tarball has no index, so it is inflated as it is opened. LZ4 is quick enough to shrink
+    /// each file again, which saves 300 MB on the largest SDK.
+    Lz4(Box<[u8]>),
     Zipped {
         zip: Arc<Zip>,
         index: usize,
-        size: u64,
     },
 }
 
@@ -40,14 +45,17 @@ pub fn tarball(path: &Path, bytes: &[u8]) -> Result<Archive> {
     // This bounds the headers too, which the guard does not count.
     let stream = MultiGzDecoder::new(bytes).take(guard.limit);
     let mut tar = tar::Archive::new(BufReader::with_capacity(1 << 17, stream));
-    let mut entries = BTreeMap::new();
+    let (mut entries, mut inflated) = (BTreeMap::new(), Vec::new());
     for entry in tar.entries().map_err(damaged)? {
-        let entry = entry.map_err(damaged)?;
+        let mut entry = entry.map_err(damaged)?;
         let (kind, size) = (entry.header().entry_type(), entry.size());
         let is_plain = kind.is_file() || kind.is_dir() || kind.is_pax_global_extensions();
         let name = guard.admit(&String::from_utf8_lossy(&entry.path_bytes()), size, is_plain)?;
         if WANTED.iter().any(|ending| name.ends_with(ending)) {
-            entries.insert(name, Entry::Text(read_text(entry, size).map_err(damaged)?));
+            inflated.clear();
+            entry.read_to_end(&mut inflated).map_err(damaged)?;
+            let content = Content::Lz4(lz4_flex::block::compress(&inflated)[..].into());
+            entries.insert(name, Entry { size, content });
         }
     }
     // The checksum follows the last entry.
@@ -70,28 +78,32 @@ pub fn wheel(path: &Path, bytes: Vec<u8>) -> Result<Archive> {
         let size = file.size();
         let name =
             guard.admit(&String::from_utf8_lossy(file.name_raw()), size, !file.is_symlink())?;
-        entries.insert(name, Entry::Zipped { zip: Arc::clone(&zip), index, size });
+        entries.insert(
+            name,
+            Entry { size, content: Content::Zipped { zip: Arc::clone(&zip), index } },
+        );
     }
     Ok(Archive(entries))
 }
 
 impl Archive {
     /// A whole file, or at least its first `length` bytes.
-    pub fn read(&self, name: &str, length: u64) -> io::Result<Arc<String>> {
-        match self.0.get(name).ok_or_else(|| io::Error::other("is not in the archive"))? {
-            Entry::Text(text) => Ok(Arc::clone(text)),
+    pub fn read(&self, name: &str, length: u64) -> io::Result<Vec<u8>> {
+        let Entry { size, content } =
+            self.0.get(name).ok_or_else(|| io::Error::other("is not in the archive"))?;
+        match content {
+            Content::Lz4(packed) => {
+                lz4_flex::block::decompress(packed, *size as usize).map_err(io::Error::other)
+            }
             // The checksum is tested by the read that finds the end, hence the extra byte.
-            Entry::Zipped { zip, index, size } => {
-                read_text(Zip::clone(zip).by_index(*index)?, length.min(size + 1))
+            Content::Zipped { zip, index } => {
+                read_up_to(Zip::clone(zip).by_index(*index)?, length.min(size + 1))
             }
         }
     }
 
     pub fn size(&self, name: &str) -> Option<u64> {
-        self.0.get(name).map(|entry| match entry {
-            Entry::Text(text) => text.len() as u64,
-            Entry::Zipped { size, .. } => *size,
-        })
+        self.0.get(name).map(|entry| entry.size)
     }
 
     pub fn folders(&self, parent: &str) -> BTreeSet<String> {

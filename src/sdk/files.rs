@@ -7,7 +7,6 @@ use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::archive::Archive;
 use crate::error::{Error, Result};
@@ -35,20 +34,22 @@ impl Files {
         &self.origin
     }
 
-    pub fn read(&self, name: &str) -> Result<Arc<String>> {
+    pub fn read(&self, name: &str) -> Result<String> {
         match &self.archive {
             Some(archive) => archive.read(name, LARGEST_FILE),
-            None => read_limited(&self.origin.join(name)).map(|bytes| Arc::new(text(bytes))),
+            None => read_limited(&self.origin.join(name)),
         }
+        .map(text)
         .map_err(|cause| self.error(name, cause))
     }
 
     /// At least the first `length` bytes of a file that has so many.
-    pub fn head(&self, name: &str, length: u64) -> Result<Arc<String>> {
+    pub fn head(&self, name: &str, length: u64) -> Result<String> {
         match &self.archive {
             Some(archive) => archive.read(name, length),
-            None => File::open(self.origin.join(name)).and_then(|file| read_text(file, length)),
+            None => File::open(self.origin.join(name)).and_then(|file| read_up_to(file, length)),
         }
+        .map(text)
         .map_err(|cause| self.error(name, cause))
     }
 
@@ -93,10 +94,10 @@ pub fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// Reads up to `length` bytes, having made room for them.
-pub fn read_text(source: impl Read, length: u64) -> io::Result<Arc<String>> {
+pub fn read_up_to(source: impl Read, length: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(length as usize);
     source.take(length).read_to_end(&mut bytes)?;
-    Ok(Arc::new(text(bytes)))
+    Ok(bytes)
 }
 
 pub fn text(bytes: Vec<u8>) -> String {

@@ -12,6 +12,9 @@ use crate::error::Result;
 /// Deeper than any SDK's modules; it stops a folder that links to itself.
 pub const DEEPEST_MODULE: usize = 8;
 
+/// All the files of most SDKs. Keeping all of the largest would take 300 MB.
+const CACHED_FILES: usize = 4096;
+
 /// How one language's generator lays a package out. Modules are named by their dotted paths.
 pub trait Language: Send + Sync + 'static {
     fn files(&self) -> &Files;
@@ -58,7 +61,7 @@ impl<L: Language> Tree<L> {
             language,
             submodules: Memo::default(),
             exports: Memo::default(),
-            items: Memo::default(),
+            items: Memo::bounded(CACHED_FILES),
         };
         tree.submodules("")?;
         if tree.package.provider.is_empty() {

@@ -1,7 +1,5 @@
 //! Reads the items of one file: shapes from its `.d.ts`, tokens and values from its `.js`.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 
 use super::Npm;
@@ -41,7 +39,7 @@ pub fn read(npm: &Npm, name: &str) -> Result<Vec<(String, Item)>> {
     Ok(items)
 }
 
-pub fn script(npm: &Npm, declarations: &str) -> Result<Arc<String>> {
+pub fn script(npm: &Npm, declarations: &str) -> Result<String> {
     npm.files.read(&format!("{}.js", declarations.trim_end_matches(".d.ts")))
 }
 

@@ -94,7 +94,7 @@ impl Npm {
             if !self.files.has(&file) && !self.files.has(&self.index("types")) {
                 return Ok(Namespace::default());
             }
-            let text = self.files.read(&file)?;
+            let text = Arc::new(self.files.read(&file)?);
             index(&text, 0..text.len())
         })?;
         for name in module.split_terminator('.').take(DEEPEST_MODULE) {

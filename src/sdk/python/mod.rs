@@ -35,7 +35,7 @@ pub struct Python {
 /// A file of many classes, and where each lies in it.
 #[derive(Default)]
 struct Classes {
-    text: Arc<String>,
+    text: String,
     ranges: FxHashMap<String, Range<usize>>,
 }
 
@@ -58,7 +58,7 @@ impl Python {
     fn classes(&self, module: &str, name: &str) -> Result<Arc<Classes>> {
         let file = self.file(module, name);
         self.classes.get(&file, || {
-            let is_imported = |init: Arc<String>| {
+            let is_imported = |init: String| {
                 let stem = name.trim_end_matches(".py");
                 init.contains(&format!("from .{stem} import"))
                     || init.contains(&format!("from . import {stem}"))
@@ -194,7 +194,7 @@ impl Language for Python {
 }
 
 impl Classes {
-    fn new(text: Arc<String>) -> Option<Self> {
+    fn new(text: String) -> Option<Self> {
         let lines = scan::lines(&text)?;
         let classes = scan::blocks(&lines).filter_map(|block| {
             let name = block.defines("class")?;
