@@ -10,6 +10,8 @@ pub enum Piece {
     Text(String),
     /// Original bytes, with the edits inside them applied.
     Source(Span),
+    /// The same, with each line after the first indented by this many more spaces.
+    Shifted(Span, isize),
 }
 
 /// Replacement text that may quote the source.
@@ -132,6 +134,7 @@ pub fn render<'a>(
         source,
         applied: vec![false; edits.len()],
         open: Vec::new(),
+        shift: 0,
         edits,
         bytes: Vec::with_capacity(source.len() + 64),
         copies: Vec::new(),
@@ -151,6 +154,7 @@ struct Renderer<'a> {
     applied: Vec<bool>,
     /// The edits whose templates are being rendered.
     open: Vec<usize>,
+    shift: isize,
     bytes: Vec<u8>,
     copies: Vec<(Span, usize)>,
 }
@@ -186,16 +190,41 @@ impl Renderer<'_> {
         self.open.push(index);
         for piece in &self.edits[index].template.0 {
             match piece {
-                Piece::Text(text) => self.bytes.extend_from_slice(text.as_bytes()),
+                Piece::Text(text) => self.write(text.as_bytes(), None),
                 Piece::Source(span) => self.source(*span),
+                Piece::Shifted(span, by) => {
+                    self.shift += by;
+                    self.source(*span);
+                    self.shift -= by;
+                }
             }
         }
         self.open.pop();
     }
 
     fn copy(&mut self, span: Span) {
-        self.copies.push((span, self.bytes.len()));
-        self.bytes.extend_from_slice(span.of(self.source));
+        self.write(span.of(self.source), Some(span.end));
+    }
+
+    /// `end` is where copied bytes end in the source.
+    fn write(&mut self, mut bytes: &[u8], end: Option<usize>) {
+        loop {
+            let starts_line = self.bytes.ends_with(b"\n") && bytes.first().is_some_and(|&b| b >= b' ');
+            if starts_line {
+                let spaces = bytes.iter().take_while(|&&byte| byte == b' ').count();
+                bytes = &bytes[spaces.min(self.shift.min(0).unsigned_abs())..];
+                self.bytes.extend(std::iter::repeat_n(b' ', self.shift.max(0).unsigned_abs()));
+            }
+            let line = (self.shift != 0).then(|| memchr::memchr(b'\n', bytes)).flatten();
+            let (run, rest) = bytes.split_at(line.map_or(bytes.len(), |at| at + 1));
+            let origin = end.map(|end| Span::new(end - bytes.len(), end - rest.len()));
+            self.copies.extend(origin.map(|span| (span, self.bytes.len())));
+            self.bytes.extend_from_slice(run);
+            bytes = rest;
+            if bytes.is_empty() {
+                break;
+            }
+        }
     }
 }
 
@@ -230,6 +259,19 @@ mod tests {
             Edit::replace(Span::new(7, 10), "limit"),
         ];
         assert_eq!(text(&edits).unwrap(), "{limit: 1} rule;");
+    }
+
+    #[test]
+    fn shifted_text_is_indented_with_the_edits_inside_it() {
+        let source = b"a:\n  b\n\n  c\n";
+        let block = Span::new(0, 11);
+        let shifted = |by| {
+            let outer = Edit::replace(block, Template(vec![Piece::Shifted(block, by)]));
+            let inner = Edit::replace(Span::new(10, 11), "x\n  y");
+            render(source, [&outer, &inner]).unwrap().bytes
+        };
+        assert_eq!(shifted(1), b"a:\n   b\n\n   x\n   y\n");
+        assert_eq!(shifted(-1), b"a:\n b\n\n x\n y\n");
     }
 
     #[test]
