@@ -25,3 +25,5 @@ pub mod report;
 pub mod sdk;
 
 pub mod text;
+
+pub mod yaml;
