@@ -1,8 +1,20 @@
 //! The built-in plans, and the passes that edit files without following values through them.
 
+mod api_ref;
+mod heat;
+mod query;
+mod rules;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
 use crate::error::{Error, Result};
-use crate::project::Tree;
-use crate::report::Report;
+use crate::plan::Rule;
+use crate::project::{Tree, read};
+use crate::report::{Evidence, Finding, Report, Skipped};
+use crate::text::{SourceFile, Span};
 
 /// One line of `sdkshift recipes`.
 pub struct Listing {
@@ -18,8 +30,10 @@ pub struct Recipe {
 }
 
 pub enum Pass {
+    /// With the version to raise templates to.
     Heat(Option<String>),
-    ApiRef(String),
+    ApiRef(api_ref::Rename),
+    Rules(Vec<Rule>),
 }
 
 pub fn list() -> [Listing; 4] {
@@ -38,9 +52,11 @@ pub fn load(spec: &str) -> Result<Option<Recipe>> {
     let (plan, pass) = match (name, argument) {
         ("heat", _) => (
             Some(include_str!("../../recipes/heat.toml")),
-            Some(Pass::Heat(argument.map(str::to_owned))),
+            Some(Pass::Heat(argument.map(heat::check_version).transpose()?)),
         ),
-        ("api-ref-rename", _) => (None, Some(Pass::ApiRef(argument.unwrap_or_default().into()))),
+        ("api-ref-rename", _) => {
+            (None, Some(Pass::ApiRef(api_ref::Rename::parse(argument.unwrap_or_default())?)))
+        }
         ("python-builtins", None) => {
             (Some(include_str!("../../recipes/python-builtins.toml")), None)
         }
@@ -54,7 +70,45 @@ pub fn load(spec: &str) -> Result<Option<Recipe>> {
 }
 
 impl Pass {
-    pub fn run(&self, _tree: &Tree) -> Result<Report> {
-        unimplemented!()
+    pub fn run(&self, tree: &Tree) -> Result<Report> {
+        match self {
+            Self::Heat(target) => Ok(heat::run(tree, target.as_deref())),
+            Self::ApiRef(rename) => rename.run(tree),
+            Self::Rules(rules) => rules::run(rules, tree),
+        }
     }
+}
+
+fn with_extension<'t>(tree: &'t Tree, extensions: &[&str]) -> Vec<&'t PathBuf> {
+    let fits =
+        |path: &&PathBuf| path.extension().is_some_and(|e| extensions.iter().any(|x| e == *x));
+    tree.files.iter().filter(fits).collect()
+}
+
+/// An error from `examine` is the reason to skip that file.
+fn each_file(
+    tree: &Tree,
+    extensions: &[&str],
+    examine: impl Fn(&Arc<SourceFile>) -> std::result::Result<Report, String> + Sync,
+) -> Report {
+    let reports = with_extension(tree, extensions).into_par_iter().map(|path| {
+        let skip = |reason| Skipped { path: path.clone(), reason };
+        let report = read(path).and_then(|file| examine(&file).map_err(skip));
+        report.unwrap_or_else(|skipped| Report { skipped: vec![skipped], ..Report::default() })
+    });
+    reports.reduce(Report::default, |mut all, more| {
+        all.absorb(more);
+        all
+    })
+}
+
+fn finding(
+    file: &Arc<SourceFile>,
+    span: Span,
+    kind: &'static str,
+    change: String,
+    message: &str,
+) -> Finding {
+    let (file, message) = (file.clone(), message.to_owned());
+    Finding { file, span, kind, change, message, evidence: Evidence::Old, suggestion: None }
 }

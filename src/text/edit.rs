@@ -209,7 +209,8 @@ impl Renderer<'_> {
     /// `end` is where copied bytes end in the source.
     fn write(&mut self, mut bytes: &[u8], end: Option<usize>) {
         loop {
-            let starts_line = self.bytes.ends_with(b"\n") && bytes.first().is_some_and(|&b| b >= b' ');
+            let starts_line =
+                self.bytes.ends_with(b"\n") && bytes.first().is_some_and(|&b| b >= b' ');
             if starts_line {
                 let spaces = bytes.iter().take_while(|&&byte| byte == b' ').count();
                 bytes = &bytes[spaces.min(self.shift.min(0).unsigned_abs())..];

@@ -29,7 +29,8 @@ impl<'d> Node<'d> {
     /// The anchor stays in place, unless the new value holds this node.
     pub fn replace(self, value: &Value<'d>) -> Option<Edit> {
         let writer = Writer::at(self);
-        let marked = self.data().marked.filter(|_| !value.olds().iter().any(|old| old.id == self.id));
+        let marked =
+            self.data().marked.filter(|_| !value.olds().iter().any(|old| old.id == self.id));
         let is_marked = |old: &Node| old.data().marked.is_some() || old.kind() == Kind::Alias;
         if marked.is_some() && matches!(value, Value::Old(old) if is_marked(old)) {
             return None;
@@ -47,9 +48,12 @@ impl<'d> Node<'d> {
         let (gap, text) =
             writer.block(value, parent.column(), under_key, self.is_block_collection(), whole)?;
         // With the gap left alone, an edit of the same node can enclose this one.
-        let old_gap = Span::new(whole.start, start).of(self.document.source);
+        let old_gap = Span::new(whole.start, start).of(&self.document.source);
+        let is_spaces = !old_gap.is_empty() && old_gap.iter().all(|&byte| byte == b' ');
         Some(match &gap.0[..] {
-            [Piece::Text(same)] if same.as_bytes() == old_gap => Edit::new(own, Layer::Reshape, text),
+            [Piece::Text(new)] if new.as_bytes() == old_gap || (new == " " && is_spaces) => {
+                Edit::new(own, Layer::Reshape, text)
+            }
             _ => Edit::new(whole, Layer::Reshape, gap.then(text)),
         })
     }
@@ -61,7 +65,7 @@ impl<'d> Node<'d> {
         let last = self.written().last().map(|entry| entry.span().end);
         Some(match (self.style(), last) {
             (Style::Block, Some(end)) => {
-                let end = line_end(self.document.source, end);
+                let end = line_end(&self.document.source, end);
                 Edit::insert(end, template![writer.line(self.column()), entry])
             }
             (_, Some(end)) => Edit::insert(end, template![writer.separator(self), entry]),
@@ -75,7 +79,8 @@ impl<'d> Node<'d> {
 
     /// A map of one entry in a flow list may go without braces.
     fn lacks_braces(self) -> bool {
-        self.style() == Style::Flow && self.written().next().is_some_and(|e| e.span() == self.span())
+        self.style() == Style::Flow
+            && self.written().next().is_some_and(|e| e.span() == self.span())
     }
 }
 
@@ -83,7 +88,7 @@ impl<'d> Entry<'d> {
     /// Puts other entries, or none, in its place. Its comments stay.
     pub fn replace(self, entries: &[(Value<'d>, Value<'d>)]) -> Option<Edit> {
         let map = self.key.parent().filter(|map| !map.lacks_braces())?;
-        let (writer, source) = (Writer::at(map), map.document.source);
+        let (writer, source) = (Writer::at(map), &map.document.source);
         let value = Value::Map(entries.to_vec());
         let spans: Vec<Span> = map.written().map(|entry| entry.span()).collect();
         let at = spans.iter().position(|&span| span == self.span())?;
@@ -92,13 +97,16 @@ impl<'d> Entry<'d> {
         let (span, text) = match spans.get(at + 1) {
             _ if !entries.is_empty() => (self.span(), writer.entries(map, entries)?),
             None if at == 0 => return map.replace(&value),
-            _ if map.style() == Style::Block && before.trim_ascii().is_empty() => {
-                let lines = Span::new(start - before.len(), line_end(source, end));
+            _ if map.style() == Style::Block
+                && before.trim_ascii().is_empty()
+                && start > before.len() =>
+            {
+                let above = line_end(source, line_start(source, start - before.len() - 1));
+                let lines = Span::new(above, line_end(source, end));
                 let comments = writer.lost(lines, &value).into_iter();
                 let kept = comments.map(|comment| template![writer.line(map.column()), comment]);
-                let break_above = lines.start.checked_sub(writer.newline.len())?;
                 let text = kept.fold(Template::default(), Template::then);
-                return Some(Edit::new(Span::new(break_above, lines.end), Layer::Entry, text));
+                return Some(Edit::new(lines, Layer::Entry, text));
             }
             Some(next) => (Span::new(start, next.start), Template::default()),
             None => (Span::new(spans[at - 1].end, end), Template::default()),
@@ -106,7 +114,24 @@ impl<'d> Entry<'d> {
         let comments = writer.lost(span, &value).into_iter();
         let gap = if span.start < start { " " } else { "" };
         let kept = comments.map(|comment| template![gap, comment, writer.line(self.key.column())]);
-        Some(Edit::new(span, Layer::Entry, kept.fold(Template::default(), Template::then).then(text)))
+        Some(Edit::new(
+            span,
+            Layer::Entry,
+            kept.fold(Template::default(), Template::then).then(text),
+        ))
+    }
+
+    /// Puts the entries of a map inside this entry in its place.
+    pub fn dissolve(self, map: Node<'d>) -> Option<Edit> {
+        if map.style() != Style::Block {
+            let members = map.written().map(|e| (Value::Old(e.key), Value::Old(e.value)));
+            return self.replace(&members.collect::<Vec<_>>());
+        }
+        let (writer, column) = (Writer::at(map), self.key.parent()?.column());
+        let comments = writer.lost(self.span(), &Value::Old(map)).into_iter();
+        let kept = comments.map(|comment| Some(template![comment, writer.line(column)]));
+        let text = join(kept, "")?.then(shifted(map.content(), column, map.column()));
+        Some(Edit::new(self.span(), Layer::Entry, text))
     }
 }
 
@@ -115,14 +140,16 @@ impl<'d> Value<'d> {
         match self {
             Self::Old(node) => vec![*node],
             Self::List(items) => items.iter().flat_map(Self::olds).collect(),
-            Self::Map(entries) => entries.iter().flat_map(|(k, v)| [k.olds(), v.olds()].concat()).collect(),
+            Self::Map(entries) => {
+                entries.iter().flat_map(|(k, v)| [k.olds(), v.olds()].concat()).collect()
+            }
             _ => Vec::new(),
         }
     }
 }
 
 struct Writer<'d> {
-    document: &'d Document<'d>,
+    document: &'d Document,
     newline: &'static str,
     json: bool,
 }
@@ -131,7 +158,7 @@ impl<'d> Writer<'d> {
     fn at(node: Node<'d>) -> Self {
         let document = node.document;
         let json = document.nodes[0].style == Style::Flow;
-        Self { document, newline: line_ending(document.source, node.span().start), json }
+        Self { document, newline: line_ending(&document.source, node.span().start), json }
     }
 
     fn line(&self, column: usize) -> String {
@@ -140,7 +167,7 @@ impl<'d> Writer<'d> {
 
     /// What stands between the entries of a map.
     fn separator(&self, map: Node) -> String {
-        let source = self.document.source;
+        let source = &self.document.source;
         let first = map.written().next().map_or(map.span().start, |entry| entry.span().start);
         match map.style() {
             Style::Block => self.line(map.column()),
@@ -158,7 +185,13 @@ impl<'d> Writer<'d> {
     }
 
     /// An entry or item of a block that stands in this column.
-    fn member(&self, key: Option<&Value>, value: &Value, column: usize, block: bool) -> Option<Template> {
+    fn member(
+        &self,
+        key: Option<&Value>,
+        value: &Value,
+        column: usize,
+        block: bool,
+    ) -> Option<Template> {
         let (gap, text) = self.block(value, column, key.is_some(), block, Span::default())?;
         let indicator = key.map_or(Some("-".into()), |key| Some(self.inline(key)?.then(":")))?;
         Some(template![indicator, gap, text])
@@ -177,10 +210,12 @@ impl<'d> Writer<'d> {
     ) -> Option<(Template, Template)> {
         let is_list = matches!(value, Value::List(_))
             || matches!(value, Value::Old(old) if old.kind() == Kind::List);
-        let step = if under_key { self.step(if is_list { Kind::List } else { Kind::Map }) } else { 2 };
+        let step =
+            if under_key { self.step(if is_list { Kind::List } else { Kind::Map }) } else { 2 };
         let column = parent + step;
         let flow = || self.inline(value).filter(|_| !block || value.olds().is_empty());
-        let gap = |column, plain: String| self.comments(replaced, value, column).unwrap_or(plain.into());
+        let gap =
+            |column, plain: String| self.comments(replaced, value, column).unwrap_or(plain.into());
         let inline = |text| Some((gap(parent + step.max(2), " ".into()), text));
         let text = match value {
             Value::Old(old) if old.is_block_collection() => {
@@ -195,9 +230,10 @@ impl<'d> Writer<'d> {
                 let old_parent = above.find(|node| node.style() == Style::Block);
                 return inline(shifted(old.span(), parent, old_parent.map_or(0, Node::column)));
             }
-            Value::List(items) if flow().is_none() => {
-                join(items.iter().map(|item| self.member(None, item, column, false)), &self.line(column))?
-            }
+            Value::List(items) if flow().is_none() => join(
+                items.iter().map(|item| self.member(None, item, column, false)),
+                &self.line(column),
+            )?,
             Value::Map(entries) if flow().is_none() => {
                 let members = entries.iter().map(|(k, v)| self.member(Some(k), v, column, false));
                 join(members, &self.line(column))?
@@ -214,7 +250,7 @@ impl<'d> Writer<'d> {
             let alike = node.kind() == kind && node.style() == Style::Block;
             alike.then(|| node.column().saturating_sub(parent.column()))
         });
-        steps.next().unwrap_or(2)
+        steps.next().unwrap_or_else(|| if kind == Kind::List { self.step(Kind::Map) } else { 2 })
     }
 
     /// Outside brackets, where a key or scalar needs no quotes.
@@ -232,9 +268,12 @@ impl<'d> Writer<'d> {
             Value::Old(old) => return self.old_in_flow(*old),
             Value::Word(word) if self.json => format!("\"{word}\"").into(),
             Value::Literal(text) | Value::Word(text) => text.as_str().into(),
-            Value::List(items) => template!["[", join(items.iter().map(|i| self.flow(i)), ", ")?, "]"],
+            Value::List(items) => {
+                template!["[", join(items.iter().map(|i| self.flow(i)), ", ")?, "]"]
+            }
             Value::Map(entries) => {
-                let entry = |(key, value): &_| Some(template![self.flow(key)?, ": ", self.flow(value)?]);
+                let entry =
+                    |(key, value): &_| Some(template![self.flow(key)?, ": ", self.flow(value)?]);
                 template!["{", join(entries.iter().map(entry), ", ")?, "}"]
             }
         })
@@ -242,11 +281,13 @@ impl<'d> Writer<'d> {
 
     fn old_in_flow(&self, old: Node) -> Option<Template> {
         let (span, content) = (old.span(), old.content());
-        let holds = |any: &[u8]| content.of(self.document.source).iter().any(|b| any.contains(b));
+        let holds = |any: &[u8]| content.of(&self.document.source).iter().any(|b| any.contains(b));
         let in_flow = old.parent().is_some_and(|parent| parent.style() == Style::Flow);
         match old.style() {
             Style::Block => None,
-            _ if content.is_empty() => Some(template![span, if span.is_empty() { "" } else { " " }, "null"]),
+            _ if content.is_empty() => {
+                Some(template![span, if span.is_empty() { "" } else { " " }, "null"])
+            }
             _ if old.lacks_braces() => Some(template!["{", span, "}"]),
             Style::Plain if !in_flow && (holds(b",[]{}?:\n") || old.text() == "-") => {
                 let marks = Span::new(span.start, content.start);
@@ -266,8 +307,9 @@ impl<'d> Writer<'d> {
     /// A gap before the value that holds those comments, if there are any.
     fn comments(&self, replaced: Span, value: &Value, column: usize) -> Option<Template> {
         let lost = Some(self.lost(replaced, value)).filter(|lost| !lost.is_empty())?;
-        let first_line = line_end(self.document.source, replaced.start);
-        let gap = |comment: Span| if comment.start < first_line { " ".into() } else { self.line(column) };
+        let first_line = line_end(&self.document.source, replaced.start);
+        let gap =
+            |comment: Span| if comment.start < first_line { " ".into() } else { self.line(column) };
         let kept = lost.into_iter().map(|comment| Some(template![gap(comment), comment]));
         Some(join(kept, "")?.then(self.line(column)))
     }

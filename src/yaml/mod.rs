@@ -11,8 +11,8 @@ pub use parse::check_limits;
 use crate::text::{Span, line_start};
 
 /// Every document of one file.
-pub struct Document<'s> {
-    source: &'s [u8],
+pub struct Document {
+    source: Vec<u8>,
     /// In the order of the source, so that a node comes before its children.
     nodes: Vec<Data>,
     comments: Vec<Span>,
@@ -61,7 +61,7 @@ pub enum Style {
 
 #[derive(Clone, Copy)]
 pub struct Node<'d> {
-    document: &'d Document<'d>,
+    document: &'d Document,
     pub id: usize,
 }
 
@@ -71,9 +71,13 @@ pub struct Entry<'d> {
     pub value: Node<'d>,
 }
 
-impl Document<'_> {
+impl Document {
     pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
-        (0..self.nodes.len()).map(|id| Node { document: self, id })
+        (0..self.nodes.len()).map(|id| self.node(id))
+    }
+
+    pub fn node(&self, id: usize) -> Node<'_> {
+        Node { document: self, id }
     }
 
     pub fn roots(&self) -> impl Iterator<Item = Node<'_>> {
@@ -182,7 +186,7 @@ impl<'d> Node<'d> {
 
     /// In bytes, which is exact for whatever only indentation and dashes precede.
     fn column(self) -> usize {
-        let (source, start) = (self.document.source, self.data().content);
+        let (source, start) = (&self.document.source, self.data().content);
         let before = &source[line_start(source, start)..start];
         before.strip_prefix(crate::text::BOM).unwrap_or(before).len()
     }

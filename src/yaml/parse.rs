@@ -7,21 +7,21 @@ use tree_sitter::{Node as Syntax, Parser};
 use super::{Data, Document, Kind, Style};
 use crate::text::Span;
 
-/// The grammar counts lines and columns in 16 bits.
+/// The grammar counts lines in 16 bits, and takes CRLF for two.
 const MAX_LINES: usize = i16::MAX as usize;
 const MAX_DEPTH: usize = 80;
 /// The grammar aborts the process with 254 blocks open.
 const MAX_OPEN_BLOCKS: usize = 3 * MAX_DEPTH;
 
-impl<'s> Document<'s> {
+impl Document {
     /// The error is the reason to skip the file.
-    pub fn parse(source: &'s [u8]) -> Result<Self, String> {
+    pub fn parse(source: &[u8]) -> Result<Self, String> {
         check_limits(source)?;
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_yaml::LANGUAGE.into()).expect("the grammar loads");
         let tree = parser.parse(source, None).expect("parsing is not cancelled");
-        let document = Self { source, nodes: Vec::new(), comments: Vec::new() };
-        let mut builder = Builder { document, anchors: HashMap::new() };
+        let document = Self { source: source.to_vec(), nodes: Vec::new(), comments: Vec::new() };
+        let mut builder = Builder { source, document, anchors: HashMap::new() };
         if tree.root_node().has_error() {
             let line = first_error(tree.root_node()).start_position().row + 1;
             return Err(format!("The file is not valid YAML or JSON, at or after line {line}."));
@@ -39,9 +39,8 @@ impl<'s> Document<'s> {
 
 /// Must pass before the grammar sees a file.
 pub fn check_limits(source: &[u8]) -> Result<(), String> {
-    let ends = memchr::memchr2_iter(b'\n', b'\r', source);
-    if ends.filter(|&at| !source[at..].starts_with(b"\r\n")).count() > MAX_LINES {
-        return Err(format!("The file has more than {MAX_LINES} lines."));
+    if memchr::memchr2_iter(b'\n', b'\r', source).count() > MAX_LINES {
+        return Err(format!("The file has more than {MAX_LINES} lines, or half that with CRLF."));
     }
     // Each indentation that is still open, with the most blocks that can be open there.
     let mut open: Vec<(usize, usize)> = Vec::new();
@@ -54,7 +53,11 @@ pub fn check_limits(source: &[u8]) -> Result<(), String> {
         open.truncate(open.partition_point(|&(outer, _)| outer < indent));
         let words = text.split(u8::is_ascii_whitespace);
         let opened = words.filter(|word| matches!(word, [b'-' | b'?'])).count()
-            + text.iter().take_while(|byte| b"-?: \t".contains(byte)).filter(|&&b| b == b':').count();
+            + text
+                .iter()
+                .take_while(|byte| b"-?: \t".contains(byte))
+                .filter(|&&b| b == b':')
+                .count();
         let blocks = open.last().map_or(0, |&(_, blocks)| blocks) + 2 + opened;
         if blocks > MAX_OPEN_BLOCKS {
             return Err(too_deep());
@@ -81,7 +84,8 @@ fn is_node(syntax: Syntax) -> bool {
 }
 
 struct Builder<'s> {
-    document: Document<'s>,
+    source: &'s [u8],
+    document: Document,
     anchors: HashMap<&'s [u8], usize>,
 }
 
@@ -95,7 +99,7 @@ impl<'s> Builder<'s> {
     }
 
     fn bytes(&self, syntax: Syntax) -> &'s [u8] {
-        &self.document.source[syntax.byte_range()]
+        &self.source[syntax.byte_range()]
     }
 
     fn add(
