@@ -110,6 +110,7 @@ impl Work {
             let plan = Plan::parse(&("\n".repeat(lines_above) + part), argument)?;
             lines_above += part.matches('\n').count() + 1;
             if !plan.rules.is_empty() {
+                self.job.passes.push(recipe::Pass::Rules(plan.rules.clone()));
                 self.rule_plans.push(part.to_owned());
             }
             plans.push(plan);
