@@ -1,6 +1,6 @@
 //! Choosing the manifests that a change can bear on, and reading them on both sides of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -31,46 +31,60 @@ pub struct File {
     pub manifest: Arc<Manifest>,
 }
 
+impl Sides {
+    /// The imports whose version may differ. Most of a large lockfile is not among them.
+    pub fn touched(&self) -> BTreeSet<&str> {
+        let mut touched = BTreeSet::new();
+        let paths: BTreeSet<_> = self.old.keys().chain(self.new.keys()).collect();
+        for path in paths {
+            let [old, new] = [&self.old, &self.new].map(|side| Some(&side.get(path)?.manifest));
+            if old == new {
+                continue;
+            }
+            if old.map_or(&[][..], |it| &it.includes) != new.map_or(&[][..], |it| &it.includes) {
+                let all = self.new.values().flat_map(|file| file.manifest.statements());
+                return all.map(|[import, ..]| import).collect();
+            }
+            let [old, new] = [old, new].map(|it| it.map(|it| it.statements()).unwrap_or_default());
+            touched.extend(old.symmetric_difference(&new).map(|[import, ..]| *import));
+        }
+        touched
+    }
+}
+
 pub fn read(repository: &Repository, ecosystem: Ecosystem) -> Result<Sides> {
     let format_of = |path: &Path| Format::of(path).filter(|it| it.ecosystem() == ecosystem);
     let mut base = repository.read_base(|path| format_of(path).is_some())?;
     let changed = repository.changed.keys().filter_map(|path| Some((&**path, format_of(path)?)));
     let changed: Vec<_> = changed.collect();
     follow_moves(&mut base, changed.iter().map(|(path, _)| *path));
-    let readings = changed.par_iter().map(|&(path, format)| {
-        let current = fs::read(path).ok().filter(|_| !path.is_symlink());
-        let read = |bytes: Option<&Vec<u8>>| bytes.map(|it| read_changed(format, it)).transpose();
-        let (old, new) = rayon::join(|| read(base.get(path)), || read(current.as_ref()));
-        let old = old.map_err(|cause| format!("at the base revision, {cause}"));
-        (path, format, new.and_then(|new| Ok((old?, new))))
-    });
+    let read = |&(path, format): &(&Path, _)| read_changed(path, format, base.get(path));
+    let readings: Vec<_> = changed.par_iter().map(read).collect();
 
     let mut sides = Sides::default();
-    for (path, format, reading) in readings.collect::<Vec<_>>() {
-        let (old, new) = reading.unwrap_or_else(|cause| {
-            let reason = format!("The pinned versions cannot be read: {cause}.");
-            sides.unreadable.push(Skipped { path: path.to_owned(), reason });
+    for (&(path, format), reading) in changed.iter().zip(readings) {
+        let (old, new) = reading.unwrap_or_else(|skipped| {
+            sides.unreadable.extend(skipped);
             (Some(Manifest::default()), Some(Manifest::default()))
         });
         let entry = |it: Manifest| (path.to_owned(), File { format, manifest: it.into() });
         sides.old.extend(old.map(entry));
-        sides.new.extend(new.or_else(|| link(path)).map(entry));
+        sides.new.extend(new.map(entry));
     }
-    if !changed.is_empty() {
-        let folders: Vec<_> = changed.iter().filter_map(|(path, _)| path.parent()).collect();
-        let unchanged = repository.files.par_iter().filter_map(|path| {
-            let format = format_of(path).filter(|_| !repository.changed.contains_key(path))?;
-            let manifest = bears_on(&folders, path, format).then(|| read_unchanged(path, format));
-            Some((
-                path.clone(),
-                File { format, manifest: manifest.flatten().unwrap_or_default().into() },
-            ))
-        });
-        let unchanged: Files = unchanged.collect();
-        sides.old.extend(unchanged.clone());
-        sides.new.extend(unchanged);
+    let folders: Vec<_> = changed.iter().filter_map(|(path, _)| path.parent()).collect();
+    if folders.is_empty() {
+        return Ok(sides);
     }
-    sides.unreadable.retain(|file| !is_superseded(&file.path, &sides.old));
+    let unchanged = repository.files.par_iter().filter_map(|path| {
+        let format = format_of(path).filter(|_| !repository.changed.contains_key(path))?;
+        let read = || link(path).or_else(|| format.read(&fs::read(path).ok()?).ok());
+        let manifest = bears_on(&folders, path, format).then(read).flatten();
+        Some((path.clone(), File { format, manifest: manifest.unwrap_or_default().into() }))
+    });
+    let unchanged: Files = unchanged.collect();
+    sides.old.extend(unchanged.clone());
+    sides.new.extend(unchanged);
+    sides.unreadable.retain(|file| !is_superseded(&file.path, &sides.new));
     Ok(sides)
 }
 
@@ -97,14 +111,25 @@ fn bears_on(changed_folders: &[&Path], path: &Path, format: Format) -> bool {
         })
 }
 
-/// A broken file that has nothing to do with Pulumi, such as a template, is not our concern.
-fn read_changed(format: Format, bytes: &[u8]) -> std::result::Result<Manifest, String> {
-    let mentions_pulumi = || decode(bytes).to_ascii_lowercase().contains("pulumi");
-    format.read(bytes).or_else(|why| if mentions_pulumi() { Err(why) } else { Ok(<_>::default()) })
-}
-
-fn read_unchanged(path: &Path, format: Format) -> Option<Manifest> {
-    link(path).or_else(|| format.read(&fs::read(path).ok()?).ok())
+/// The file at the base and now. A broken one that has nothing to do with Pulumi, such as a
+/// template, fails without being worth a mention.
+fn read_changed(
+    path: &Path,
+    format: Format,
+    old: Option<&Vec<u8>>,
+) -> std::result::Result<(Option<Manifest>, Option<Manifest>), Option<Skipped>> {
+    let link = link(path);
+    let new = if link.is_some() { None } else { fs::read(path).ok() };
+    let read = |bytes: Option<&Vec<u8>>| bytes.map(|bytes| format.read(bytes)).transpose();
+    let cause = match rayon::join(|| read(old), || read(new.as_ref())) {
+        (Ok(old), Ok(new)) => return Ok((old, new.or(link))),
+        (_, Err(cause)) => cause,
+        (Err(cause), _) => format!("at the base revision, {cause}"),
+    };
+    let has_pulumi = |bytes: &Vec<u8>| decode(bytes).to_ascii_lowercase().contains("pulumi");
+    let reason = format!("The pinned versions cannot be read: {cause}.");
+    let skipped = Skipped { path: path.to_owned(), reason };
+    Err(old.into_iter().chain(&new).any(has_pulumi).then_some(skipped))
 }
 
 /// A link is read as a file that includes its target, since only the target changes in git.

@@ -2,7 +2,6 @@
 //! is migrated. This is what lets `check --base` pass once the work is done.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
@@ -10,8 +9,9 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::git::Repository;
 use crate::error::Result;
+use crate::project;
 use crate::report::{Evidence, Finding, Report};
-use crate::text::Span;
+use crate::text::{BOM, Span};
 
 /// The merge base, to tell what has been edited since.
 pub struct Baseline(pub(super) Repository);
@@ -88,7 +88,8 @@ impl Edits {
             let new = match edits.files.get_mut(path) {
                 Some(new) => new,
                 None => {
-                    on_disk = lines(&fs::read(path).unwrap_or_default());
+                    on_disk =
+                        project::read(path).map(|file| lines(&file.bytes)).unwrap_or_default();
                     &mut on_disk
                 }
             };
@@ -123,7 +124,7 @@ fn lines(bytes: &[u8]) -> Vec<Line> {
     let mut span = Span::default();
     let all = bytes.split_inclusive(|&byte| byte == b'\n').zip(1..).map(|(line, number)| {
         span = Span::new(span.end, span.end + line.len());
-        let mut text = line.strip_prefix(crate::text::BOM).unwrap_or(line).to_vec();
+        let mut text = line.strip_prefix(BOM).unwrap_or(line).to_vec();
         text.retain(|byte| !byte.is_ascii_whitespace());
         Line { number, span, text, origin: None }
     });

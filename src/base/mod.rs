@@ -71,8 +71,8 @@ pub fn discover(revision: &str, paths: &[PathBuf], fetcher: &Fetcher) -> Result<
         found.report.notes.push(format!(
             "No version changed for any Pulumi provider SDK since {revision}. If the bump is \
              committed already, pass --base with a revision from before it, such as main or \
-             HEAD~1. Only lockfiles and exact pins give versions; with a range and no lockfile, \
-             use --from and --to."
+             HEAD~1. Only lockfiles and exact pins give versions: after editing a range, update \
+             the lockfile, and if there is none, use --from and --to."
         ));
     }
     Ok(found)
@@ -82,7 +82,8 @@ impl Discovery {
     fn search(&mut self, ecosystem: Ecosystem, paths: &[PathBuf], fetcher: &Fetcher) -> Result<()> {
         let repository = &self.baseline.0;
         let sides = files::read(repository, ecosystem)?;
-        let (old, new) = rayon::join(|| Pins::new(&sides.old), || Pins::new(&sides.new));
+        let touched = sides.touched();
+        let [old, new] = [&sides.old, &sides.new].map(|files| Pins::new(files, &touched));
         let mut comparison = compare(&old, &new, &repository.nested);
         let holds = |folder: &Path| paths.iter().any(|path| folder.starts_with(path));
         let concerns = |manifest: &Path| {

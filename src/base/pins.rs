@@ -9,7 +9,7 @@ use crate::fetch::Release;
 
 #[derive(Default)]
 pub struct Pins<'a> {
-    /// By import, and then by the project's folder.
+    /// By import, for those that were asked for, and then by the project's folder.
     claims: BTreeMap<&'a str, BTreeMap<PathBuf, Claims<'a>>>,
     /// Projects that are installed along with one above them.
     members: BTreeSet<PathBuf>,
@@ -29,8 +29,9 @@ pub struct Claims<'a> {
 }
 
 impl<'a> Pins<'a> {
-    pub fn new(files: &'a Files) -> Self {
-        let mut pins = Self::default();
+    pub fn new(files: &'a Files, imports: &BTreeSet<&'a str>) -> Self {
+        let claims = imports.iter().map(|&import| (import, BTreeMap::new())).collect();
+        let mut pins = Self { claims, ..Self::default() };
         let mut ranked: Vec<_> = files.iter().collect();
         ranked.sort_by_key(|(_, file)| file.format);
         for (path, file) in ranked {
@@ -39,7 +40,8 @@ impl<'a> Pins<'a> {
             for (path, manifest) in with_includes(path, files) {
                 pins.add(project, path, manifest, !file.format.is_lock());
                 for range in &manifest.ranges {
-                    let claims = pins.claims_mut(&range.import, project.to_owned());
+                    let Some(projects) = pins.claims.get_mut(&*range.import) else { continue };
+                    let claims = projects.entry(project.to_owned()).or_default();
                     claims.pins.extend(yarn_resolution(files, project, range));
                     claims.ranges.push((path, range));
                     claims.is_declared = true;
@@ -93,17 +95,15 @@ impl<'a> Pins<'a> {
         let members = manifest.members.iter().filter_map(|member| below(member));
         self.members.extend(members.filter(|member| member != project));
         for (folder, pin) in &manifest.pins {
+            let Some(projects) = self.claims.get_mut(&*pin.import) else { continue };
             let Some(folder) = below(folder) else { continue };
-            let claims = self.claims_mut(&pin.import, folder);
+            let claims = projects.entry(folder).or_default();
             claims.pins.push((path, pin));
             claims.is_declared |= is_declared;
         }
         let all = manifest.pins.iter().map(|(_, pin)| pin).chain(manifest.resolutions.values());
-        self.details.extend(all.filter(|pin| has_details(pin)).map(|pin| (&pin.release, pin)));
-    }
-
-    fn claims_mut(&mut self, import: &'a str, project: PathBuf) -> &mut Claims<'a> {
-        self.claims.entry(import).or_default().entry(project).or_default()
+        let wanted = all.filter(|pin| has_details(pin) && self.claims.contains_key(&*pin.import));
+        self.details.extend(wanted.map(|pin| (&pin.release, pin)));
     }
 }
 

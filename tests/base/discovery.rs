@@ -48,6 +48,16 @@ fn included_files_pin_for_those_that_include_them() {
     assert_eq!(scratch.bumps(&[".", "a", "b", "c"]), ["pulumi_x 1.0.0 2.0.0 in a b"]);
 }
 
+#[test]
+fn including_another_file_is_a_bump_too() {
+    let scratch = python(&[
+        ("pins/constraints-1.txt", ONE, ONE),
+        ("pins/constraints-2.txt", TWO, TWO),
+        ("a/requirements.txt", "-c ../pins/constraints-1.txt", "-c ../pins/constraints-2.txt"),
+    ]);
+    assert_eq!(scratch.bumps(&["a", "pins"]), ["pulumi_x 1.0.0 2.0.0 in a"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_linked_manifest_changes_with_its_target() {
@@ -166,6 +176,7 @@ fn an_unreadable_lockfile_is_never_an_all_clear() {
     for (name, old, new, want) in [
         ("bun.lockb", "\0@pulumi/x 1", "\0@pulumi/x 2", "--save-text-lockfile"),
         ("package-lock.json", "{}", "{\"@pulumi/x\": ", "not JSON"),
+        ("Pipfile.lock", r#"{"default": {"pulumi-x": {}}}"#, " ", "not JSON"),
         ("uv.lock", "\n'pulumi", "version = 1", "at the base revision, it is not TOML"),
         ("yarn.lock", "# 1", "<<<<<<< HEAD\n@pulumi/x", "merge conflict"),
         ("yarn.lock", "# 1", "\"@pulumi/x@1\":\n", "no version"),

@@ -7,7 +7,7 @@ mod python;
 mod requirements;
 mod yarn;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde_json::Value;
@@ -135,6 +135,14 @@ impl Pin {
 }
 
 impl Manifest {
+    /// Everything said about versions, each led by its import, for comparing two revisions.
+    pub fn statements(&self) -> BTreeSet<[&str; 3]> {
+        let resolutions = self.resolutions.iter().map(|((_, range), pin)| (range, pin));
+        let pins = self.pins.iter().map(|(folder, pin)| (folder, pin)).chain(resolutions);
+        let pins = pins.map(|(place, pin)| [&*pin.import, place, pin.release.version()]);
+        pins.chain(self.ranges.iter().map(|range| [&*range.import, "", &range.text])).collect()
+    }
+
     /// Gives the root each package that has one version only, as a hoisting install would.
     fn hoist(&mut self, packages: impl IntoIterator<Item = Pin>) {
         let mut only: BTreeMap<String, Option<Pin>> = BTreeMap::new();
