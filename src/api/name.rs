@@ -11,6 +11,11 @@ const KEYWORDS: [&str; 37] = [
 ];
 
 impl Name {
+    /// Whether this is either spelling.
+    pub fn is(&self, spelled: &str) -> bool {
+        self.camel == spelled || self.snake == spelled
+    }
+
     /// `sha256Hash` and `SHA256Hash` are `sha256_hash`, `podIPs` is `pod_ips`, `from` is `from_`.
     pub fn from_camel(camel: &str) -> Self {
         let mut snake = String::with_capacity(camel.len() + 4);

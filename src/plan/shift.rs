@@ -45,6 +45,18 @@ pub enum SymbolKind {
     Constant,
 }
 
+impl SymbolKind {
+    pub fn records(&self) -> impl Iterator<Item = RecordId> + use<> {
+        let records = match *self {
+            Self::Resource { inputs, outputs, .. } => [Some(inputs), Some(outputs)],
+            Self::Function { arguments, result, .. } => [Some(arguments), Some(result)],
+            Self::Type(record) => [Some(record), None],
+            Self::Enum | Self::Constant => [None, None],
+        };
+        records.into_iter().flatten()
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Fate {
     Kept,
@@ -142,6 +154,47 @@ pub enum Shift {
         old: Vec<Form>,
         new: Vec<Form>,
     },
+}
+
+impl Shift {
+    /// The same pair, for a value that already has the new outline.
+    pub fn new_side(&self) -> Self {
+        match self {
+            Self::Wrap(inner) | Self::List(inner) => Self::List(Box::new(inner.new_side())),
+            Self::Map(inner) => Self::Map(Box::new(inner.new_side())),
+            Self::Unwrap(inner) => inner.new_side(),
+            Self::Convert { to, .. } => Self::Scalar(*to),
+            Self::Narrow(_) | Self::Retype { .. } => Self::Opaque,
+            Self::Opaque | Self::Scalar(_) | Self::Record(_) => self.clone(),
+        }
+    }
+
+    /// The pair of the elements, for a list or map on either side.
+    pub fn inner(&self) -> Option<&Self> {
+        match self {
+            Self::List(inner) | Self::Map(inner) | Self::Wrap(inner) | Self::Unwrap(inner) => {
+                Some(inner)
+            }
+            _ => None,
+        }
+    }
+
+    /// The record at the bottom of any lists and maps.
+    pub fn nested_record(&self) -> Option<RecordId> {
+        match self {
+            Self::Record(record) => Some(*record),
+            _ => self.inner()?.nested_record(),
+        }
+    }
+
+    /// Whether a value must change itself, apart from the properties inside it.
+    pub fn affects_value(&self) -> bool {
+        match self {
+            Self::Opaque | Self::Scalar(_) | Self::Record(_) => false,
+            Self::List(inner) | Self::Map(inner) => inner.affects_value(),
+            _ => true,
+        }
+    }
 }
 
 /// The outermost layer of a type.

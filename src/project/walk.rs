@@ -13,6 +13,8 @@ use crate::text::SourceFile;
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
+const PROJECT_FILES: [&str; 2] = ["Pulumi.yaml", "Pulumi.yml"];
+
 /// Folders of installed packages and of version control.
 const PRUNED: [&str; 7] =
     ["node_modules", "site-packages", "__pycache__", ".git", ".hg", ".svn", ".yarn"];
@@ -55,15 +57,59 @@ impl Tree {
                 })
             });
         let (mut files, skipped): (Vec<PathBuf>, _) = found.into_inner().expect("no walker panics");
-        files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-        files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+        sort(&mut files);
         Ok(Self { roots, files, skipped })
     }
 
-    /// Whether a run over this tree may change the file.
+    /// The tree around this one, if that is larger: the repositories, or else the Pulumi projects,
+    /// that its roots are in. Code there may import these files, or be imported by them.
+    pub fn surroundings(&self) -> Result<Option<Self>> {
+        let home = std::env::home_dir();
+        let enclosing = |root: &PathBuf| {
+            let above = || root.ancestors().take_while(|&folder| Some(folder) != home.as_deref());
+            let repository = above().find(|folder| folder.join(".git").exists());
+            let project = || {
+                above().find(|folder| PROJECT_FILES.iter().any(|name| folder.join(name).exists()))
+            };
+            repository
+                .or_else(project)
+                .filter(|folder| !self.roots.iter().any(|root| root == folder))
+                .map(Path::to_owned)
+        };
+        let mut wider: Vec<PathBuf> = self.roots.iter().filter_map(enclosing).collect();
+        if wider.is_empty() {
+            return Ok(None);
+        }
+        wider.sort_unstable();
+        wider.dedup();
+        let mut tree = Self::walk(&wider)?;
+        // A path that was asked for counts even if it is ignored.
+        tree.files.extend(self.files.iter().cloned());
+        sort(&mut tree.files);
+        Ok(Some(tree))
+    }
+
+    /// Whether a folder is a Pulumi project.
+    pub fn is_program(&self, folder: &Path) -> bool {
+        PROJECT_FILES.iter().any(|name| self.holds(&folder.join(name)))
+    }
+
     pub fn holds(&self, file: &Path) -> bool {
         self.files.binary_search_by(|held| held.as_os_str().cmp(file.as_os_str())).is_ok()
     }
+}
+
+/// By bytes, which is much faster than by components.
+fn sort(files: &mut Vec<PathBuf>) {
+    files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+}
+
+/// The folder that shares the longest path with a file, unless another shares as much.
+pub fn nearest<'a>(file: &Path, folders: &'a [PathBuf]) -> Option<&'a PathBuf> {
+    let shared = |folder: &&PathBuf| folder.iter().zip(file).take_while(|(a, b)| a == b).count();
+    let best = folders.iter().max_by_key(shared)?;
+    (folders.iter().filter(|folder| shared(folder) == shared(&best)).count() == 1).then_some(best)
 }
 
 fn is_pruned(entry: &DirEntry) -> bool {

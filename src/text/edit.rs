@@ -59,10 +59,14 @@ macro_rules! template {
 /// Which of two edits to the same span encloses the other, innermost first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Layer {
+    /// Indentation, which is dropped with any text that another edit discards.
+    Layout,
     Name,
     Read,
     Convert,
     Reshape,
+    /// A shorthand key spelled out. It gives way to an `Entry` edit, which writes its own key.
+    Key,
     Entry,
 }
 
@@ -130,6 +134,7 @@ pub fn render<'a>(
     let mut seen = rustc_hash::FxHashSet::default();
     let mut edits: Vec<&Edit> = edits.into_iter().filter(|edit| seen.insert(*edit)).collect();
     edits.sort_by_key(|e| (e.span.start, !e.span.is_empty(), Reverse((e.span.end, e.layer))));
+    edits.dedup_by(|inner, outer| inner.layer == Layer::Key && inner.span == outer.span);
     let mut renderer = Renderer {
         source,
         applied: vec![false; edits.len()],
@@ -140,8 +145,9 @@ pub fn render<'a>(
         copies: Vec::new(),
     };
     renderer.source(Span::new(0, source.len()));
-    if let Some(lost) = renderer.applied.iter().position(|applied| !applied) {
-        return Err(Overlap(renderer.edits[lost].span));
+    let is_lost = |(edit, applied): &(&&Edit, &bool)| !**applied && edit.layer != Layer::Layout;
+    if let Some((lost, _)) = renderer.edits.iter().zip(&renderer.applied).find(is_lost) {
+        return Err(Overlap(lost.span));
     }
     let mut by_origin = renderer.copies.clone();
     by_origin.sort_unstable();

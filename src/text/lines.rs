@@ -2,7 +2,7 @@
 
 use memchr::{memchr, memchr_iter, memrchr};
 
-use super::BOM;
+use super::{BOM, Span};
 
 /// Both start at 1. Columns count characters, without the byte order mark.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +47,19 @@ pub fn line_end(source: &[u8], offset: usize) -> usize {
         Some(end) => end,
         None => source.len(),
     }
+}
+
+/// The first line end from here at which a comment can start: not in one of `strings`, and not
+/// after a backslash.
+pub fn comment_point(source: &[u8], offset: usize, strings: &[Span]) -> usize {
+    let mut end = line_end(source, offset);
+    while end < source.len()
+        && (source[..end].ends_with(b"\\")
+            || strings.iter().any(|string| string.start < end && end < string.end))
+    {
+        end = line_end(source, end + if source[end] == b'\r' { 2 } else { 1 });
+    }
+    end
 }
 
 /// The ending that a line inserted beside this one should have.

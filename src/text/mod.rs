@@ -6,7 +6,9 @@ mod lines;
 use std::path::PathBuf;
 
 pub use edit::{Edit, Layer, Overlap, Piece, Rendered, Template, render};
-pub use lines::{LineIndex, Position, indentation, line_end, line_ending, line_start};
+pub use lines::{
+    LineIndex, Position, comment_point, indentation, line_end, line_ending, line_start,
+};
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 
@@ -33,6 +35,12 @@ impl Span {
     /// The empty span at an offset, where text can be inserted.
     pub fn at(offset: usize) -> Self {
         Self::new(offset, offset)
+    }
+
+    /// The spans from each start to the next.
+    pub fn between(starts: &[usize], end: usize) -> Vec<Self> {
+        let ends = starts.iter().skip(1).chain([&end]);
+        starts.iter().zip(ends).map(|(&start, &end)| Self::new(start, end)).collect()
     }
 
     pub fn is_empty(self) -> bool {

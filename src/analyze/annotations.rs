@@ -1,0 +1,137 @@
+//! From an annotation as it is written to the type that it means.
+
+use super::members::Key;
+use super::names::PathId;
+use super::{At, Flow, Kind, Timing, Type, TypeId};
+use crate::ir::{AccessForm, Expr, ExprId, Literal, Operator};
+use crate::lang::{Intrinsic, TypeOperator};
+use crate::plan::{Shift, SymbolKind};
+
+impl Flow<'_> {
+    /// The type that an annotation means.
+    pub(super) fn written_type(&mut self, at: At) -> TypeId {
+        if let Some(&known) = self.types.written.get(&at) {
+            return known;
+        }
+        // A type that is defined by itself admits anything there.
+        let any = self.intern(Type::Any);
+        self.types.written.insert(at, any);
+        let ty = self.evaluate(at).unwrap_or(any);
+        self.types.written.insert(at, ty);
+        ty
+    }
+
+    fn evaluate(&mut self, at: At) -> Option<TypeId> {
+        let each = |flow: &mut Self, ids: &[ExprId]| {
+            ids.iter().map(|&id| flow.written_type(at.with(id))).collect()
+        };
+        let ty = match self.program.expr(at) {
+            Expr::Literal(Literal::Null | Literal::Undefined) => Type::Absent,
+            Expr::Literal(_) => Type::Scalar(self.scalar_of(Kind::Literal(at).into())?),
+            Expr::Operation { operator: Operator::Gives(scalar), .. } => Type::Scalar(*scalar),
+            Expr::Operation { operator: Operator::Union, operands } => {
+                Type::Union(each(self, operands))
+            }
+            Expr::Operation { operands, .. } if operands.len() == 1 => {
+                return Some(self.written_type(at.with(operands[0])));
+            }
+            Expr::Operation { operands, .. } => Type::Merged(each(self, operands)),
+            Expr::Group(inner) | Expr::Alias(inner) => {
+                return Some(self.written_type(at.with(*inner)));
+            }
+            Expr::List(items) if items.len() == 1 => {
+                Type::List(self.written_type(at.with(items[0])))
+            }
+            Expr::List(_) => Type::List(self.intern(Type::Any)),
+            Expr::Record(_) => Type::Fields(at),
+            Expr::Access { base, key, form: AccessForm::Index, .. } => {
+                return self.applied(at.with(*base), at.with(*key));
+            }
+            _ => return self.named_type(at),
+        };
+        Some(self.intern(ty))
+    }
+
+    fn named_type(&mut self, at: At) -> Option<TypeId> {
+        let mut found = Vec::new();
+        for value in self.values(at).to_vec() {
+            found.extend(match value.kind {
+                Kind::Alias(alias) => Some(self.written_type(alias)),
+                Kind::Class(class) => Some(self.intern(Type::Instance(class))),
+                Kind::Named(path) => self.library_type(path).map(|ty| self.intern(ty)),
+                _ => None,
+            });
+        }
+        match (found.as_slice(), self.program.expr(at)) {
+            // A variable that holds a type, as Python's aliases do.
+            ([], Expr::Name { binds, .. }) if binds.len() == 1 => {
+                Some(self.written_type(at.with(self.program.module(at).unbound(binds[0]))))
+            }
+            ([], _) => None,
+            (&[only], _) => Some(only),
+            _ => Some(self.intern(Type::Merged(found))),
+        }
+    }
+
+    fn library_type(&mut self, path: PathId) -> Option<Type> {
+        let any = self.intern(Type::Any);
+        Some(match (self.path(path).intrinsic, self.symbol(path).map(|symbol| &symbol.kind)) {
+            (Some(Intrinsic::Scalar(scalar)), _) => Type::Scalar(scalar),
+            (Some(Intrinsic::Class), _) => Type::Library(self.extend_path(Some(path), "()")),
+            (Some(Intrinsic::Type(TypeOperator::List, _)), _) => Type::List(any),
+            (_, Some(SymbolKind::Resource { outputs, .. })) => Type::Resource(*outputs),
+            (_, Some(&SymbolKind::Type(record))) => {
+                Type::Sdk(Shift::Record(record), self.record(record).side)
+            }
+            _ => return None,
+        })
+    }
+
+    /// `base<arguments>`, `base[arguments]` or `base["property"]`.
+    fn applied(&mut self, base: At, key: At) -> Option<TypeId> {
+        let arguments = match self.program.expr(key) {
+            Expr::List(items) => items.iter().map(|&id| key.with(id)).collect(),
+            _ => vec![key],
+        };
+        let Some(Intrinsic::Type(operator, _)) = self.intrinsic_of(base) else {
+            let base = self.written_type(base);
+            return match self.program.word(key) {
+                Some(name) => self.member_type(base, Key::Named(name)),
+                None => Some(base),
+            };
+        };
+        let types: Vec<_> = arguments.iter().map(|&argument| self.written_type(argument)).collect();
+        let (first, last) = (*types.first()?, *types.last()?);
+        let ty = match operator {
+            TypeOperator::List if types.iter().all(|&ty| ty == first) => Type::List(first),
+            TypeOperator::List => Type::List(self.intern(Type::Any)),
+            TypeOperator::Map => Type::Map(last),
+            TypeOperator::Input => {
+                Type::Union(vec![first, self.intern(Type::Deferred(Timing::Output, first))])
+            }
+            TypeOperator::Output => Type::Deferred(Timing::Output, first),
+            TypeOperator::Promise => Type::Deferred(Timing::Promise, first),
+            TypeOperator::Optional => return Some(self.optional(first)),
+            TypeOperator::Union => Type::Union(types),
+            TypeOperator::Same => return Some(first),
+            TypeOperator::Partial => Type::Partial(first),
+            TypeOperator::Pick | TypeOperator::Omit => {
+                let mut names = Vec::new();
+                self.literal_names(*arguments.get(1)?, &mut names, 0);
+                Type::Selected { of: first, names, keep: operator == TypeOperator::Pick }
+            }
+        };
+        Some(self.intern(ty))
+    }
+
+    fn literal_names(&self, at: At, names: &mut Vec<String>, aliases_followed: usize) {
+        let expr = self.program.expr(at);
+        names.extend(self.program.word(at).map(str::to_owned));
+        expr.each_part(|part| self.literal_names(at.with(part), names, aliases_followed));
+        for value in self.values(at).iter().filter(|_| aliases_followed < 4) {
+            if let (Kind::Alias(alias), Expr::Name { .. }) = (value.kind, expr) {
+                self.literal_names(alias, names, aliases_followed + 1);
+            }
+        }
+    }
+}

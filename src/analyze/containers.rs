@@ -1,0 +1,233 @@
+//! Methods of lists, records, strings and Outputs.
+
+use super::calls::{Call, CallId};
+use super::members::{Key, Load};
+use super::objects::{Entry, Exposure, Length, ObjectKind};
+use super::solver::{Via, Watch};
+use super::{At, Flow, Kind, ObjectId, Timing, Value, Var};
+use crate::api::Scalar;
+use crate::ir::Expr;
+use crate::lang::{Given, Method};
+
+impl<'a> Flow<'a> {
+    pub(super) fn call_method(
+        &mut self,
+        receiver: Value,
+        id: CallId,
+        method: Method,
+        direct: bool,
+    ) {
+        let call = self.call(id);
+        if !direct && self.has_own_methods(receiver, method, &call) {
+            self.load_method(receiver, &call);
+            if !matches!(
+                (receiver.kind, method),
+                (Kind::Instance(_), Method::Gives(_) | Method::Copy)
+            ) {
+                return;
+            }
+        }
+        self.calls.resolved.insert(call.at);
+        if method == Method::Apply {
+            return self.apply(receiver, &call);
+        }
+        if receiver.is_absent() {
+            let is_optional = self.program.language.traits().has_undefined;
+            return is_optional.then(|| self.add(call.result, Kind::Undefined)).unwrap_or(());
+        }
+        let own = self.helper(call.at, "receiver");
+        self.add(own, receiver);
+        let is_text = self.scalar_of(receiver).is_some();
+        match method {
+            Method::Join | Method::Text => self.call_giving(Given::STRING, &call),
+            Method::Filter | Method::Concat | Method::Find if is_text => {
+                self.call_giving(Given::STRING, &call)
+            }
+            Method::TextTest => self.call_giving(Given::BOOLEAN, &call),
+            Method::Gives(what) => self.call_giving(what, &call),
+            Method::Split => self.give_list_of(Kind::Scalar(Scalar::String), &call),
+            Method::Keys => self.give_list_of(Kind::Scalar(Scalar::String), &call),
+            Method::Bind => self.add(call.result, receiver),
+            Method::Copy if !direct && self.container_of(receiver) != Some(ObjectKind::List) => {
+                self.add(call.result, receiver);
+            }
+            Method::Get | Method::Set | Method::Update | Method::Values | Method::Pairs => {
+                self.record_method(receiver, own, method, &call);
+            }
+            Method::Append | Method::Extend => self.grow(receiver, method, &call),
+            _ => self.list_method(own, method, &call),
+        }
+    }
+
+    fn has_own_methods(&self, receiver: Value, method: Method, call: &Call) -> bool {
+        match receiver.kind {
+            _ if receiver.timing.is_deferred() => false,
+            Kind::Instance(_) | Kind::Class(_) | Kind::Module(_) | Kind::Named(_) => true,
+            Kind::Object(object) if self.program.language.traits().has_undefined => {
+                let Expr::Call { callee, .. } = self.program.expr(call.at) else { return false };
+                let Expr::Access { key, .. } = self.program.expr(call.at.with(*callee)) else {
+                    return false;
+                };
+                let name = self.program.word(call.at.with(*key));
+                method != Method::Bind
+                    && self.heap[object].entries.iter().any(|entry| entry.name == name)
+            }
+            _ => false,
+        }
+    }
+
+    fn apply(&mut self, receiver: Value, call: &Call) {
+        let Some(callback) = call.arguments.positional.first() else { return };
+        let is_promise = receiver.timing == Timing::Promise;
+        // Only what is inside an Output can be absent there.
+        if !receiver.timing.is_deferred() && receiver.is_absent() {
+            return self.add(call.result, receiver);
+        }
+        let inside = self.helper(call.at, "inside");
+        self.add(inside, receiver.at(if is_promise { Timing::Now } else { Timing::Settled }));
+        let result = self.inlet(
+            call.result,
+            if is_promise { Via::Promised } else { Via::Timed(Timing::Output) },
+        );
+        self.call_back(callback.var, call.at, &[inside], result);
+    }
+
+    fn list_method(&mut self, receiver: Var, method: Method, call: &Call) {
+        let (at, given) = (call.at, &call.arguments.positional);
+        let (element, index) = (self.helper(at, "element"), self.helper(at, "index"));
+        self.load(receiver, Key::Element, element, at);
+        self.add(index, Kind::Scalar(Scalar::Integer));
+        let callback = given.first().map(|argument| argument.var);
+        let returned = self.helper(at, "returned");
+        match (method, callback) {
+            (Method::Reduce, Some(callback)) => {
+                self.flow(given.get(1).map_or(element, |initial| initial.var), call.result);
+                return self.call_back(callback, at, &[call.result, element, index], call.result);
+            }
+            (Method::Concat, _) | (_, None) => {}
+            (Method::Copy, Some(callback)) => {
+                self.call_back(callback, at, &[element, element], returned)
+            }
+            (_, Some(callback)) => self.call_back(callback, at, &[element, index], returned),
+        }
+        if method == Method::Visit {
+            return self.add(call.result, Kind::Scalar(Scalar::Boolean));
+        }
+        if method == Method::Find {
+            self.flow(element, call.result);
+            return match self.program.language.traits().has_undefined {
+                true => self.add(call.result, Kind::Undefined),
+                false => given.iter().for_each(|default| self.flow(default.var, call.result)),
+            };
+        }
+        let list = self.allocate(at, ObjectKind::List);
+        let items = self.heap[list].unkeyed;
+        let produced = if callback.is_some() { returned } else { element };
+        let mut sources = vec![receiver];
+        match method {
+            Method::Map => self.flow(produced, items),
+            Method::FlatMap => self.watch(produced, Watch::Flatten(items, at)),
+            Method::Filter => self.watch(element, Watch::Flow(items, Via::Present)),
+            _ => self.flow(element, items),
+        }
+        for more in given.iter().filter(|_| method == Method::Concat) {
+            self.watch(more.var, Watch::Flatten(items, at));
+            sources.push(more.var);
+        }
+        if method != Method::FlatMap {
+            self.heap[list].length =
+                Length::Sum { own: 0, sources, exact: method != Method::Filter };
+        }
+        self.add(call.result, Kind::Object(list));
+    }
+
+    pub(super) fn flatten(&mut self, value: Value, to: Var, at: At) {
+        match self.container_of(value) {
+            Some(ObjectKind::List) => {
+                self.load_from(value, Load { key: Key::Element, ..Load::new(to, at, false) })
+            }
+            _ => self.add(to, value),
+        }
+    }
+
+    fn grow(&mut self, receiver: Value, method: Method, call: &Call) {
+        let Kind::Object(list) = receiver.kind else {
+            let exposure =
+                if receiver.kind == Kind::Unknown { Exposure::Escaped } else { Exposure::Observed };
+            return (receiver.kind != Kind::Declared)
+                .then(|| self.leak_arguments(call, exposure))
+                .unwrap_or(());
+        };
+        let is_single = method == Method::Append && call.arguments.positional.len() == 1;
+        for argument in &call.arguments.positional {
+            match method {
+                Method::Append => self.put(list, Key::Any, argument.var),
+                _ => self.copy_elements(argument.var, list, call.at),
+            }
+        }
+        if !is_single {
+            self.heap[list].length = Length::Unbounded;
+        } else if !self.heap[list].appends.contains(&call.at) {
+            self.heap[list].appends.push(call.at);
+            let item = call.arguments.positional[0].at;
+            self.heap[list].entries.extend(item.map(|value| Entry {
+                name: None,
+                key: value,
+                value,
+                position: None,
+            }));
+        }
+    }
+
+    fn record_method(&mut self, receiver: Value, own: Var, method: Method, call: &Call) {
+        let (at, given) = (call.at, &call.arguments.positional);
+        let key = given.first().and_then(|key| key.at);
+        match (method, key) {
+            (Method::Get, Some(key)) => {
+                let default = given.get(1);
+                let load = Load::new(call.result, at, default.is_none());
+                self.load_by(own, key, load);
+                default.into_iter().for_each(|default| self.flow(default.var, call.result));
+            }
+            (Method::Get, None) => self.load(own, Key::Any, call.result, at),
+            (Method::Set, Some(key)) => {
+                given
+                    .get(1)
+                    .and_then(|value| value.at)
+                    .into_iter()
+                    .for_each(|value| self.store_by(own, key, value));
+                // `setdefault` gives what is stored, which matters only if that is used.
+                if !matches!(self.program.module(at).parent_expr(at.id), Some(Expr::Block(_))) {
+                    self.load_by(own, key, Load::new(call.result, at, false));
+                }
+            }
+            (Method::Update, _) => match self.storage(receiver) {
+                Some(record) => {
+                    given.iter().for_each(|source| self.flow(source.var, self.heap[record].merged));
+                    self.merge_keywords(call, record);
+                    self.add(call.result, receiver);
+                }
+                None => self.call_unknown(call, Exposure::Observed, Kind::Unknown),
+            },
+            (Method::Pairs, _) => {
+                let pair = self.pair(at, Some(Scalar::String));
+                let values = self.field(pair, "1");
+                self.load(own, Key::Any, values, at);
+                self.give_list_of(Kind::Object(pair), call);
+            }
+            _ => {
+                let list = self.allocate(at, ObjectKind::List);
+                self.load(own, Key::Any, self.heap[list].unkeyed, at);
+                self.add(call.result, Kind::Object(list));
+            }
+        }
+    }
+
+    fn storage(&mut self, value: Value) -> Option<ObjectId> {
+        match value.kind {
+            Kind::Object(object) => Some(object),
+            Kind::Instance(class) => Some(self.allocate(class, ObjectKind::Instance)),
+            _ => None,
+        }
+    }
+}

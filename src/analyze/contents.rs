@@ -1,0 +1,242 @@
+//! Questions about solved lists and records: what they hold, and who else looks at them.
+
+use rustc_hash::FxHashSet;
+
+use super::members::Key;
+use super::objects::{Exposure, Length, ObjectKind};
+use super::{At, Entry, Flow, Kind, ObjectId, Timing, Value, Var};
+
+/// The entries of some records, and of all that is spread or merged into them.
+#[derive(Debug, Default)]
+pub struct Contents<'a> {
+    pub entries: Vec<Found<'a>>,
+    pub unseen: Vec<Unseen<'a>>,
+    pub objects: Vec<ObjectId>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Found<'a> {
+    pub name: &'a str,
+    pub object: ObjectId,
+    pub entry: Entry<'a>,
+    /// Something later always replaces it, or leaves it out.
+    pub is_hidden: bool,
+    /// Its key is computed, and may be another one.
+    pub is_ambiguous: bool,
+    /// The outermost expression on the way to it that is not itself a record literal.
+    pub through: Option<At>,
+}
+
+/// A part of a record whose entries the program does not spell out.
+#[derive(Debug, Clone)]
+pub struct Unseen<'a> {
+    pub value: Value,
+    pub hidden: Vec<&'a str>,
+    pub through: Option<At>,
+}
+
+/// How long a list can be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Bounds {
+    pub least: usize,
+    /// `None` if there is no known limit.
+    pub most: Option<usize>,
+}
+
+impl Bounds {
+    const ANY: Self = Self { least: 0, most: None };
+}
+
+impl<'a> Flow<'a> {
+    /// `written` is the expression that has these values, if there is just one.
+    pub fn contents(&self, values: &[Value], written: Option<At>) -> Contents<'a> {
+        let mut contents = Contents::default();
+        let mut seen = FxHashSet::default();
+        let mut pending: Vec<_> =
+            values.iter().map(|&value| (value, Vec::new(), self.detour(written))).collect();
+        while let Some((value, mut hidden, through)) = pending.pop() {
+            let id = match value.kind {
+                Kind::Object(id) if self.heap[id].kind != ObjectKind::List => id,
+                Kind::Unknown
+                | Kind::Data
+                | Kind::Declared
+                | Kind::Named(_)
+                | Kind::Instance(_)
+                | Kind::Foreign
+                | Kind::Sdk
+                | Kind::Read(_)
+                | Kind::Held(_) => {
+                    contents.unseen.push(Unseen { value, hidden, through });
+                    continue;
+                }
+                _ => continue,
+            };
+            hidden.sort_unstable();
+            hidden.dedup();
+            if !seen.insert((id, hidden.clone(), through)) {
+                continue;
+            }
+            let object = &self.heap[id];
+            contents.objects.push(id);
+            for &entry in &object.entries {
+                let keys = self.values(entry.key).iter().filter_map(|&key| self.key_of(key));
+                let keys: Vec<_> = keys.collect();
+                for key in &keys {
+                    match *key {
+                        Key::Named(name) => {
+                            let (is_hidden, is_ambiguous) =
+                                (hidden.contains(&name), keys.len() > 1);
+                            contents.entries.push(Found {
+                                name,
+                                object: id,
+                                entry,
+                                is_hidden,
+                                is_ambiguous,
+                                through,
+                            });
+                        }
+                        _ => contents.unseen.push(Unseen {
+                            value: Kind::Unknown.into(),
+                            hidden: hidden.clone(),
+                            through,
+                        }),
+                    }
+                }
+            }
+            if object.entries.is_empty() && !self.values_in(object.unkeyed).is_empty() {
+                contents.unseen.push(Unseen {
+                    value: Kind::Unknown.into(),
+                    hidden: hidden.clone(),
+                    through,
+                });
+            }
+            hidden.extend(&object.without);
+            for &(position, source) in &object.spreads {
+                let later = object.entries.iter().filter(|entry| entry.position > Some(position));
+                let hidden: Vec<_> =
+                    hidden.iter().copied().chain(later.filter_map(|entry| entry.name)).collect();
+                let through = through.or(self.detour(Some(source)));
+                pending.extend(
+                    self.values(source).iter().map(|&value| (value, hidden.clone(), through)),
+                );
+            }
+            pending.extend(
+                self.values_in(object.merged).iter().map(|&value| (value, hidden.clone(), through)),
+            );
+        }
+        contents
+    }
+
+    fn detour(&self, written: Option<At>) -> Option<At> {
+        written.filter(|&at| {
+            !matches!(self.program.expr(self.program.bare(at)), crate::ir::Expr::Record(_))
+        })
+    }
+
+    /// The expressions that a list or map was given.
+    pub fn items(&self, object: ObjectId) -> Vec<At> {
+        self.heap[object].entries.iter().map(|entry| entry.value).collect()
+    }
+
+    /// Everything that a list or map may hold.
+    pub fn elements(&self, object: ObjectId) -> &[Value] {
+        self.values_in(self.heap[object].all)
+    }
+
+    /// What an instance holds under a name, or what one of the program's own types says a value does.
+    pub fn own_member_values(&mut self, holder: Value, name: &str) -> Vec<Value> {
+        let mut found = Vec::new();
+        if let Kind::Instance(class) = holder.kind
+            && let Some(field) = self
+                .object_at(class, ObjectKind::Instance)
+                .and_then(|object| self.existing_field(object, name))
+        {
+            found.extend(self.values_in(field));
+        }
+        let declared = holder.ty.and_then(|ty| self.type_of_member(ty, Some(name)));
+        let is_map = holder.ty.is_some_and(|ty| self.type_of_member(ty, Some("")).is_some());
+        if let Some(member) = declared.filter(|&member| {
+            !is_map && self.property_of(member).is_none() && holder.kind != Kind::Sdk
+        }) {
+            let var = self.fresh();
+            self.add_declared(member, Timing::Now, var);
+            if holder.kind != Kind::Declared {
+                self.declare(holder.kind.into(), member, var);
+            }
+            found.extend(self.values_in(var));
+        }
+        found
+    }
+
+    /// Whether a record may have no entry of this name.
+    pub fn may_lack(&self, holder: Value, name: &str) -> bool {
+        match holder.kind {
+            Kind::Object(object) => !self.heap[object]
+                .entries
+                .iter()
+                .any(|entry| entry.name == Some(name) && entry.position.is_some()),
+            kind => kind != Kind::Declared,
+        }
+    }
+
+    /// The places that see what an object holds under a name.
+    pub fn observers(&self, object: ObjectId, name: &str) -> impl Iterator<Item = At> {
+        let object = &self.heap[object];
+        let readers = object
+            .readers
+            .iter()
+            .filter(move |(key, _)| !matches!(key, Key::Named(other) if *other != name));
+        readers.map(|&(_, at)| at).chain(object.leaks.iter().map(|leak| leak.place))
+    }
+
+    pub fn bounds(&self, object: ObjectId) -> Bounds {
+        self.bounds_within(object, &mut Vec::new())
+    }
+
+    fn bounds_within(&self, id: ObjectId, visiting: &mut Vec<ObjectId>) -> Bounds {
+        const MAX_COPIES: usize = 12;
+        let object = &self.heap[id];
+        let escapes = object.leaks.iter().any(|leak| leak.exposure == Exposure::Escaped);
+        let Length::Sum { own, sources, exact } = &object.length else { return Bounds::ANY };
+        if escapes || visiting.contains(&id) || visiting.len() > MAX_COPIES {
+            return Bounds::ANY;
+        }
+        visiting.push(id);
+        let mut bounds =
+            Bounds { least: *own, most: self.most_appends(id).map(|appended| own + appended) };
+        for &source in sources {
+            let source = self.bounds_of_any(source, visiting);
+            bounds.least += if *exact { source.least } else { 0 };
+            bounds.most = bounds.most.zip(source.most).map(|(so_far, more)| so_far + more);
+        }
+        visiting.pop();
+        bounds
+    }
+
+    fn bounds_of_any(&self, var: Var, visiting: &mut Vec<ObjectId>) -> Bounds {
+        let actual = self.values_in(var).iter().filter(|value| value.kind != Kind::Declared);
+        let each = actual.map(|&value| match value.kind {
+            Kind::Object(object) => self.bounds_within(object, visiting),
+            Kind::Null | Kind::Undefined => Bounds { least: 0, most: Some(0) },
+            _ => Bounds::ANY,
+        });
+        let widest = |a: Bounds, b: Bounds| Bounds {
+            least: a.least.min(b.least),
+            most: a.most.zip(b.most).map(|(a, b)| a.max(b)),
+        };
+        each.reduce(widest).unwrap_or(Bounds::ANY)
+    }
+
+    /// How many items may be appended, if each append runs at most once.
+    fn most_appends(&self, id: ObjectId) -> Option<usize> {
+        let (origin, appends) = (self.heap[id].at, &self.heap[id].appends);
+        let module = self.program.module(origin);
+        if appends.iter().any(|at| at.unit != origin.unit || module.may_repeat(at.id, origin.id)) {
+            return None;
+        }
+        let is_alone = |one: &At| {
+            appends.iter().all(|other| one == other || module.are_exclusive(one.id, other.id))
+        };
+        Some(if appends.iter().all(is_alone) { appends.len().min(1) } else { appends.len() })
+    }
+}

@@ -1,0 +1,161 @@
+//! What each kind of expression does with the values of its parts.
+
+use super::members::{Key, Load};
+use super::objects::{Exposure, Length, ObjectKind};
+use super::solver::{Via, Watch};
+use super::{At, Flow, Kind, Value};
+use crate::api::Scalar;
+use crate::ir::{Expr, ExprId, Fallback, Literal, Operator};
+
+impl<'a> Flow<'a> {
+    pub(super) fn connect(&mut self, at: At) {
+        let (module, own) = (self.program.module(at), self.var(at));
+        let pass = |flow: &mut Self, from: ExprId, via| {
+            flow.watch(flow.var(at.with(from)), Watch::Flow(own, via));
+        };
+        match module.expr(at.id) {
+            Expr::Name { name, binds } if binds.is_empty() => self.free_name(at, name),
+            Expr::Name { binds, .. } => {
+                binds.iter().for_each(|&bind| pass(self, bind, Via::Used(at)))
+            }
+            Expr::Literal(Literal::Null) => self.add(own, Kind::Null),
+            Expr::Literal(Literal::Undefined) => self.add(own, Kind::Undefined),
+            Expr::Literal(_) => self.add(own, Kind::Literal(at)),
+            Expr::Operation { operator, operands } => self.operation(at, *operator, operands),
+            Expr::List(items) => self.list_literal(at, items),
+            Expr::Record(members) => self.record_literal(at, members),
+            Expr::Comprehension { item, source, .. } => self.comprehension(at, *item, *source),
+            Expr::Rest { base, without } => {
+                let object = self.allocate(at, ObjectKind::Record);
+                self.heap[object].without = without.iter().map(String::as_str).collect();
+                self.heap[object].spreads.push((0, at.with(*base)));
+                self.add(own, Kind::Object(object));
+            }
+            Expr::Access { base, key, lenient, .. } => {
+                if !module.is_target(at.id) && self.method_called(at).is_none() {
+                    self.load_by(
+                        self.var(at.with(*base)),
+                        at.with(*key),
+                        Load::new(own, at, *lenient),
+                    );
+                }
+            }
+            Expr::Element(base) => self.load(self.var(at.with(*base)), Key::Element, own, at),
+            Expr::Store { target, value } => {
+                if let Expr::Access { base, key, .. } = module.expr(*target) {
+                    self.store_by(self.var(at.with(*base)), at.with(*key), at.with(*value));
+                }
+                pass(self, *value, Via::Same);
+            }
+            Expr::Bind { annotation: Some(_), .. } | Expr::Annotated { .. } => {
+                self.types.annotated.push(at)
+            }
+            Expr::Bind { value: inner, .. } | Expr::Group(inner) => pass(self, *inner, Via::Same),
+            Expr::Sequence(parts) => {
+                parts.last().into_iter().for_each(|&last| pass(self, last, Via::Same))
+            }
+            Expr::Await(inner) => pass(self, *inner, Via::Awaited),
+            Expr::Call { .. } => self.call_expression(at),
+            Expr::Function(function) => self.function(at, function),
+            Expr::Class(class) => self.class(at, class),
+            Expr::This(class) => {
+                let instances = self.helper(at.with(*class), "instances");
+                self.flow(instances, own);
+            }
+            Expr::OwnClass(class) => pass(self, *class, Via::Same),
+            Expr::Super(class) => {
+                let bases = self.helper(at.with(*class), "bases");
+                self.flow(bases, own);
+            }
+            Expr::Choice { when, left, right } => {
+                let via = match when {
+                    Fallback::Undefined => Via::Defined,
+                    Fallback::Absent | Fallback::Falsy => Via::Present,
+                    Fallback::Truthy => Via::Falsy,
+                };
+                pass(self, *left, via);
+                pass(self, *right, Via::Same);
+            }
+            Expr::Branch { then, otherwise, .. } => {
+                for arm in [*then].into_iter().chain(*otherwise) {
+                    pass(
+                        self,
+                        arm,
+                        if module.is_known_present(arm) { Via::Present } else { Via::Same },
+                    );
+                }
+            }
+            Expr::Alias(_) => self.add(own, Kind::Alias(at)),
+            Expr::Import { specifier, default } => self.import(at, specifier, *default),
+            Expr::Opaque(parts) => {
+                parts.iter().for_each(|&part| self.leak(at.with(part), at, Exposure::Observed));
+                self.add(own, Kind::Unknown);
+            }
+            Expr::Entry { .. } | Expr::Spread(_) | Expr::Slot => {}
+            Expr::Loop(_) | Expr::Block(_) | Expr::Return(_) | Expr::Exit(_) => {}
+        }
+    }
+
+    fn operation(&mut self, at: At, operator: Operator, operands: &[ExprId]) {
+        let own = self.var(at);
+        match operator {
+            Operator::Gives(scalar) => {
+                operands.iter().for_each(|&part| self.leak(at.with(part), at, Exposure::Observed));
+                self.add(own, Kind::Scalar(scalar));
+            }
+            Operator::Not | Operator::Equal | Operator::NotEqual | Operator::In => {
+                self.add(own, Kind::Scalar(Scalar::Boolean));
+            }
+            Operator::Intersection => self.add(own, Kind::Scalar(Scalar::Integer)),
+            Operator::Scale | Operator::Slice => {
+                self.watch(self.var(at.with(operands[0])), Watch::Operand(at));
+                operands[1..]
+                    .iter()
+                    .for_each(|&part| self.leak(at.with(part), at, Exposure::Observed));
+            }
+            Operator::Add | Operator::Union => {
+                operands
+                    .iter()
+                    .for_each(|&part| self.watch(self.var(at.with(part)), Watch::Operand(at)));
+            }
+        }
+    }
+
+    /// An operation whose result has the kind of its operands.
+    pub(super) fn operate(&mut self, operand: Value, at: At) {
+        let Expr::Operation { operator, operands } = self.program.expr(at) else { return };
+        let own = self.var(at);
+        let parts = || operands.iter().map(|&id| at.with(id));
+        let is_text = |part: At| {
+            matches!(
+                self.program.expr(part),
+                Expr::Literal(Literal::String(_))
+                    | Expr::Operation { operator: Operator::Gives(Scalar::String), .. }
+            )
+        };
+        match (self.scalar_of(operand), self.container_of(operand)) {
+            _ if parts().any(is_text) && *operator != Operator::Union => {
+                self.add(own, Kind::Scalar(Scalar::String))
+            }
+            (Some(scalar), _) => self.add(own, Kind::Scalar(scalar)),
+            (_, Some(ObjectKind::List)) => {
+                let list = self.allocate(at, ObjectKind::List);
+                let sources: Vec<_> = parts().map(|part| self.var(part)).collect();
+                sources.iter().for_each(|&source| self.copy_elements(source, list, at));
+                self.heap[list].length = match operator {
+                    Operator::Add => Length::Sum { own: 0, sources, exact: true },
+                    Operator::Slice => Length::Sum { own: 0, sources, exact: false },
+                    _ => Length::Unbounded,
+                };
+                self.add(own, Kind::Object(list));
+            }
+            (_, Some(_)) if *operator == Operator::Union => {
+                let record = self.allocate(at, ObjectKind::Record);
+                self.heap[record].spreads = parts().enumerate().collect();
+                self.add(own, Kind::Object(record));
+            }
+            _ if operand.is_absent() => {}
+            _ => self.add(own, Kind::Unknown),
+        }
+    }
+}

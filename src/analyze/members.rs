@@ -1,0 +1,247 @@
+//! Reading a member, an item or an element of any value.
+
+use super::objects::ObjectKind;
+use super::solver::{Via, Watch};
+use super::{At, Flow, Kind, ObjectId, Timing, Type, TypeId, Value, Var};
+use crate::api::{Scalar, Side};
+use crate::ir::{AccessForm, Expr};
+use crate::plan::{Property, RecordId, Shift};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Key<'a> {
+    Named(&'a str),
+    /// What a loop sees.
+    Element,
+    /// A key that we do not know.
+    Any,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Load<'a> {
+    pub key: Key<'a>,
+    pub to: Var,
+    pub at: At,
+    /// A key that is not there gives an absent value.
+    pub lenient: bool,
+}
+
+impl Load<'_> {
+    pub fn new(to: Var, at: At, lenient: bool) -> Self {
+        Self { key: Key::Any, to, at, lenient }
+    }
+}
+
+/// A place that reads one of the SDK's properties, or with `None` any of them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Read {
+    pub at: At,
+    pub record: RecordId,
+    pub property: Option<usize>,
+}
+
+impl<'a> Flow<'a> {
+    pub(super) fn load(&mut self, base: Var, key: Key<'a>, to: Var, at: At) {
+        self.watch(base, Watch::Load(Load { key, to, at, lenient: false }));
+    }
+
+    pub(super) fn load_by(&mut self, base: Var, key: At, load: Load<'a>) {
+        match self.program.word(key) {
+            Some(name) => self.watch(base, Watch::Load(Load { key: Key::Named(name), ..load })),
+            None => self.watch(self.var(key), Watch::LoadBy { base, load }),
+        }
+    }
+
+    pub(super) fn key_of(&self, key: Value) -> Option<Key<'a>> {
+        match key.kind {
+            Kind::Literal(at) => Some(self.program.word(at).map_or(Key::Any, Key::Named)),
+            Kind::Null | Kind::Undefined => None,
+            _ => Some(Key::Any),
+        }
+    }
+
+    pub(super) fn load_from(&mut self, base: Value, load: Load<'a>) {
+        // A member of an Output is an Output. Resources and classes are not resolved with it.
+        let is_reference = matches!(base.kind, Kind::Instance(_) | Kind::Foreign)
+            || base.ty.is_some_and(|ty| matches!(self.ty(ty), Type::Resource(_)));
+        let to = match base.timing {
+            Timing::Settled if is_reference => load.to,
+            Timing::Promise => return,
+            timing => self.inlet(load.to, Via::Timed(timing)),
+        };
+        let mut load = Load { to, ..load };
+        if let Some(ty) = base.ty {
+            match self.load_typed(base, ty, load) {
+                Some(to) => load.to = to,
+                None => return,
+            }
+        }
+        match (base.kind, load.key) {
+            (Kind::Object(object), _) => self.load_stored(object, load),
+            (Kind::Instance(class) | Kind::Class(class), _) => {
+                let object = self.allocate(class, ObjectKind::Instance);
+                self.load_stored(object, Load { lenient: false, ..load });
+            }
+            (Kind::Module(module), _) => self.load_export(module, load),
+            (Kind::Named(path), Key::Named(name)) => self.load_path(path, name, load.to),
+            (Kind::Foreign, Key::Named("id" | "urn")) => {
+                self.add(load.to, Value::from(Kind::Scalar(Scalar::String)).at(Timing::Output));
+            }
+            (Kind::Foreign, _) => self.add(load.to, Value::from(Kind::Unknown).at(Timing::Output)),
+            (Kind::Data, _) => {
+                self.add(load.to, Kind::Data);
+                if load.lenient {
+                    self.add(load.to, self.absent());
+                }
+            }
+            (Kind::Unknown | Kind::Named(_), _) => self.add(load.to, Kind::Unknown),
+            (Kind::Scalar(_) | Kind::Literal(_), Key::Named("length")) => {
+                self.add(load.to, Kind::Scalar(Scalar::Integer))
+            }
+            (Kind::Scalar(_) | Kind::Literal(_), key) if !matches!(key, Key::Named(name) if !is_index(name)) =>
+            {
+                self.add(load.to, Kind::Scalar(Scalar::String));
+            }
+            (Kind::Scalar(_) | Kind::Literal(_) | Kind::Null | Kind::Undefined, _)
+                if load.lenient && !self.is_called(load.at) =>
+            {
+                self.add(load.to, self.absent());
+            }
+            _ => {}
+        }
+    }
+
+    fn is_called(&self, at: At) -> bool {
+        self.program.module(at).call_of(at.id).is_some()
+    }
+
+    fn load_stored(&mut self, id: ObjectId, load: Load<'a>) {
+        let object = &self.heap[id];
+        let (kind, all, unkeyed, merged) = (object.kind, object.all, object.unkeyed, object.merged);
+        let is_list = matches!(kind, ObjectKind::List | ObjectKind::Pair);
+        let mut spreads = object.spreads.clone();
+        let mut is_certain = false;
+        match load.key {
+            Key::Named("length") if is_list => {
+                return self.add(load.to, Kind::Scalar(Scalar::Integer));
+            }
+            Key::Named(name) if is_list && !is_index(name) => return,
+            Key::Element if kind == ObjectKind::Record => {
+                return self.add(load.to, Kind::Scalar(Scalar::String));
+            }
+            Key::Element if kind == ObjectKind::Map => {
+                let pair = self.pair(load.at, Some(Scalar::String));
+                let values = self.field(pair, "1");
+                self.flow(all, values);
+                return self.add(load.to, Kind::Object(pair));
+            }
+            Key::Named(name) if is_list && name.starts_with('-') => self.flow(all, load.to),
+            Key::Named(name) => {
+                let entries = object.entries.iter().filter(|entry| entry.name == Some(name));
+                let last = entries.filter_map(|entry| entry.position).max();
+                is_certain = last.is_some() || kind == ObjectKind::Pair;
+                let is_left_out = object.without.contains(&name);
+                spreads.retain(|&(position, _)| {
+                    !is_left_out && last.is_none_or(|last| position > last)
+                });
+                let field = self.field(id, name);
+                self.flow(field, load.to);
+                self.flow(unkeyed, load.to);
+                if is_left_out {
+                    return self.note_reader(id, load);
+                }
+            }
+            Key::Element | Key::Any => self.flow(all, load.to),
+        }
+        self.note_reader(id, load);
+        // Whether the key may be missing is up to the first spread, if there is one.
+        let mut lenient = load.lenient && !is_certain;
+        for (_, source) in spreads {
+            self.watch(self.var(source), Watch::Load(Load { lenient, ..load }));
+            lenient = false;
+        }
+        self.watch(merged, Watch::Load(Load { lenient: false, ..load }));
+        if lenient {
+            self.add(load.to, self.absent());
+        }
+    }
+
+    fn note_reader(&mut self, object: ObjectId, load: Load<'a>) {
+        if self.heap[object].kind != ObjectKind::List {
+            self.heap[object].readers.push((load.key, load.at));
+        }
+    }
+
+    /// Adds what the type says of the member. Gives the variable that the member's actual
+    /// values should go to, if they matter.
+    fn load_typed(&mut self, base: Value, ty: TypeId, load: Load<'a>) -> Option<Var> {
+        let is_sdk = matches!(base.kind, Kind::Sdk | Kind::Read(_) | Kind::Held(_));
+        let timing =
+            if matches!(self.ty(ty), Type::Resource(_)) { Timing::Output } else { Timing::Now };
+        if let (Key::Any, Some(record)) = (load.key, self.record_of(ty).filter(|_| is_sdk)) {
+            self.reads.push(Read { at: load.at, record, property: None });
+        }
+        let Some(member) = self.member_type(ty, load.key) else {
+            let kind = match load.key {
+                _ if !is_sdk => return Some(load.to),
+                Key::Named("id" | "urn") => Kind::Scalar(Scalar::String),
+                Key::Named("length") => Kind::Scalar(Scalar::Integer),
+                _ if timing == Timing::Output => Kind::Unknown,
+                _ => Kind::Data,
+            };
+            self.add(load.to, Value::from(kind).at(timing));
+            return None;
+        };
+        if let Type::Property { record, index, optional } = *self.ty(member) {
+            self.reads.push(Read { at: load.at, record, property: Some(index) });
+            return self.load_property(record, index, optional, timing, load);
+        }
+        self.add_declared(member, timing, load.to);
+        (!is_sdk).then(|| self.inlet(load.to, Via::Declared(member)))
+    }
+
+    fn load_property(
+        &mut self,
+        id: RecordId,
+        index: usize,
+        optional: bool,
+        timing: Timing,
+        load: Load<'a>,
+    ) -> Option<Var> {
+        let record = self.record(id);
+        let Property { shift, was_optional, .. } = &record.properties[index];
+        let ty = self.intern(Type::Sdk(shift.clone(), record.side));
+        if optional || *was_optional {
+            self.add(load.to, self.absent().at(timing));
+        }
+        if !changes_outline(shift) {
+            self.add_declared(ty, timing, load.to);
+            return (record.side == Side::Input).then(|| self.inlet(load.to, Via::Declared(ty)));
+        }
+        let is_pattern =
+            matches!(self.program.expr(load.at), Expr::Access { form: AccessForm::Pattern, .. });
+        let kind = if is_pattern { Kind::Held(load.at) } else { Kind::Read(load.at) };
+        self.add(load.to, Value::from(kind).at(timing).typed(ty));
+        (record.side == Side::Input).then(|| self.helper(load.at, "written"))
+    }
+
+    /// What the program wrote to the input that this access reads back.
+    pub fn written_behind(&self, read: At) -> &[Value] {
+        self.existing_helper(read, "written").map_or(&[], |var| self.values_in(var))
+    }
+}
+
+/// Whether a reader must be adapted at the property itself, not at the properties inside it.
+pub fn changes_outline(shift: &Shift) -> bool {
+    match shift {
+        Shift::Wrap(_)
+        | Shift::Unwrap(_)
+        | Shift::Retype { .. }
+        | Shift::Convert { from: Some(_), .. } => true,
+        Shift::List(inner) | Shift::Map(inner) => changes_outline(inner),
+        _ => false,
+    }
+}
+
+pub(super) fn is_index(name: &str) -> bool {
+    name.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit())
+}

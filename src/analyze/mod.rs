@@ -1,0 +1,101 @@
+//! Where values go. For every expression of a set of modules, this finds the values that it may
+//! have: through variables, calls, containers, Outputs and imports. It knows no language, and
+//! nothing about edits.
+//!
+//! Each variable holds a set of abstract values, and watchers that react to each new one. A
+//! function has one set of parameters for all its callers.
+
+mod annotations;
+mod calls;
+mod containers;
+mod contents;
+mod expressions;
+mod library;
+mod members;
+mod names;
+mod objects;
+mod solver;
+mod types;
+mod value;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use calls::{Argument, Arguments, SdkCall, SdkCallKind};
+pub use contents::{Bounds, Contents, Found, Unseen};
+pub use members::{Read, changes_outline};
+pub use objects::{Entry, Exposure, Leak, ObjectId, ObjectKind};
+pub use solver::{Flow, Var};
+pub use types::{Declaration, Type, TypeId};
+pub use value::{Kind, Timing, Value};
+
+use crate::ir::{Expr, ExprId, Module};
+use crate::lang::{Language, Locator};
+use crate::plan::Migration;
+use crate::text::Span;
+
+/// Modules of one language that import each other, and the SDK that they are written for.
+pub struct Program<'a> {
+    pub language: &'static dyn Language,
+    pub locator: &'a dyn Locator,
+    pub migration: &'a Migration,
+    /// What the modules call the SDK.
+    pub package: &'a str,
+    pub units: Vec<Unit>,
+}
+
+#[derive(Clone)]
+pub struct Unit {
+    pub module: Arc<Module>,
+    /// Where its specifiers lead, if into the program.
+    pub links: FxHashMap<String, PathBuf>,
+    /// Pulumi may run it as the program itself.
+    pub is_entry: bool,
+}
+
+/// An expression of a program.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct At {
+    pub unit: u32,
+    pub id: ExprId,
+}
+
+impl At {
+    /// Another expression of the same module.
+    pub fn with(self, id: ExprId) -> Self {
+        Self { unit: self.unit, id }
+    }
+}
+
+impl Program<'_> {
+    pub fn module(&self, at: At) -> &Module {
+        &self.units[at.unit as usize].module
+    }
+
+    pub fn expr(&self, at: At) -> &Expr {
+        self.module(at).expr(at.id)
+    }
+
+    pub fn span(&self, at: At) -> Span {
+        self.module(at).span(at.id)
+    }
+
+    pub fn parent(&self, at: At) -> Option<At> {
+        self.module(at).parent(at.id).map(|id| at.with(id))
+    }
+
+    pub fn bare(&self, at: At) -> At {
+        at.with(self.module(at).bare(at.id))
+    }
+
+    pub fn word(&self, at: At) -> Option<&str> {
+        self.module(at).word(at.id)
+    }
+
+    pub fn expressions(&self) -> impl Iterator<Item = At> {
+        let units = (0..).zip(&self.units);
+        units.flat_map(|(unit, found)| found.module.ids().map(move |id| At { unit, id }))
+    }
+}

@@ -1,0 +1,223 @@
+//! Names from outside a module: other modules' exports, packages and globals.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::members::{Key, Load};
+use super::objects::Exposure;
+use super::solver::Watch;
+use super::{At, Flow, Kind, Program, Type, Value, Var};
+use crate::ir::{Exported, Expr};
+use crate::lang::Intrinsic;
+use crate::plan::{Symbol, SymbolKind};
+
+/// Longer than any path into an SDK. It ends loops such as `x = x.next`.
+const MAX_SEGMENTS: usize = 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ModuleId(u32);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct PathId(u32);
+
+pub(super) struct NamedPath<'a> {
+    pub parent: Option<PathId>,
+    pub segments: Vec<&'a str>,
+    pub intrinsic: Option<Intrinsic>,
+    pub symbol: Option<Arc<Symbol>>,
+}
+
+pub(super) struct Names<'a> {
+    /// The units come first; then modules that are only folders, or were not read.
+    modules: Vec<PathBuf>,
+    module_ids: FxHashMap<PathBuf, ModuleId>,
+    exports: FxHashMap<(ModuleId, &'a str), Vec<At>>,
+    paths: Vec<NamedPath<'a>>,
+    path_ids: FxHashMap<(Option<PathId>, &'a str), PathId>,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(program: &'a Program<'a>) -> Self {
+        let modules: Vec<_> =
+            program.units.iter().map(|unit| unit.module.file.path.clone()).collect();
+        let module_ids = modules.iter().cloned().zip((0..).map(ModuleId)).collect();
+        let mut exports: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (unit, found) in (0..).zip(&program.units) {
+            for export in &found.module.exports {
+                let name = match &export.name {
+                    Exported::Named(name) => name,
+                    Exported::Wildcard => "*",
+                    Exported::Whole => "=",
+                };
+                exports
+                    .entry((ModuleId(unit), name))
+                    .or_default()
+                    .push(At { unit, id: export.value });
+            }
+        }
+        Self { modules, module_ids, exports, paths: Vec::new(), path_ids: FxHashMap::default() }
+    }
+
+    fn exported(&self, module: ModuleId, name: &'a str) -> Vec<At> {
+        self.exports.get(&(module, name)).cloned().unwrap_or_default()
+    }
+}
+
+impl<'a> Flow<'a> {
+    pub(super) fn path(&self, id: PathId) -> &NamedPath<'a> {
+        &self.names.paths[id.0 as usize]
+    }
+
+    /// The path of a value that names something in a package, starting with the package.
+    pub fn segments(&self, value: Value) -> Option<&[&'a str]> {
+        match value.kind {
+            Kind::Named(path) => Some(&self.path(path).segments),
+            _ => None,
+        }
+    }
+
+    pub fn symbol(&self, path: PathId) -> Option<&Arc<Symbol>> {
+        self.path(path).symbol.as_ref()
+    }
+
+    pub fn intrinsic_of(&self, at: At) -> Option<Intrinsic> {
+        self.values(at).iter().find_map(|value| match value.kind {
+            Kind::Named(path) => self.path(path).intrinsic,
+            _ => None,
+        })
+    }
+
+    pub(super) fn extend_path(&mut self, parent: Option<PathId>, name: &'a str) -> PathId {
+        if let Some(&id) = self.names.path_ids.get(&(parent, name)) {
+            return id;
+        }
+        let mut segments = parent.map_or(Vec::new(), |parent| self.path(parent).segments.clone());
+        segments.push(name);
+        let Program { language, migration, package, .. } = *self.program;
+        let (intrinsic, symbol) = match segments[0] == package {
+            true => (None, language.symbol(migration, &segments[1..])),
+            false => (language.intrinsic(&segments.join(".").replace(".()", "()")), None),
+        };
+        let id = PathId(self.names.paths.len() as u32);
+        self.names.paths.push(NamedPath { parent, segments, intrinsic, symbol });
+        self.names.path_ids.insert((parent, name), id);
+        id
+    }
+
+    pub(super) fn load_path(&mut self, parent: PathId, name: &'a str, to: Var) {
+        if self.path(parent).segments.len() >= MAX_SEGMENTS {
+            return self.add(to, Kind::Unknown);
+        }
+        // A module whose names are globals has the empty name.
+        let parent = Some(parent).filter(|&parent| self.path(parent).segments != [""]);
+        let path = self.extend_path(parent, name);
+        match self.path(path).intrinsic {
+            Some(Intrinsic::Holds(given)) => self.give(given, to),
+            _ => self.add(to, Kind::Named(path)),
+        }
+    }
+
+    /// An instance of the SDK's resource that the path names.
+    pub(super) fn sdk_instance(&mut self, path: PathId) -> Option<Value> {
+        let SymbolKind::Resource { outputs, .. } = self.symbol(path)?.kind else { return None };
+        Some(Value::from(Kind::Sdk).typed(self.intern(Type::Resource(outputs))))
+    }
+
+    pub(super) fn free_name(&mut self, at: At, name: &'a str) {
+        let (own, wildcards) = (self.var(at), &self.program.module(at).wildcards);
+        let global = self.extend_path(None, name);
+        if wildcards.is_empty() || self.path(global).intrinsic.is_some() {
+            // Only an import gives the SDK, whatever else has its name.
+            return self.add(
+                own,
+                if name == self.program.package { Kind::Unknown } else { Kind::Named(global) },
+            );
+        }
+        for &wildcard in wildcards {
+            self.load(self.var(at.with(wildcard)), Key::Named(name), own, at);
+        }
+    }
+
+    pub(super) fn import(&mut self, at: At, specifier: &'a str, default: bool) {
+        let own = self.var(at);
+        let segments = self.program.language.segments(specifier);
+        let link = self.program.units[at.unit as usize].links.get(specifier);
+        let Some(link) = link.filter(|_| segments.first() != Some(&self.program.package)) else {
+            let path = segments
+                .into_iter()
+                .fold(None, |parent, name| Some(self.extend_path(parent, name)));
+            let path = path.unwrap_or_else(|| self.extend_path(None, ""));
+            return self.add(own, Kind::Named(path));
+        };
+        if link.extension().is_some_and(|extension| extension == "json") {
+            return self.add(own, Kind::Data);
+        }
+        let module = self.module_id(link);
+        let mut values = self.names.exported(module, if default { "default" } else { "=" });
+        if values.is_empty() || !default {
+            values = self.names.exported(module, "=");
+            self.add(own, Kind::Module(module));
+        }
+        values.into_iter().for_each(|value| self.flow(self.var(value), own));
+    }
+
+    fn module_id(&mut self, path: &Path) -> ModuleId {
+        self.names.module_ids.get(path).copied().unwrap_or_else(|| {
+            let id = ModuleId(self.names.modules.len() as u32);
+            self.names.modules.push(path.to_owned());
+            self.names.module_ids.insert(path.to_owned(), id);
+            id
+        })
+    }
+
+    pub(super) fn load_export(&mut self, module: ModuleId, load: Load<'a>) {
+        let path = &self.names.modules[module.0 as usize];
+        let unit = self.program.units.get(module.0 as usize);
+        let Key::Named(name) = load.key else {
+            for export in unit.iter().flat_map(|unit| &unit.module.exports) {
+                self.flow(self.var(At { unit: module.0, id: export.value }), load.to);
+            }
+            return;
+        };
+        match self.program.locator.submodule(path, name) {
+            Some(submodule) => {
+                let submodule = self.module_id(&submodule);
+                self.add(load.to, Kind::Module(submodule));
+            }
+            None if unit.is_none() => self.add(load.to, Kind::Unknown),
+            None => {}
+        }
+        let named = self.names.exported(module, name);
+        if named.is_empty() {
+            for wildcard in self.names.exported(module, "*") {
+                self.watch(self.var(wildcard), Watch::Load(load));
+            }
+        }
+        named.into_iter().for_each(|value| self.flow(self.var(value), load.to));
+    }
+
+    /// What an entry file exports is seen by other stacks, and so is what such a function gives.
+    pub(super) fn connect_exports(&mut self) {
+        let program = self.program;
+        let entries = (0..).zip(&program.units).filter(|(_, unit)| unit.is_entry);
+        for (unit, found) in entries.filter(|_| program.language.traits().exports_are_outputs) {
+            for export in &found.module.exports {
+                let value = At { unit, id: export.value };
+                let is_program = export.name == Exported::Whole
+                    || export.name == Exported::Named("default".into());
+                let place = match program.expr(value) {
+                    Expr::Name { binds, .. } if program.span(value).is_empty() => {
+                        binds.first().map_or(value, |&bind| value.with(bind))
+                    }
+                    _ => value,
+                };
+                self.leak(value, place, Exposure::Exported);
+                if is_program {
+                    self.calls.programs.push(place);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,347 @@
+//! Lists, records and instances: what is put in them, and where they are let out of sight.
+
+use std::ops::{Index, IndexMut};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::members::Key;
+use super::solver::Watch;
+use super::{At, Flow, Kind, Timing, Value, Var};
+use crate::ir::{Class, Expr, ExprId};
+
+/// The keys of a list's first items. Later ones are not told apart.
+pub(super) const INDEXES: [&str; 12] =
+    ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ObjectId(u32);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum ObjectKind {
+    List,
+    Record,
+    /// A record that a loop sees as pairs.
+    Map,
+    /// One element of such a loop.
+    Pair,
+    /// All instances of one class, and the class itself.
+    Instance,
+}
+
+/// Everything made by one expression.
+pub(super) struct Object<'a> {
+    pub at: At,
+    pub kind: ObjectKind,
+    /// What is stored under keys that we do not know.
+    pub unkeyed: Var,
+    /// Everything stored in it.
+    pub all: Var,
+    pub entries: Vec<Entry<'a>>,
+    /// Records spread in its literal, each with its position there.
+    pub spreads: Vec<(usize, At)>,
+    /// Records that are, or may be, merged into it later.
+    pub merged: Var,
+    /// Keys that it does not take over from those records.
+    pub without: Vec<&'a str>,
+    pub length: Length,
+    /// Where one more item is appended.
+    pub appends: Vec<At>,
+    /// The places that look at a key, or with `Key::Any` at all.
+    pub readers: Vec<(Key<'a>, At)>,
+    pub leaks: Vec<Leak>,
+}
+
+/// A key and value that the program writes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Entry<'a> {
+    /// `None` if the key is computed; the values of `key` then say what it may be.
+    pub name: Option<&'a str>,
+    pub key: At,
+    pub value: At,
+    /// Its place in the literal; `None` if it is stored later.
+    pub position: Option<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Length {
+    /// `own` items and those of `sources`; unless `exact`, possibly fewer.
+    Sum {
+        own: usize,
+        sources: Vec<Var>,
+        exact: bool,
+    },
+    Unbounded,
+}
+
+/// A place where values leave the code that we follow.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Leak {
+    pub place: At,
+    pub exposure: Exposure,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Exposure {
+    /// Looked at, printed or sent to a provider, and not changed.
+    Observed,
+    /// An output of the stack.
+    Exported,
+    /// Given to code that may do anything with it.
+    Escaped,
+}
+
+#[derive(Default)]
+pub(super) struct Heap<'a> {
+    objects: Vec<Object<'a>>,
+    by_origin: FxHashMap<(At, ObjectKind), ObjectId>,
+    fields: FxHashMap<(ObjectId, &'a str), Var>,
+    leaked: FxHashSet<(Value, Leak)>,
+    /// The SDK's values that leak, in the order found.
+    sdk_leaks: Vec<(Value, Leak)>,
+}
+
+impl<'a> Index<ObjectId> for Heap<'a> {
+    type Output = Object<'a>;
+
+    fn index(&self, id: ObjectId) -> &Object<'a> {
+        &self.objects[id.0 as usize]
+    }
+}
+
+impl IndexMut<ObjectId> for Heap<'_> {
+    fn index_mut(&mut self, id: ObjectId) -> &mut Self::Output {
+        &mut self.objects[id.0 as usize]
+    }
+}
+
+impl<'a> Flow<'a> {
+    /// The object of this kind that an expression makes.
+    pub(super) fn allocate(&mut self, at: At, kind: ObjectKind) -> ObjectId {
+        self.object_at(at, kind).unwrap_or_else(|| {
+            let id = ObjectId(self.heap.objects.len() as u32);
+            let object = Object {
+                at,
+                kind,
+                unkeyed: self.fresh(),
+                all: self.fresh(),
+                entries: Vec::new(),
+                spreads: Vec::new(),
+                merged: self.fresh(),
+                without: Vec::new(),
+                length: Length::Unbounded,
+                appends: Vec::new(),
+                readers: Vec::new(),
+                leaks: Vec::new(),
+            };
+            self.flow(object.unkeyed, object.all);
+            self.heap.objects.push(object);
+            self.heap.by_origin.insert((at, kind), id);
+            id
+        })
+    }
+
+    pub fn object_at(&self, at: At, kind: ObjectKind) -> Option<ObjectId> {
+        self.heap.by_origin.get(&(at, kind)).copied()
+    }
+
+    pub fn origin(&self, object: ObjectId) -> At {
+        self.heap[object].at
+    }
+
+    pub fn leaks_of(&self, object: ObjectId) -> &[Leak] {
+        &self.heap[object].leaks
+    }
+
+    pub fn sdk_leaks(&self) -> &[(Value, Leak)] {
+        &self.heap.sdk_leaks
+    }
+
+    pub(super) fn field(&mut self, object: ObjectId, name: &'a str) -> Var {
+        self.existing_field(object, name).unwrap_or_else(|| {
+            let var = self.fresh();
+            self.flow(var, self.heap[object].all);
+            self.heap.fields.insert((object, name), var);
+            var
+        })
+    }
+
+    pub(super) fn existing_field(&self, object: ObjectId, name: &str) -> Option<Var> {
+        let fields: &FxHashMap<(ObjectId, &str), Var> = &self.heap.fields;
+        fields.get(&(object, name)).copied()
+    }
+
+    pub(super) fn put(&mut self, object: ObjectId, key: Key<'a>, value: Var) {
+        let slot = match key {
+            Key::Named(name) => self.field(object, name),
+            Key::Element | Key::Any => self.heap[object].unkeyed,
+        };
+        self.flow(value, slot);
+    }
+
+    pub(super) fn copy_elements(&mut self, source: Var, list: ObjectId, at: At) {
+        self.load(source, Key::Element, self.heap[list].unkeyed, at);
+    }
+
+    pub(super) fn list_literal(&mut self, at: At, items: &[ExprId]) {
+        let list = self.allocate(at, ObjectKind::List);
+        let (mut own, mut sources) = (0, Vec::new());
+        for (position, &item) in items.iter().enumerate() {
+            let value = at.with(item);
+            if let Expr::Spread(source) = self.program.expr(value) {
+                sources.push(self.var(at.with(*source)));
+                self.copy_elements(self.var(at.with(*source)), list, value);
+                continue;
+            }
+            own += 1;
+            let name = INDEXES.get(position).copied().filter(|_| sources.is_empty());
+            self.put(list, name.map_or(Key::Any, Key::Named), self.var(value));
+            self.heap[list].entries.push(Entry {
+                name,
+                key: value,
+                value,
+                position: Some(position),
+            });
+        }
+        self.heap[list].length = Length::Sum { own, sources, exact: true };
+        self.add(self.var(at), Kind::Object(list));
+    }
+
+    pub(super) fn record_literal(&mut self, at: At, members: &[ExprId]) {
+        let record = self.allocate(at, ObjectKind::Record);
+        for (position, &member) in members.iter().enumerate() {
+            match self.program.expr(at.with(member)) {
+                Expr::Spread(source) => {
+                    self.heap[record].spreads.push((position, at.with(*source)))
+                }
+                _ => self.add_entry(record, at.with(member), Some(position)),
+            }
+        }
+        self.add(self.var(at), Kind::Object(record));
+    }
+
+    fn add_entry(&mut self, record: ObjectId, entry: At, position: Option<usize>) {
+        let Expr::Entry { key, value, .. } = self.program.expr(entry) else { return };
+        let (key, value) = (entry.with(*key), entry.with(*value));
+        let name = self.program.word(key);
+        self.heap[record].entries.push(Entry { name, key, value, position });
+        match name {
+            Some(name) => self.put(record, Key::Named(name), self.var(value)),
+            None => {
+                self.watch(self.var(key), Watch::KeyOf { object: record, value: self.var(value) })
+            }
+        }
+    }
+
+    pub(super) fn comprehension(&mut self, at: At, item: ExprId, source: Option<ExprId>) {
+        let item = at.with(item);
+        let is_record = matches!(self.program.expr(item), Expr::Entry { .. });
+        let object =
+            self.allocate(at, if is_record { ObjectKind::Record } else { ObjectKind::List });
+        if is_record {
+            self.add_entry(object, item, None);
+        } else {
+            self.put(object, Key::Any, self.var(item));
+            self.heap[object].entries.push(Entry {
+                name: None,
+                key: item,
+                value: item,
+                position: None,
+            });
+        }
+        if let Some(source) = source {
+            let sources = vec![self.var(at.with(source))];
+            self.heap[object].length = Length::Sum { own: 0, sources, exact: false };
+        }
+        self.add(self.var(at), Kind::Object(object));
+    }
+
+    pub(super) fn class(&mut self, at: At, class: &'a Class) {
+        let object = self.allocate(at, ObjectKind::Instance);
+        for member in &class.members {
+            self.put(object, Key::Named(&member.name), self.var(at.with(member.value)));
+        }
+        let (instances, bases) = (self.helper(at, "instances"), self.helper(at, "bases"));
+        class.bases.iter().for_each(|&base| self.flow(self.var(at.with(base)), bases));
+        self.watch(bases, Watch::Base(at));
+        self.add(instances, Kind::Instance(at));
+        self.add(self.var(at), Kind::Class(at));
+    }
+
+    /// An instance of a class is one of its base too, and has whatever that has.
+    pub(super) fn inherit(&mut self, base: Value, class: At) {
+        let object = self.allocate(class, ObjectKind::Instance);
+        let inherited = match base.kind {
+            Kind::Class(base) => {
+                let (own, theirs) =
+                    (self.helper(class, "instances"), self.helper(base, "instances"));
+                self.flow(own, theirs);
+                Some(Kind::Instance(base).into())
+            }
+            Kind::Named(path) => self.sdk_instance(path),
+            _ => None,
+        };
+        inherited.into_iter().for_each(|value| self.add(self.heap[object].merged, value));
+    }
+
+    pub(super) fn store_by(&mut self, base: Var, key: At, value: At) {
+        match self.program.word(key) {
+            Some(name) => self.watch(base, Watch::Store { name: Key::Named(name), key, value }),
+            None => self.watch(self.var(key), Watch::StoreBy { base, key, value }),
+        }
+    }
+
+    pub(super) fn store_in(&mut self, base: Value, name: Key<'a>, key: At, value: At) {
+        let entry = Entry { name: self.program.word(key), key, value, position: None };
+        let object = match base.kind {
+            Kind::Object(object) => object,
+            Kind::Instance(class) | Kind::Class(class) => {
+                self.allocate(class, ObjectKind::Instance)
+            }
+            // A record that we know only by its SDK type is written to here.
+            Kind::Declared | Kind::Unknown | Kind::Data if base.ty.is_some() => {
+                let object = self.allocate(key, ObjectKind::Record);
+                self.types.demands.extend(base.ty.map(|ty| (key, object, ty)));
+                object
+            }
+            Kind::Null | Kind::Undefined | Kind::Declared => return,
+            _ => return self.leak(value, value, Exposure::Escaped),
+        };
+        if !self.heap[object].entries.iter().rev().take(4).any(|known| *known == entry) {
+            self.heap[object].entries.push(entry);
+        }
+        self.heap[object].length = Length::Unbounded;
+        self.put(object, name, self.var(value));
+    }
+
+    pub(super) fn leak(&mut self, value: At, place: At, exposure: Exposure) {
+        self.watch(self.var(value), Watch::Leak(Leak { place, exposure }));
+    }
+
+    pub(super) fn leak_value(&mut self, value: Value, leak: Leak) {
+        let is_escape = leak.exposure == Exposure::Escaped;
+        let object = match value.kind {
+            Kind::Object(object) => object,
+            // A resource is passed by reference, so looking at it shows none of its fields.
+            Kind::Instance(class) if leak.exposure != Exposure::Observed => {
+                self.allocate(class, ObjectKind::Instance)
+            }
+            Kind::Function(function) => return self.leak_function(function, leak),
+            Kind::Sdk | Kind::Held(_) | Kind::Read(_) | Kind::Named(_) => {
+                let is_sdk = !matches!(value.kind, Kind::Named(path) if !is_escape || self.symbol(path).is_none());
+                if is_sdk && self.heap.leaked.insert((value.at(Timing::Now), leak)) {
+                    self.heap.sdk_leaks.push((value, leak));
+                }
+                return;
+            }
+            _ => return,
+        };
+        if !self.heap.leaked.insert((Kind::Object(object).into(), leak)) {
+            return;
+        }
+        self.heap[object].leaks.push(leak);
+        let Object { all, merged, ref spreads, .. } = self.heap[object];
+        let inside: Vec<_> =
+            spreads.iter().map(|&(_, source)| self.var(source)).chain([all, merged]).collect();
+        inside.into_iter().for_each(|var| self.watch(var, Watch::Leak(leak)));
+    }
+}

@@ -1,0 +1,427 @@
+//! Declared types. They matter three ways: they say what a value is where no caller shows it,
+//! a type checker holds adapters to them, and one taken from the SDK changes with it.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::members::{Key, changes_outline, is_index};
+use super::names::PathId;
+use super::objects::ObjectKind;
+use super::solver::{Via, Watch};
+use super::{At, Flow, Kind, ObjectId, Read, Timing, Value, Var};
+use crate::api::{Scalar, Side};
+use crate::ir::{Expr, ExprId};
+use crate::plan::{PropertyFate, Record, RecordId, Shift};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TypeId(u32);
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Type {
+    Any,
+    Absent,
+    Scalar(Scalar),
+    List(TypeId),
+    Map(TypeId),
+    Deferred(Timing, TypeId),
+    /// A value of one of these.
+    Union(Vec<TypeId>),
+    /// A record with the properties of all of these; the later ones prevail.
+    Merged(Vec<TypeId>),
+    /// This `Record`, whose values are types.
+    Fields(At),
+    /// The record with only these properties, or without them.
+    Selected {
+        of: TypeId,
+        names: Vec<String>,
+        keep: bool,
+    },
+    Partial(TypeId),
+    Instance(At),
+    /// An instance of a library's class.
+    Library(PathId),
+    /// One of the SDK's resources, with these outputs.
+    Resource(RecordId),
+    Sdk(Shift, Side),
+    /// The type of one of the SDK's properties, whatever that is in the installed version.
+    Property {
+        record: RecordId,
+        index: usize,
+        optional: bool,
+    },
+}
+
+/// Values that must have a type.
+pub struct Declaration {
+    pub place: At,
+    pub values: Vec<Value>,
+    /// The expression that has them, if it is one.
+    pub written: Option<At>,
+    pub ty: TypeId,
+}
+
+#[derive(Default)]
+pub(super) struct Types {
+    all: Vec<Type>,
+    ids: FxHashMap<Type, TypeId>,
+    pub written: FxHashMap<At, TypeId>,
+    records: FxHashMap<RecordId, Arc<Record>>,
+    /// The binds, casts and functions that have an annotation.
+    pub annotated: Vec<At>,
+    /// Each object that must have a type, and the place that asks for it.
+    pub demands: Vec<(At, ObjectId, TypeId)>,
+    /// Each variable whose values must have a type, likewise.
+    checked: Vec<(At, Var, TypeId)>,
+}
+
+impl Flow<'_> {
+    pub fn ty(&self, id: TypeId) -> &Type {
+        &self.types.all[id.0 as usize]
+    }
+
+    pub(super) fn intern(&mut self, ty: Type) -> TypeId {
+        *self.types.ids.entry(ty).or_insert_with_key(|ty| {
+            self.types.all.push(ty.clone());
+            TypeId(self.types.all.len() as u32 - 1)
+        })
+    }
+
+    pub fn record(&mut self, id: RecordId) -> Arc<Record> {
+        self.types.records.entry(id).or_insert_with(|| self.program.migration.record(id)).clone()
+    }
+
+    /// Everything that an annotation or one of the SDK's classes holds to a type.
+    pub fn declarations(&self) -> Vec<Declaration> {
+        let mut found = Vec::new();
+        for &(place, var, ty) in &self.types.checked {
+            let written = self.written_for(place, var);
+            if written.is_empty() {
+                found.push(Declaration {
+                    place,
+                    values: self.values_in(var).to_vec(),
+                    written: None,
+                    ty,
+                });
+            }
+            for at in written {
+                found.push(Declaration {
+                    place,
+                    values: self.values(at).to_vec(),
+                    written: Some(at),
+                    ty,
+                });
+            }
+        }
+        let stored = self.types.demands.iter();
+        found.extend(stored.map(|&(place, object, ty)| Declaration {
+            place,
+            values: vec![Kind::Object(object).into()],
+            written: None,
+            ty,
+        }));
+        found
+    }
+
+    /// The expressions that give a declared thing its values: arguments, results or one value.
+    fn written_for(&self, place: At, var: Var) -> Vec<At> {
+        let value = match self.program.expr(place) {
+            Expr::Function(function) => {
+                return function.results.iter().map(|&id| place.with(id)).collect();
+            }
+            Expr::Bind { value, .. } | Expr::Annotated { value, .. } => place.with(*value),
+            _ => return Vec::new(),
+        };
+        let (slot, default) = match self.program.expr(value) {
+            _ if self.var(value) != var => return Vec::new(),
+            Expr::Choice { left, right, .. }
+                if matches!(self.program.expr(value.with(*left)), Expr::Slot) =>
+            {
+                (value.with(*left), Some(value.with(*right)))
+            }
+            Expr::Slot => (value, None),
+            _ => return vec![value],
+        };
+        let arguments = self
+            .calls
+            .passed
+            .get(&self.var(slot))
+            .and_then(|passed| passed.iter().copied().collect::<Option<Vec<_>>>());
+        arguments.map_or(Vec::new(), |arguments| arguments.into_iter().chain(default).collect())
+    }
+
+    /// The type that a bind, cast or function declares, unless it admits anything.
+    pub fn declared_type(&self, at: At) -> Option<&Type> {
+        let annotation = at.with(annotation_of(self.program.expr(at))?);
+        self.types.written.get(&annotation).map(|&ty| self.ty(ty)).filter(|&ty| *ty != Type::Any)
+    }
+
+    pub(super) fn connect_annotations(&mut self) {
+        for at in std::mem::take(&mut self.types.annotated) {
+            let expr = self.program.expr(at);
+            let Some(annotation) = annotation_of(expr) else { continue };
+            let ty = self.written_type(at.with(annotation));
+            let (from, to) = match expr {
+                Expr::Bind { value, .. } | Expr::Annotated { value, .. } => {
+                    (self.var(at.with(*value)), self.var(at))
+                }
+                Expr::Function(function) => {
+                    let result = self.helper(at, "result");
+                    let via = if function.is_async { Via::Promised } else { Via::Same };
+                    (self.helper(at, "returned"), self.inlet(result, via))
+                }
+                _ => continue,
+            };
+            self.annotate(at, from, to, ty);
+            self.annotate_field(at, ty);
+        }
+    }
+
+    fn annotate(&mut self, at: At, from: Var, to: Var, ty: TypeId) {
+        self.types.checked.push((at, from, ty));
+        if let Some((record, index)) = self.property_of(ty) {
+            let (id, record) = (record, self.record(record));
+            let shift = &record.properties[index].shift;
+            if changes_outline(shift) {
+                self.reads.push(Read { at, record: id, property: Some(index) });
+                let ty = self.intern(Type::Sdk(shift.clone(), record.side));
+                self.add(to, Value::from(Kind::Held(at)).typed(ty));
+                self.add(to, self.absent());
+                let written = self.helper(at, "written");
+                return self.flow(from, written);
+            }
+        }
+        self.add_declared(ty, Timing::Now, to);
+        self.watch(from, Watch::Flow(to, Via::Declared(ty)));
+    }
+
+    /// What is stored in a field later has its declared type too.
+    fn annotate_field(&mut self, bind: At, ty: TypeId) {
+        let Some(owner) = self.program.parent(bind) else { return };
+        let Expr::Class(class) = self.program.expr(owner) else { return };
+        for member in class.members.iter().filter(|member| member.value == bind.id) {
+            let object = self.allocate(owner, ObjectKind::Instance);
+            let field = self.field(object, &member.name);
+            self.types.checked.push((bind, field, ty));
+            self.watch(field, Watch::Flow(field, Via::Declared(ty)));
+        }
+    }
+
+    /// The SDK property whose type this is, even if optional.
+    pub fn property_of(&self, ty: TypeId) -> Option<(RecordId, usize)> {
+        match self.ty(ty) {
+            Type::Property { record, index, .. } => Some((*record, *index)),
+            Type::Union(members) => members.iter().find_map(|&member| self.property_of(member)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn declare(&mut self, value: Value, ty: TypeId, to: Var) {
+        let is_vague = matches!(value.kind, Kind::Unknown | Kind::Data);
+        match value.kind {
+            _ if *self.ty(ty) == Type::Any => self.add(to, value),
+            Kind::Declared => {}
+            // The type says all there is to know, but a cast does not make an Output present.
+            _ if is_vague && self.is_all_known(ty) => {
+                if value.timing.is_deferred() && value.kind == Kind::Data {
+                    self.add(to, value);
+                }
+            }
+            Kind::Object(_) | Kind::Unknown | Kind::Data => self.add(to, value.typed(ty)),
+            _ => self.add(to, value),
+        }
+    }
+
+    fn is_all_known(&self, ty: TypeId) -> bool {
+        match self.ty(ty) {
+            Type::Absent | Type::Scalar(_) | Type::Library(_) | Type::Resource(_) => true,
+            Type::Sdk(shift, side) => *side == Side::Output && *shift != Shift::Opaque,
+            Type::Deferred(_, inner) => self.is_all_known(*inner),
+            Type::Union(members) => members.iter().all(|&member| self.is_all_known(member)),
+            _ => false,
+        }
+    }
+
+    /// Adds one value for each thing that the type admits.
+    pub(super) fn add_declared(&mut self, ty: TypeId, timing: Timing, to: Var) {
+        let value = match self.ty(ty).clone() {
+            Type::Any => return,
+            Type::Union(members) => {
+                return members.into_iter().for_each(|member| self.add_declared(member, timing, to));
+            }
+            Type::Deferred(timing, inner) => return self.add_declared(inner, timing, to),
+            Type::Absent => self.absent(),
+            Type::Scalar(scalar) | Type::Sdk(Shift::Scalar(scalar), Side::Output) => {
+                Kind::Scalar(scalar).into()
+            }
+            Type::Sdk(Shift::Opaque, Side::Output) => Kind::Data.into(),
+            Type::Sdk(Shift::Scalar(scalar), Side::Input) => {
+                self.add(to, Value::from(Kind::Scalar(scalar)).at(Timing::Output));
+                Kind::Scalar(scalar).into()
+            }
+            Type::Instance(class) => Kind::Instance(class).into(),
+            Type::Library(path) => Kind::Named(path).into(),
+            Type::Resource(_) | Type::Sdk(_, Side::Output) => Value::from(Kind::Sdk).typed(ty),
+            _ => Value::from(Kind::Declared).typed(ty),
+        };
+        self.add(to, value.at(timing));
+    }
+
+    /// Whether a value is a list or a record, where that is known.
+    pub fn container_of(&self, value: Value) -> Option<ObjectKind> {
+        match value.kind {
+            Kind::Object(object) if self.heap[object].kind == ObjectKind::Pair => {
+                Some(ObjectKind::List)
+            }
+            Kind::Object(object) => Some(self.heap[object].kind),
+            Kind::Instance(_) => Some(ObjectKind::Instance),
+            _ => self.container_type(value.ty?),
+        }
+    }
+
+    fn container_type(&self, ty: TypeId) -> Option<ObjectKind> {
+        match self.ty(ty) {
+            Type::List(_) | Type::Sdk(Shift::List(_) | Shift::Unwrap(_), _) => {
+                Some(ObjectKind::List)
+            }
+            Type::Map(_)
+            | Type::Merged(_)
+            | Type::Fields(_)
+            | Type::Selected { .. }
+            | Type::Partial(_) => Some(ObjectKind::Record),
+            Type::Instance(_) | Type::Sdk(Shift::Record(_) | Shift::Map(_), _) => {
+                Some(ObjectKind::Record)
+            }
+            Type::Deferred(_, inner) => self.container_type(*inner),
+            Type::Union(members) => members.iter().find_map(|&member| self.container_type(member)),
+            _ => None,
+        }
+    }
+
+    /// The SDK's record that a value of this type is, or is a list or map of.
+    pub fn record_of(&self, ty: TypeId) -> Option<RecordId> {
+        match self.ty(ty) {
+            Type::Resource(record) | Type::Sdk(Shift::Record(record), _) => Some(*record),
+            Type::Deferred(_, inner) | Type::Partial(inner) => self.record_of(*inner),
+            Type::Union(members) | Type::Merged(members) => {
+                members.iter().find_map(|&member| self.record_of(member))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn type_of_member(&mut self, ty: TypeId, name: Option<&str>) -> Option<TypeId> {
+        self.member_type(ty, name.map_or(Key::Element, Key::Named))
+    }
+
+    pub(super) fn member_type(&mut self, ty: TypeId, key: Key) -> Option<TypeId> {
+        let name = match key {
+            Key::Named(name) if !is_index(name) => Some(name),
+            _ => None,
+        };
+        match self.ty(ty).clone() {
+            Type::List(element) => name.is_none().then_some(element),
+            Type::Map(value) => (key != Key::Element).then_some(value),
+            Type::Deferred(_, inner) => self.member_type(inner, key),
+            Type::Union(members) => {
+                members.into_iter().find_map(|member| self.member_type(member, key))
+            }
+            Type::Merged(members) => {
+                members.into_iter().rev().find_map(|member| self.member_type(member, key))
+            }
+            Type::Selected { of, names, keep } => {
+                (names.iter().any(|listed| Some(listed.as_str()) == name) == keep)
+                    .then(|| self.member_type(of, key))?
+            }
+            Type::Partial(inner) => {
+                self.member_type(inner, key).map(|member| self.optional(member))
+            }
+            Type::Fields(at) => {
+                let Expr::Record(members) = self.program.expr(at) else { return None };
+                let declared =
+                    members.iter().find_map(|&member| match self.program.expr(at.with(member)) {
+                        Expr::Entry { key: found, value, .. } => {
+                            let found = self.program.word(at.with(*found));
+                            (key != Key::Element && (found.is_none() || found == name))
+                                .then_some(*value)
+                        }
+                        _ => None,
+                    });
+                let member = self.written_type(at.with(declared?));
+                Some(self.as_property(member))
+            }
+            Type::Instance(at) => {
+                let Expr::Class(class) = self.program.expr(at) else { return None };
+                let member =
+                    class.members.iter().find(|member| Some(member.name.as_str()) == name)?;
+                Some(self.written_type(at.with(member.annotation?)))
+            }
+            Type::Resource(record) => self.property_type(record, name?),
+            Type::Sdk(shift, side) => self.sdk_member_type(&shift, side, key, name),
+            Type::Property { record, index, .. } => {
+                let record = self.record(record);
+                self.sdk_member_type(&record.properties[index].shift, record.side, key, name)
+            }
+            _ => None,
+        }
+    }
+
+    /// Code may already be migrated, so a flipped value is read both as a list and as its element.
+    fn sdk_member_type(
+        &mut self,
+        shift: &Shift,
+        side: Side,
+        key: Key,
+        name: Option<&str>,
+    ) -> Option<TypeId> {
+        let inner = match (shift, name) {
+            (Shift::Record(record), Some(name)) => return self.property_type(*record, name),
+            // A hand-written plan need not say which properties are lists.
+            (Shift::Record(_), None) if key != Key::Any => shift,
+            (Shift::Wrap(inner) | Shift::Unwrap(inner), Some(_)) => {
+                return self.sdk_member_type(inner, side, key, name);
+            }
+            (Shift::Wrap(inner) | Shift::Unwrap(inner) | Shift::List(inner), None) => inner,
+            (Shift::Map(inner), _) if key != Key::Element => inner,
+            _ => return None,
+        };
+        Some(self.intern(Type::Sdk(inner.clone(), side)))
+    }
+
+    fn property_type(&mut self, id: RecordId, name: &str) -> Option<TypeId> {
+        let record = self.record(id);
+        if let Some(index) = record.properties.iter().position(|property| property.name.is(name)) {
+            return Some(self.intern(Type::Property { record: id, index, optional: false }));
+        }
+        let renamed = record.properties.iter().find(
+            |property| matches!(&property.fate, PropertyFate::Renamed(new) if new.is(name)),
+        )?;
+        let ty = self.intern(Type::Sdk(renamed.shift.new_side(), record.side));
+        Some(if renamed.is_optional { self.optional(ty) } else { ty })
+    }
+
+    pub(super) fn optional(&mut self, ty: TypeId) -> TypeId {
+        let absent = self.intern(Type::Absent);
+        let union = self.intern(Type::Union(vec![ty, absent]));
+        self.as_property(union)
+    }
+
+    /// An optional `Property` is still one.
+    fn as_property(&mut self, ty: TypeId) -> TypeId {
+        match (self.ty(ty), self.property_of(ty)) {
+            (Type::Union(_), Some((record, index))) => {
+                self.intern(Type::Property { record, index, optional: true })
+            }
+            _ => ty,
+        }
+    }
+}
+
+fn annotation_of(expr: &Expr) -> Option<ExprId> {
+    match expr {
+        Expr::Bind { annotation, .. } => *annotation,
+        Expr::Annotated { annotation, .. } => Some(*annotation),
+        Expr::Function(function) => function.annotation,
+        _ => None,
+    }
+}

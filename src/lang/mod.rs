@@ -1,0 +1,114 @@
+//! What the engine needs from a language: it lowers files to the IR, finds imported files,
+//! names its library's functions and spells edits. It decides nothing.
+
+mod action;
+mod intrinsic;
+mod phrase;
+mod python;
+mod restructure;
+mod typescript;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use action::{Action, Carrier, Op, Overridden, Spelled};
+pub use intrinsic::{Given, Intrinsic, Method, TypeOperator};
+
+use crate::api::{Ecosystem, Package};
+use crate::ir::Module;
+use crate::plan::{Migration, Spelling, Symbol};
+use crate::project::Tree;
+use crate::text::{SourceFile, Span};
+
+pub static LANGUAGES: [&dyn Language; 2] = [&typescript::TypeScript, &python::Python];
+
+/// The language that reads a file, if any does.
+pub fn for_path(path: &Path) -> Option<&'static dyn Language> {
+    LANGUAGES.iter().copied().find(|language| language.reads(path))
+}
+
+pub trait Language: Sync {
+    fn reads(&self, path: &Path) -> bool;
+
+    fn traits(&self) -> &'static Traits;
+
+    /// What programs call the SDK, as the first of `segments`. `None` if it is not for them.
+    fn package(&self, package: &Package) -> Option<String>;
+
+    /// Lowers a file, or only the given statements of it. `Err` is why it must be skipped.
+    fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String>;
+
+    /// The top-level statements, if a quick scan can tell them apart with certainty.
+    fn statements(&self, _file: &SourceFile) -> Option<Vec<Span>> {
+        None
+    }
+
+    /// At least every specifier that the file imports, found without parsing.
+    fn specifiers(&self, _source: &[u8]) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn locator<'a>(&self, _tree: &'a Tree) -> Box<dyn Locator + 'a> {
+        Box::new(SelfContained)
+    }
+
+    /// A specifier that is not the program's own, as its package and the path below it.
+    /// The Pulumi runtime is `pulumi` in every language.
+    fn segments<'a>(&self, specifier: &'a str) -> Vec<&'a str>;
+
+    fn symbol(&self, migration: &Migration, path: &[&str]) -> Option<Arc<Symbol>> {
+        migration.symbol(self.traits().spelling, path)
+    }
+
+    /// What a dotted global or imported name does. `Config()` stands for an instance.
+    fn intrinsic(&self, _path: &str) -> Option<Intrinsic> {
+        None
+    }
+
+    fn method(&self, _name: &str) -> Option<Method> {
+        None
+    }
+
+    /// The edits for an action. `Err` is why a person must do it.
+    fn spell(&self, module: &Module, action: &Action) -> Spelled;
+}
+
+/// The facts about a language that the engine's decisions depend on.
+pub struct Traits {
+    pub spelling: Spelling,
+    /// The kind of SDK that migrates it, besides schemas and plans.
+    pub ecosystem: Option<Ecosystem>,
+    /// Properties are the call's own keyword or positional arguments, not one record.
+    pub keyword_arguments: bool,
+    /// What the entry file exports are the stack's outputs.
+    pub exports_are_outputs: bool,
+    /// What is left out is `undefined`, which differs from null.
+    pub has_undefined: bool,
+    /// An SDK function gives a promise of its result.
+    pub promises_results: bool,
+    /// With the space that goes before it after code.
+    pub line_comment: &'static str,
+}
+
+/// Finds the program's own modules.
+pub trait Locator: Sync {
+    /// The file, or folder of modules, that a specifier means; `None` if it is third-party.
+    fn locate(&self, from: &Path, specifier: &str) -> Option<PathBuf>;
+
+    /// The module that is a member of another without being exported by it.
+    fn submodule(&self, _parent: &Path, _name: &str) -> Option<PathBuf> {
+        None
+    }
+}
+
+struct SelfContained;
+
+impl Locator for SelfContained {
+    fn locate(&self, _from: &Path, _specifier: &str) -> Option<PathBuf> {
+        None
+    }
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|&wanted| found == wanted))
+}

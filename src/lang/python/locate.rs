@@ -1,0 +1,105 @@
+//! Finding the file or package folder behind a dotted name. The search path is only known
+//! when the program runs, so the nearest module of that name wins.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use super::library;
+use crate::lang::{Locator, has_extension};
+use crate::project::{Tree, nearest};
+
+const PACKAGE: &str = "__init__.py";
+
+pub struct Packages<'a> {
+    tree: &'a Tree,
+    /// For each name, the folders that hold a module or a folder of modules called so.
+    holders: OnceLock<FxHashMap<&'a OsStr, Vec<PathBuf>>>,
+}
+
+impl<'a> Packages<'a> {
+    pub fn new(tree: &'a Tree) -> Self {
+        Self { tree, holders: OnceLock::new() }
+    }
+
+    fn holders(&self, name: &str) -> &[PathBuf] {
+        let all = self.holders.get_or_init(|| {
+            let mut all: FxHashMap<&OsStr, Vec<PathBuf>> = FxHashMap::default();
+            let mut seen = rustc_hash::FxHashSet::default();
+            for file in self.tree.files.iter().filter(|file| has_extension(file, &["py"])) {
+                let folders =
+                    file.ancestors().skip(1).take_while(|folder| seen.insert(folder.as_os_str()));
+                for module in [file.as_path()].into_iter().chain(folders) {
+                    let name = if module == file { module.file_stem() } else { module.file_name() };
+                    if let (Some(name), Some(holder)) = (name, module.parent()) {
+                        all.entry(name).or_default().push(holder.to_owned());
+                    }
+                }
+            }
+            all
+        });
+        all.get(OsStr::new(name)).map_or(&[], Vec::as_slice)
+    }
+
+    fn child(&self, folder: &Path, name: &str) -> Option<PathBuf> {
+        let files = [folder.join(name).join(PACKAGE), folder.join(format!("{name}.py"))];
+        let bare_folder =
+            || self.holders(name).iter().any(|holder| holder == folder).then(|| folder.join(name));
+        files.into_iter().find(|file| self.tree.holds(file)).or_else(bare_folder)
+    }
+
+    /// The folder that the search path would find a top-level name in.
+    fn root(&self, from: &Path, name: &str) -> Option<PathBuf> {
+        let holders = self.holders(name);
+        let is_package = |folder: &Path| self.tree.holds(&folder.join(PACKAGE));
+        let is_program = |folder: &Path| self.tree.is_program(folder);
+        let above = holders.iter().filter(|folder| from.starts_with(folder));
+        let above = above.max_by_key(|folder| {
+            (is_program(folder) || !is_package(folder), folder.as_os_str().len())
+        });
+        above.cloned().or_else(|| {
+            // A shared library on the search path is not inside a package or another program.
+            let in_other_program = |folder: &Path| {
+                folder.ancestors().take_while(|up| !from.starts_with(up)).any(is_program)
+            };
+            let shared: Vec<_> = holders
+                .iter()
+                .filter(|f| !is_package(f) && !in_other_program(f))
+                .cloned()
+                .collect();
+            nearest(from, &shared).cloned()
+        })
+    }
+}
+
+impl Locator for Packages<'_> {
+    fn locate(&self, from: &Path, specifier: &str) -> Option<PathBuf> {
+        let dotted = specifier.trim_start_matches('.');
+        let mut names = dotted.split('.').filter(|name| !name.is_empty());
+        let mut found = match specifier.len() - dotted.len() {
+            0 => {
+                let first = names.next().filter(|first| !library::is_reserved(first))?;
+                self.child(&self.root(from, first)?, first)?
+            }
+            dots => {
+                let folder = from.ancestors().nth(dots)?;
+                Some(folder.join(PACKAGE))
+                    .filter(|file| self.tree.holds(file))
+                    .unwrap_or(folder.to_owned())
+            }
+        };
+        for name in names {
+            found = self.submodule(&found, name)?;
+        }
+        Some(found)
+    }
+
+    fn submodule(&self, parent: &Path, name: &str) -> Option<PathBuf> {
+        match parent.ends_with(PACKAGE) {
+            true => self.child(parent.parent()?, name),
+            false => self.child(Some(parent).filter(|path| !has_extension(path, &["py"]))?, name),
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! What queries/python.scm leaves to code: modules, classes, strings and comprehensions.
+
+use tree_sitter::Node;
+
+use crate::api::Scalar;
+use crate::ir::{
+    AccessForm, Class, Export, Exported, Expr, ExprId, Literal, Member, Module, Operator, ScopeKind,
+};
+use crate::syntax::{Binding, Dialect, Lowerer};
+use crate::text::Span;
+
+pub struct Syntax;
+
+impl Dialect for Syntax {
+    fn special<'t>(&self, l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
+        special(l, node).unwrap_or_else(|| l.opaque(node))
+    }
+
+    fn idiom<'t>(&self, l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
+        let callee = node.child_by_field_name("function")?;
+        let arguments = node.child_by_field_name("arguments");
+        let text = l.bytes(callee);
+        if text == b"super" {
+            return Some(l.push(Expr::Super(*l.classes.last()?), node));
+        }
+        if let Some(field) = field_default(l, text, arguments?) {
+            return Some(field);
+        }
+        // `Base.__init__(self, ...)` and `super().__init__(...)` construct the base.
+        let base = text.strip_suffix(b".__init__")?;
+        let class = l.field(callee, "object")?;
+        Some(l.call(class, arguments, usize::from(!base.starts_with(b"super(")), node))
+    }
+
+    fn annotation<'t>(&self, l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
+        let first = l.module.nodes.len();
+        let annotation = l.expr(node);
+        for id in (first..l.module.nodes.len()).map(|index| ExprId(index as u32)) {
+            unquote_reference(l, id);
+        }
+        annotation
+    }
+
+    fn assignment(&self) -> Binding {
+        Binding::Local
+    }
+
+    fn is_lenient(&self) -> bool {
+        false
+    }
+}
+
+/// Every top-level name can be imported, and so can what a `*` brought in.
+pub fn export_globals(module: &mut Module) {
+    let globals = module.ids().filter_map(|value| match module.expr(value) {
+        Expr::Bind { name, declares: Some(Module::TOP), .. } => {
+            Some(Export { name: Exported::Named(name.clone()), value })
+        }
+        _ => None,
+    });
+    let stars = module.wildcards.iter().map(|&value| Export { name: Exported::Wildcard, value });
+    module.exports = globals.chain(stars).collect();
+}
+
+fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
+    let expr = match node.kind() {
+        "string" => match l.each(node) {
+            operands if operands.is_empty() => {
+                let (opening, closing) = (node.child(0)?, node.child(node.child_count() - 1)?);
+                let content = l.module.file.bytes.get(opening.end_byte()..closing.start_byte())?;
+                Expr::Literal(Literal::String(String::from_utf8_lossy(content).into_owned()))
+            }
+            operands => Expr::Operation { operator: Operator::Gives(Scalar::String), operands },
+        },
+        "concatenated_string" => {
+            Expr::Operation { operator: Operator::Gives(Scalar::String), operands: l.each(node) }
+        }
+        "as_pattern" => {
+            let &[value, target] = l.parts(node).as_slice() else { return None };
+            let parts = vec![l.expr(value)];
+            let entered = l.push(Expr::Opaque(parts), value);
+            return Some(l.bind(target, entered, None, Binding::Local));
+        }
+        "global_statement" | "nonlocal_statement" => {
+            for name in l.parts(node) {
+                l.outer_names.push((l.module.scope, l.text(name)));
+            }
+            Expr::Sequence(Vec::new())
+        }
+        "future_import_statement" => Expr::Literal(Literal::Null),
+        "import_statement" => {
+            Expr::Sequence(l.parts(node).into_iter().filter_map(|name| import(l, name)).collect())
+        }
+        "import_from_statement" => Expr::Sequence(import_from(l, node)?),
+        "type_alias_statement" => {
+            let ty = l.field(node, "right")?;
+            let alias = l.push(Expr::Alias(ty), node);
+            return Some(l.bind(node.child_by_field_name("left")?, alias, None, Binding::Local));
+        }
+        "function_definition" | "class_definition" => return definition(l, node, &[]),
+        "decorated_definition" => {
+            let decorators: Vec<_> = l.parts(node).into_iter().map(|part| l.bytes(part)).collect();
+            let inner = node.child_by_field_name("definition")?;
+            return definition(l, inner, &decorators[..decorators.len() - 1]);
+        }
+        _ => return comprehension(l, node),
+    };
+    Some(l.push(expr, node))
+}
+
+/// A forward reference, `"compute.ServerGroup"`, is the name that it holds.
+fn unquote_reference(l: &mut Lowerer, id: ExprId) {
+    let (span, text) = (l.module.span(id), l.module.text(id));
+    let Expr::Literal(Literal::String(dotted)) = l.module.expr(id) else { return };
+    let is_name = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.');
+    let names_class =
+        dotted.rsplit('.').next().is_some_and(|last| last.starts_with(char::is_uppercase));
+    if text.len() != dotted.len() + 2 || !dotted.bytes().all(is_name) || !names_class {
+        return;
+    }
+    let (mut at, mut path) = (span.start + 1, None);
+    for part in dotted.clone().split('.') {
+        let word = Span::new(at, at + part.len());
+        at = word.end + 1;
+        path = Some(match path {
+            None => l.module.push_name(part, word),
+            Some(base) => {
+                let key = l.module.push_string(part, word);
+                let access = Expr::Access { base, key, form: AccessForm::Dot, lenient: false };
+                l.module.push(access, Span::new(span.start + 1, word.end))
+            }
+        });
+    }
+    l.module.replace(id, Expr::Group(path.expect("a split gives a part")));
+}
+
+/// A dataclass's `field(default=x)` or `field(default_factory=f)` is its default.
+fn field_default<'t>(l: &mut Lowerer<'t>, callee: &[u8], arguments: Node<'t>) -> Option<ExprId> {
+    if !matches!(callee, b"field" | b"dataclasses.field" | b"Field") {
+        return None;
+    }
+    l.parts(arguments).into_iter().find_map(|keyword| {
+        match l.bytes(keyword.child_by_field_name("name")?) {
+            b"default" => l.field(keyword, "value"),
+            b"default_factory" => {
+                let callee = l.field(keyword, "value")?;
+                Some(l.push(Expr::Call { callee, args: Vec::new(), keywords: None }, keyword))
+            }
+            _ => None,
+        }
+    })
+}
+
+fn module_of(l: &mut Lowerer, specifier: String, node: Node) -> ExprId {
+    l.push(Expr::Import { specifier, default: false }, node)
+}
+
+/// `import a.b` binds `a`; `import a.b as c` binds `c` to `a.b`.
+fn import<'t>(l: &mut Lowerer<'t>, name: Node<'t>) -> Option<ExprId> {
+    let (module, local) = match l.parts(name).as_slice() {
+        &[module, alias] if name.kind() == "aliased_import" => (module, alias),
+        parts => (*parts.first()?, *parts.first()?),
+    };
+    let value = module_of(l, l.text(module), module);
+    Some(l.bind(local, value, None, Binding::Local))
+}
+
+fn import_from<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<Vec<ExprId>> {
+    let parts = l.parts(node);
+    let (&source, names) = parts.split_first()?;
+    let mut binds = Vec::new();
+    for &part in names {
+        let base = module_of(l, l.text(source), source);
+        if part.kind() == "wildcard_import" {
+            l.module.wildcards.push(base);
+            continue;
+        }
+        let words = l.parts(part);
+        let key = l.word(*words.first()?);
+        let value = l.access(base, key, AccessForm::Import, part);
+        binds.push(l.bind(*words.last()?, value, None, Binding::Local));
+    }
+    Some(binds)
+}
+
+/// Other decorators are taken to leave the function's arguments and result alone.
+fn definition<'t>(l: &mut Lowerer<'t>, node: Node<'t>, decorators: &[&[u8]]) -> Option<ExprId> {
+    let name = node.child_by_field_name("name")?;
+    let has = |suffix: &str| {
+        decorators.iter().any(|text| text.trim_ascii_end().ends_with(suffix.as_bytes()))
+    };
+    let in_class = l.module.scopes[l.module.scope.0 as usize].kind == ScopeKind::Class;
+    let value = if node.kind() == "class_definition" {
+        class(l, node)?
+    } else {
+        let owner = l.classes.last().copied().filter(|_| in_class && !has("staticmethod"));
+        let receiver = owner.map(if has("classmethod") { Expr::OwnClass } else { Expr::This });
+        let callee = l.function(node, receiver);
+        if has(".setter") || has("overload") {
+            return Some(callee);
+        }
+        match has("property") {
+            true => l.push(Expr::Call { callee, args: Vec::new(), keywords: None }, node),
+            false => callee,
+        }
+    };
+    Some(l.bind(name, value, None, Binding::Local))
+}
+
+fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
+    let body = node.child_by_field_name("body")?;
+    let bases = node.child_by_field_name("superclasses").map(|list| l.each(list));
+    let mut class = Class { bases: bases.unwrap_or_default(), ..Class::default() };
+    let id = l.push(Expr::Slot, node);
+    l.classes.push(id);
+    l.module.enter(ScopeKind::Class);
+    class.parts = l.each(body);
+    l.module.leave();
+    l.classes.pop();
+    for &part in &class.parts {
+        match l.module.expr(part) {
+            Expr::Bind { name, value, .. } if name == "__init__" => {
+                class.constructor = Some(*value)
+            }
+            Expr::Bind { name, annotation, .. } => {
+                class.members.push(Member {
+                    name: name.clone(),
+                    value: part,
+                    annotation: *annotation,
+                });
+            }
+            _ => {}
+        }
+    }
+    l.module.replace(id, Expr::Class(Box::new(class)));
+    Some(id)
+}
+
+fn comprehension<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
+    let parts = l.parts(node);
+    let (&item, rest) = parts.split_first()?;
+
+    l.module.enter(ScopeKind::Block);
+    let (mut clauses, mut sources) = (Vec::new(), Vec::new());
+    for &clause in rest {
+        match l.loop_variable(clause) {
+            Some((bind, source)) => {
+                clauses.push(bind);
+                sources.push(source);
+            }
+            None => clauses.push(l.expr(clause)),
+        }
+    }
+    let item = l.expr(item);
+    l.module.leave();
+    let source = sources.pop().filter(|_| sources.is_empty());
+    Some(l.push(Expr::Comprehension { clauses, item, source }, node))
+}

@@ -1,0 +1,86 @@
+//! Python.
+
+mod library;
+mod locate;
+mod lower;
+mod scan;
+mod spell;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Action, Intrinsic, Language, Locator, Method, Spelled, Traits, has_extension};
+use crate::api::{Ecosystem, Package};
+use crate::ir::Module;
+use crate::plan::Spelling;
+use crate::project::Tree;
+use crate::syntax::Grammar;
+use crate::text::{SourceFile, Span};
+
+static GRAMMAR: Grammar = Grammar::new(
+    || tree_sitter_python::LANGUAGE.into(),
+    include_str!("../../../queries/python.scm"),
+);
+
+pub struct Python;
+
+impl Language for Python {
+    fn reads(&self, path: &Path) -> bool {
+        has_extension(path, &["py"])
+    }
+
+    fn traits(&self) -> &'static Traits {
+        &Traits {
+            spelling: Spelling::Python,
+            ecosystem: Some(Ecosystem::Python),
+            keyword_arguments: true,
+            exports_are_outputs: false,
+            has_undefined: false,
+            promises_results: false,
+            line_comment: "  #",
+        }
+    }
+
+    fn package(&self, package: &Package) -> Option<String> {
+        package.python.clone().filter(|_| package.ecosystem != Some(Ecosystem::Npm))
+    }
+
+    fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {
+        let mut module = GRAMMAR.lower(file, only, &lower::Syntax)?;
+        lower::export_globals(&mut module);
+        Ok(module)
+    }
+
+    fn statements(&self, file: &SourceFile) -> Option<Vec<Span>> {
+        scan::statements(&file.bytes)
+    }
+
+    fn specifiers(&self, source: &[u8]) -> Vec<String> {
+        scan::specifiers(source)
+    }
+
+    fn locator<'a>(&self, tree: &'a Tree) -> Box<dyn Locator + 'a> {
+        Box::new(locate::Packages::new(tree))
+    }
+
+    fn segments<'a>(&self, specifier: &'a str) -> Vec<&'a str> {
+        let is_own = |part: &&str| {
+            !matches!(*part, "builtins" | "typing" | "typing_extensions" | "collections" | "abc")
+        };
+        let parts: Vec<_> = specifier.split('.').collect();
+        // These modules' names are listed as globals.
+        if parts.iter().any(is_own) { parts } else { Vec::new() }
+    }
+
+    fn intrinsic(&self, path: &str) -> Option<Intrinsic> {
+        library::intrinsic(path)
+    }
+
+    fn method(&self, name: &str) -> Option<Method> {
+        library::method(name)
+    }
+
+    fn spell(&self, module: &Module, action: &Action) -> Spelled {
+        spell::spell(module, action)
+    }
+}

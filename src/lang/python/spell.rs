@@ -1,0 +1,212 @@
+//! Writing actions as Python.
+
+use crate::api::Scalar;
+use crate::ir::{Expr, ExprId, Literal, Module, Operator};
+use crate::lang::phrase::{
+    self, Code, PARAMETER, Phrases, Writer, call_at_once, compose, imported_as, quote,
+};
+use crate::lang::restructure::{self, Punctuation};
+use crate::lang::{Action, Op, Overridden, Spelled};
+use crate::template;
+use crate::text::{Edit, Layer, Template};
+
+const PUNCTUATION: Punctuation =
+    Punctuation { absent: "None", quoted_keys: true, padding: "", lines_end_statements: true };
+
+pub fn spell(module: &Module, action: &Action) -> Spelled {
+    match action {
+        Action::Adapt { value, op, layer } => phrase::adapt(&Snake, module, *value, op, *layer),
+        Action::Unbracket { list } => PUNCTUATION.unbracket(module, *list),
+        Action::SetLiteral { literal, to } => {
+            let text = match to {
+                Literal::String(text) => format!("{0}{text}{0}", quote(module)),
+                Literal::Number(number) => number.clone(),
+                Literal::Boolean(truth) => if *truth { "True" } else { "False" }.into(),
+                Literal::Null | Literal::Undefined => PUNCTUATION.absent.into(),
+            };
+            Ok(vec![Edit::new(module.span(*literal), Layer::Convert, text)])
+        }
+        Action::RenameKey { key, to } => Ok(restructure::rename_key(module, *key, to)),
+        Action::DropAccess { access } => restructure::drop_access(module, *access),
+        Action::Nest { entries, parent, into } => PUNCTUATION.nest(module, entries, parent, *into),
+        Action::Hoist { entries, holder, dissolve } => {
+            PUNCTUATION.hoist(module, entries, *holder, *dissolve)
+        }
+        Action::Override { record, changes } => overridden(module, *record, changes),
+        Action::InsertArgument { .. } => unreachable!("Python passes properties by keyword"),
+        Action::NameArgument { argument, name } => {
+            Ok(vec![Edit::insert(module.span(*argument).start, format!("{name}="))])
+        }
+        Action::RenameName { name, to } => Ok(restructure::rename_name(module, *name, to)),
+        Action::Repath { reference, base, path } => {
+            Ok(restructure::repath(module, *reference, *base, path))
+        }
+        Action::Qualify { reference, path } => {
+            let mut writer = Writer::new(module, *reference);
+            let text = format!("{}.{}", package_name(&mut writer, &path[0])?, path[1..].join("."));
+            Ok(writer.finish(Edit::replace(module.span(*reference), text)))
+        }
+        Action::Reimport { access, path, local } => Ok(reimport(module, *access, path, local)),
+    }
+}
+
+struct Snake;
+
+impl Snake {
+    /// `then if value <test> else None`, evaluating the value once.
+    fn unless(
+        &self,
+        writer: &mut Writer,
+        value: Code,
+        test: &str,
+        then: &dyn Fn(&mut Writer, Code) -> Result<Code, String>,
+    ) -> Result<Code, String> {
+        let (tested, used) = match spare_name(writer) {
+            _ if value.repeatable => (value.template.clone(), value),
+            Some(name) => {
+                (template![format!("({name} := "), value.template, ")"], Code::name(name))
+            }
+            None => {
+                let body = self.unless(writer, Code::name(PARAMETER), test, then)?;
+                return Ok(call_at_once(self, writer, body, &value));
+            }
+        };
+        Ok(Code::loose(template![then(writer, used)?.template, " if ", tested, test, " else None"]))
+    }
+}
+
+/// A name for `:=`, where that is allowed and binds a local.
+fn spare_name(writer: &Writer) -> Option<&'static str> {
+    let module = writer.module;
+    let mut around = module.ancestors(writer.site).map(|id| module.expr(id));
+    let barrier = around.find(|expr| match expr {
+        Expr::Operation { operator, .. } => *operator == Operator::Gives(Scalar::String),
+        _ => matches!(expr, Expr::Comprehension { .. } | Expr::Class(_) | Expr::Function(_)),
+    });
+    let names = ["value", "given", "given_value"].into_iter();
+    names
+        .filter(|_| matches!(barrier, None | Some(Expr::Function(_))))
+        .find(|name| !module.mentions(name))
+}
+
+impl Phrases for Snake {
+    fn lambda(&self, _: &Writer, body: Code) -> Template {
+        template!["lambda ", PARAMETER, ": ", body.template]
+    }
+
+    fn guarded(
+        &self,
+        writer: &mut Writer,
+        value: Code,
+        _null: bool,
+        op: &Op,
+    ) -> Result<Code, String> {
+        self.unless(writer, value, " is not None", &|writer, value| {
+            compose(self, writer, op, value).map(|code| Code::tight(code.enclosed()))
+        })
+    }
+
+    fn first(&self, writer: &mut Writer, list: Code, optional: bool, maybe_empty: bool) -> Code {
+        let first = |list: Code| Code::tight(template![list.enclosed(), "[0]"]);
+        if !(optional || maybe_empty) {
+            return first(list);
+        }
+        self.unless(writer, list, "", &|_, list| Ok(first(list))).expect("indexing cannot fail")
+    }
+
+    fn convert(&self, writer: &Writer, value: Code, from: Scalar, to: Scalar) -> Code {
+        let (function, after) = match (from, to) {
+            (Scalar::String, Scalar::Boolean) => {
+                return Code::loose(template![
+                    value.enclosed(),
+                    format!(" == {0}true{0}", quote(writer.module))
+                ]);
+            }
+            (Scalar::Boolean, Scalar::String) => ("str(", ").lower()"),
+            (_, Scalar::String) => ("str(", ")"),
+            (_, Scalar::Integer) => ("int(", ")"),
+            (_, Scalar::Number) => ("float(", ")"),
+            (_, Scalar::Boolean) => ("bool(", ")"),
+        };
+        Code::tight(template![function, value.template, after])
+    }
+
+    fn each(&self, _: &Writer, list: Code, body: Code) -> Code {
+        Code::tight(template!["[", body.template, " for ", PARAMETER, " in ", list.enclosed(), "]"])
+    }
+
+    fn output(&self, writer: &mut Writer, value: Code) -> Result<Code, String> {
+        let class = match imported_as(writer.module, "pulumi", Some("Output")) {
+            Some(class) => class.to_owned(),
+            None => format!("{}.Output", package_name(writer, "pulumi")?),
+        };
+        Ok(Code::tight(template![class, ".from_input(", value.template, ")"]))
+    }
+}
+
+/// What the file calls a package, which it is made to import if need be.
+fn package_name(writer: &mut Writer, package: &str) -> Result<String, String> {
+    if let Some(name) = imported_as(writer.module, package, None) {
+        return Ok(name.to_owned());
+    }
+    if writer.module.mentions(package) {
+        return Err(format!("The fix needs to import `{package}`, and that name is taken."));
+    }
+    writer.import(&format!("import {package}"));
+    Ok(package.to_owned())
+}
+
+fn overridden(module: &Module, record: ExprId, changes: &[Overridden]) -> Spelled {
+    let mut writer = Writer::new(module, record);
+    let quote = quote(module);
+    let is_simple =
+        module.is_repeatable(record) && changes.iter().all(|c| c.from == c.to && !c.optional);
+    let (mut entries, mut parameters) = (Template::default(), String::new());
+    for change in changes {
+        let value = match is_simple {
+            true => {
+                let item =
+                    template![module.span(record), format!("[{quote}{}{quote}]", change.from)];
+                Code { template: item, tight: true, repeatable: true }
+            }
+            false => Code::name(&change.from),
+        };
+        let value = match &change.op {
+            Some(op) => compose(&Snake, &mut writer, op, value)?,
+            None => value,
+        };
+        parameters += &format!("{}=None, ", change.from);
+        entries =
+            template![entries, ", ", PUNCTUATION.record_key(module, &change.to), value.template];
+    }
+    let span = module.span(record);
+    let template = match is_simple {
+        true => template!["{**", span, entries, "}"],
+        false => {
+            let value = Code::of(module, record).enclosed();
+            let value = match changes.iter().any(|change| change.base_optional) {
+                true => template!["(", value, " or {})"],
+                false => value,
+            };
+            template![format!("(lambda {parameters}**rest: {{**rest"), entries, "})(**", value, ")"]
+        }
+    };
+    Ok(writer.finish(Edit::new(span, Layer::Reshape, template)))
+}
+
+fn reimport(module: &Module, access: ExprId, path: &[String], local: &str) -> Vec<Edit> {
+    let Expr::Access { base, .. } = module.expr(access) else { unreachable!("an import") };
+    let (name, packages) = path.split_last().expect("a path has a name");
+    let item = if name == local { name.clone() } else { format!("{name} as {local}") };
+    let (span, from) = (module.span(access), packages.join("."));
+    if module.specifier(*base) == Some(&from) {
+        vec![Edit::replace(span, item)]
+    } else if module.is_sole_import(*base) {
+        vec![Edit::replace(span, item), Edit::replace(module.span(*base), from)]
+    } else {
+        vec![
+            restructure::removal(module, span),
+            phrase::import_edit(module, &format!("from {from} import {item}")),
+        ]
+    }
+}

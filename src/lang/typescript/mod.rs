@@ -1,0 +1,90 @@
+//! TypeScript and JavaScript.
+
+mod library;
+mod locate;
+mod lower;
+mod scan;
+mod spell;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Action, Intrinsic, Language, Locator, Method, Spelled, Traits, has_extension};
+use crate::api::{Ecosystem, Package};
+use crate::ir::Module;
+use crate::plan::Spelling;
+use crate::project::Tree;
+use crate::syntax::Grammar;
+use crate::text::{SourceFile, Span};
+
+const QUERY: &str = include_str!("../../../queries/typescript.scm");
+const RUNTIME: &str = "@pulumi/pulumi";
+const PLAIN: [&str; 3] = ["ts", "mts", "cts"];
+/// These may hold JSX, which cannot be told from a `<T>` cast.
+const WITH_JSX: [&str; 5] = ["tsx", "js", "jsx", "mjs", "cjs"];
+
+static TYPESCRIPT: Grammar =
+    Grammar::new(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), QUERY);
+static TSX: Grammar = Grammar::new(|| tree_sitter_typescript::LANGUAGE_TSX.into(), QUERY);
+
+pub struct TypeScript;
+
+impl Language for TypeScript {
+    fn reads(&self, path: &Path) -> bool {
+        has_extension(path, &PLAIN) || has_extension(path, &WITH_JSX)
+    }
+
+    fn traits(&self) -> &'static Traits {
+        &Traits {
+            spelling: Spelling::Node,
+            ecosystem: Some(Ecosystem::Npm),
+            keyword_arguments: false,
+            exports_are_outputs: true,
+            has_undefined: true,
+            promises_results: true,
+            line_comment: " //",
+        }
+    }
+
+    fn package(&self, package: &Package) -> Option<String> {
+        package.npm.clone().filter(|_| package.ecosystem != Some(Ecosystem::Python))
+    }
+
+    fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {
+        let grammar = if has_extension(&file.path, &PLAIN) { &TYPESCRIPT } else { &TSX };
+        let checks_absence =
+            has_extension(&file.path, &PLAIN) || has_extension(&file.path, &["tsx"]);
+        Ok(Module { checks_absence, ..grammar.lower(file, only, &lower::Syntax)? })
+    }
+
+    fn statements(&self, file: &SourceFile) -> Option<Vec<Span>> {
+        scan::statements(&file.bytes)
+    }
+
+    fn specifiers(&self, source: &[u8]) -> Vec<String> {
+        scan::specifiers(source)
+    }
+
+    fn locator<'a>(&self, tree: &'a Tree) -> Box<dyn Locator + 'a> {
+        Box::new(locate::Node::new(tree))
+    }
+
+    fn segments<'a>(&self, specifier: &'a str) -> Vec<&'a str> {
+        let (package, below) = locate::split(specifier.trim_start_matches("node:"));
+        let below = below.trim_end_matches(".js").split('/');
+        let package = if package == RUNTIME { "pulumi" } else { package };
+        [package].into_iter().chain(below.filter(|part| !matches!(*part, "" | "index"))).collect()
+    }
+
+    fn intrinsic(&self, path: &str) -> Option<Intrinsic> {
+        library::intrinsic(path)
+    }
+
+    fn method(&self, name: &str) -> Option<Method> {
+        library::method(name)
+    }
+
+    fn spell(&self, module: &Module, action: &Action) -> Spelled {
+        spell::spell(module, action)
+    }
+}

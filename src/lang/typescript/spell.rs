@@ -1,0 +1,231 @@
+//! Writing actions as TypeScript or JavaScript.
+
+use super::{PLAIN, RUNTIME};
+use crate::api::Scalar;
+use crate::ir::{Expr, ExprId, Literal, Module};
+use crate::lang::phrase::{
+    self, Code, PARAMETER, Phrases, Writer, call_at_once, compose, imported_as, quote,
+};
+use crate::lang::restructure::{self, Punctuation, gap_after};
+use crate::lang::{Action, Op, Overridden, Spelled, has_extension};
+use crate::template;
+use crate::text::{Edit, Layer, Span, Template};
+
+const PUNCTUATION: Punctuation = Punctuation {
+    absent: "undefined",
+    quoted_keys: false,
+    padding: " ",
+    lines_end_statements: false,
+};
+
+pub fn spell(module: &Module, action: &Action) -> Spelled {
+    match action {
+        Action::Adapt { value, op, layer } => phrase::adapt(&Script, module, *value, op, *layer),
+        Action::Unbracket { list } => PUNCTUATION.unbracket(module, *list),
+        Action::SetLiteral { literal, to } => {
+            let text = match to {
+                Literal::String(text) => format!("{0}{text}{0}", quote(module)),
+                Literal::Number(number) => number.clone(),
+                Literal::Boolean(truth) => truth.to_string(),
+                Literal::Null | Literal::Undefined => PUNCTUATION.absent.into(),
+            };
+            Ok(vec![Edit::new(module.span(*literal), Layer::Convert, text)])
+        }
+        Action::RenameKey { key, to } => Ok(restructure::rename_key(module, *key, to)),
+        Action::DropAccess { access } => restructure::drop_access(module, *access),
+        Action::Nest { entries, parent, into } => PUNCTUATION.nest(module, entries, parent, *into),
+        Action::Hoist { entries, holder, dissolve } => {
+            PUNCTUATION.hoist(module, entries, *holder, *dissolve)
+        }
+        Action::Override { record, changes } => overridden(module, *record, changes),
+        Action::InsertArgument { before } => {
+            Ok(vec![Edit::insert(module.span(*before).start, "{}, ")])
+        }
+        Action::NameArgument { .. } => unreachable!("JavaScript has no keyword arguments"),
+        Action::RenameName { name, to } => Ok(restructure::rename_name(module, *name, to)),
+        Action::Repath { reference, base, path } => {
+            Ok(restructure::repath(module, *reference, *base, path))
+        }
+        Action::Qualify { reference, path } => qualify(module, *reference, path),
+        Action::Reimport { access, path, local } => reimport(module, *access, path, local),
+    }
+}
+
+struct Script;
+
+impl Phrases for Script {
+    fn lambda(&self, writer: &Writer, body: Code) -> Template {
+        let source = &writer.module.file.bytes;
+        let apply = memchr::memmem::find(source, b".apply(").map(|at| source.get(at + 7));
+        match apply.flatten().is_some_and(u8::is_ascii_alphabetic) {
+            true => template![PARAMETER, " => ", body.template],
+            false => template!["(", PARAMETER, ") => ", body.template],
+        }
+    }
+
+    fn guarded(
+        &self,
+        writer: &mut Writer,
+        value: Code,
+        null: bool,
+        op: &Op,
+    ) -> Result<Code, String> {
+        if let Op::Member(name) = op {
+            return Ok(Code::tight(template![value.enclosed(), "?.", name.as_str()]));
+        }
+        if !value.repeatable {
+            let body = self.guarded(writer, Code::name(PARAMETER), null, op)?;
+            return Ok(call_at_once(self, writer, body, &value));
+        }
+        let test = if null { " == null ? " } else { " === undefined ? " };
+        // An Output of `any` must stay one: no input takes an Output that may be undefined.
+        let absent =
+            if null && writer.resolved { value.template.clone() } else { "undefined".into() };
+        let present = compose(self, writer, op, value.clone())?;
+        Ok(Code::loose(template![value.template, test, absent, " : ", present.template]))
+    }
+
+    fn first(&self, _: &mut Writer, list: Code, optional: bool, _maybe_empty: bool) -> Code {
+        Code::tight(template![list.enclosed(), if optional { "?.[0]" } else { "[0]" }])
+    }
+
+    fn convert(&self, writer: &Writer, value: Code, from: Scalar, to: Scalar) -> Code {
+        let function = match (from, to) {
+            (Scalar::String, Scalar::Boolean) => {
+                let truth = format!(" === {0}true{0}", quote(writer.module));
+                return Code::loose(template![value.enclosed(), truth]);
+            }
+            (_, Scalar::String) => "String(",
+            (_, Scalar::Boolean) => "Boolean(",
+            (_, Scalar::Integer | Scalar::Number) => "Number(",
+        };
+        Code::tight(template![function, value.template, ")"])
+    }
+
+    fn each(&self, writer: &Writer, list: Code, body: Code) -> Code {
+        Code::tight(template![list.enclosed(), ".map(", self.lambda(writer, body), ")"])
+    }
+
+    fn output(&self, writer: &mut Writer, value: Code) -> Result<Code, String> {
+        let module = writer.module;
+        let function = match (
+            imported_as(module, RUNTIME, Some("output")),
+            imported_as(module, RUNTIME, None),
+        ) {
+            (Some(function), _) => function.to_owned(),
+            (None, Some(namespace)) => format!("{namespace}.output"),
+            (None, None) => format!("{}.output", import_namespace(writer, RUNTIME, "pulumi")),
+        };
+        Ok(Code::tight(template![function, "(", value.template, ")"]))
+    }
+
+    fn plain(&self, list: Code, element: Scalar, optional: bool) -> Code {
+        let element = match element {
+            Scalar::String => "string",
+            Scalar::Integer | Scalar::Number => "number",
+            Scalar::Boolean => "boolean",
+        };
+        let absent = if optional { " | undefined" } else { "" };
+        Code::loose(template![list.template, format!(" as {element}[]{absent}")])
+    }
+}
+
+/// Imports a whole module under a free name, in the file's own style.
+fn import_namespace(writer: &mut Writer, specifier: &str, wanted: &str) -> String {
+    let module = writer.module;
+    let name = if module.mentions(wanted) { format!("{wanted}Sdk") } else { wanted.to_owned() };
+    let (source, quote) = (&module.file.bytes, quote(module));
+    let has = |text: &str| memchr::memmem::find(source, text.as_bytes()).is_some();
+    let is_commonjs =
+        !has_extension(&module.file.path, &PLAIN) && has("require(") && !has("import ");
+    let end = semicolon(module);
+    writer.import(&match is_commonjs {
+        true => format!("const {name} = require({quote}{specifier}{quote}){end}"),
+        false => format!("import * as {name} from {quote}{specifier}{quote}{end}"),
+    });
+    name
+}
+
+fn semicolon(module: &Module) -> &'static str {
+    if module.file.bytes.split(|&b| b == b'\n').any(|line| line.trim_ascii_end().ends_with(b";")) {
+        ";"
+    } else {
+        ""
+    }
+}
+
+fn overridden(module: &Module, record: ExprId, changes: &[Overridden]) -> Spelled {
+    let mut writer = Writer::new(module, record);
+    let is_simple =
+        module.is_repeatable(record) && changes.iter().all(|c| c.alone && c.from == c.to);
+    let spread = module.parent(record).filter(|&id| matches!(module.expr(id), Expr::Spread(_)));
+    let gap = spread.filter(|_| is_simple).map_or(", ".into(), |spread| gap_after(module, spread));
+    let mut entries = Template::default();
+    for change in changes {
+        let value = match is_simple {
+            true => {
+                let dot = if change.optional && change.base_optional { "?." } else { "." };
+                let member = template![module.span(record), dot, change.from.as_str()];
+                Code { template: member, tight: true, repeatable: true }
+            }
+            false => Code::name(&change.from),
+        };
+        let value = match &change.op {
+            Some(op) => compose(&Script, &mut writer, op, value)?,
+            None => value,
+        };
+        entries = template![entries, gap.as_str(), format!("{}: ", change.to), value.template];
+    }
+    let span = module.span(record);
+    let template = match (is_simple, spread) {
+        (true, Some(_)) => template![span, entries],
+        (true, None) => template!["{ ...", span, entries, " }"],
+        (false, _) => {
+            let taken: Vec<_> = changes.iter().map(|change| change.from.as_str()).collect();
+            let head = format!("(({{ {}, ...rest }}) => ({{ ...rest", taken.join(", "));
+            let fallback =
+                if changes.iter().any(|change| change.base_optional) { " ?? {}" } else { "" };
+            template![head, entries, " }))(", span, fallback, ")"]
+        }
+    };
+    let mut edits = writer.finish(Edit::new(span, Layer::Reshape, template));
+    edits.extend(phrase::unshortened(module, record));
+    Ok(edits)
+}
+
+fn qualify(module: &Module, reference: ExprId, path: &[String]) -> Spelled {
+    let mut writer = Writer::new(module, reference);
+    let package = &path[0];
+    let namespace = match imported_as(module, package, None) {
+        Some(name) => name.to_owned(),
+        None => {
+            let last = package.rsplit('/').next().unwrap_or(package);
+            import_namespace(&mut writer, package, &last.replace(['-', '.'], "_"))
+        }
+    };
+    let text = format!("{namespace}.{}", path[1..].join("."));
+    Ok(writer.finish(Edit::replace(module.span(reference), text)))
+}
+
+fn reimport(module: &Module, access: ExprId, path: &[String], local: &str) -> Spelled {
+    let Expr::Access { base, key, .. } = module.expr(access) else { unreachable!("an import") };
+    let (name, folders) = path.split_last().expect("a path has a name");
+    let item = if name == local { name.clone() } else { format!("{name} as {local}") };
+    let item_span = Span::new(module.span(*key).start, module.span(access).end);
+    let (source, specifier) = (module.span(*base), folders.join("/"));
+    if module.specifier(*base) == Some(&specifier) {
+        return Ok(vec![Edit::replace(item_span, item)]);
+    }
+    let quote = quote(module);
+    let from = format!("{quote}{specifier}{quote}");
+    if module.is_sole_import(*base) {
+        return Ok(vec![Edit::replace(item_span, item), Edit::replace(source, from)]);
+    }
+    let is_export = module.exports.iter().any(|export| export.value == access);
+    let keyword = if is_export { "export" } else { "import" };
+    let statement = format!("{keyword} {{ {item} }} from {from}{}", semicolon(module));
+    Ok(vec![
+        restructure::removal(module, module.span(access)),
+        phrase::import_edit(module, &statement),
+    ])
+}

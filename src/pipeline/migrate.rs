@@ -1,0 +1,233 @@
+//! One migration over one tree: choose files, lower them, and analyse each program.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use aho_corasick::AhoCorasick;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::select::{Graph, unparsable};
+use super::{settle, slice, verify};
+use crate::analyze::{Program, Unit};
+use crate::ir::Module;
+use crate::lang::{LANGUAGES, Language, Locator};
+use crate::plan::Migration;
+use crate::project::{Scope, Tree, read};
+use crate::report::{Report, Skipped};
+use crate::rewrite::{self, Findings};
+
+/// About how many bytes of SDK can be compared in the time that an average file costs when
+/// every file that imports the SDK is parsed.
+const SDK_BYTES_PER_FILE: u64 = 10_000;
+
+pub struct Run<'a> {
+    pub migration: &'a Migration,
+    pub scope: &'a Scope,
+    pub writable: &'a Tree,
+    /// The writable files, and those around them that they may import or be imported by.
+    pub readable: &'a Tree,
+    pub parse_everything: bool,
+}
+
+impl Run<'_> {
+    /// The report, and the changed resource types that are in use.
+    pub fn migrate(&self) -> (Report, BTreeSet<String>) {
+        let is_worth_it = self.migration.cost_of_affected_words()
+            <= self.readable.files.len() as u64 * SDK_BYTES_PER_FILE;
+        let affected = is_worth_it.then(|| self.migration.affected_words());
+        let each = LANGUAGES
+            .par_iter()
+            .flat_map(|&language| self.migrate_language(language, affected.as_ref()));
+        let (mut report, mut resources) = (Report::default(), BTreeSet::new());
+        for findings in each.collect::<Vec<_>>() {
+            report.absorb(findings.report);
+            resources.extend(findings.changed_resources);
+        }
+        (report, resources)
+    }
+
+    pub fn may_write(&self, path: &Path) -> bool {
+        self.writable.holds(path) && self.scope.contains(path)
+    }
+
+    fn migrate_language(
+        &self,
+        language: &'static dyn Language,
+        affected: Option<&Vec<String>>,
+    ) -> Vec<Findings> {
+        let Some(package) = language.package(self.migration.old_package()) else {
+            return Vec::new();
+        };
+        let paths: Vec<&Path> = self
+            .readable
+            .files
+            .iter()
+            .map(AsRef::as_ref)
+            .filter(|path| language.reads(path))
+            .collect();
+        let by_package = [package.clone(), format!("{}:", self.migration.old_package().provider)];
+        let words = affected.map_or(&by_package[..], Vec::as_slice);
+        if paths.is_empty() || (words.is_empty() && !self.parse_everything) {
+            return Vec::new();
+        }
+        let words = AhoCorasick::new(words).expect("an SDK's names fit an automaton");
+        let locator = language.locator(self.readable);
+        let graph = Graph::scan(
+            &paths,
+            language,
+            &*locator,
+            Some(&words).filter(|_| !self.parse_everything),
+        );
+        let files = Files {
+            run: self,
+            language,
+            package: &package,
+            locator: &*locator,
+            words: Some(&words).filter(|_| affected.is_some() && !self.parse_everything),
+            modules: graph.files.iter().map(|_| OnceLock::new()).collect(),
+            graph,
+        };
+        files.analyse_all()
+    }
+}
+
+/// The files of one language.
+struct Files<'a> {
+    run: &'a Run<'a>,
+    language: &'static dyn Language,
+    package: &'a str,
+    locator: &'a dyn Locator,
+    /// The affected words, if files may be sliced by them.
+    words: Option<&'a AhoCorasick>,
+    graph: Graph<'a>,
+    modules: Vec<OnceLock<Result<Arc<Module>, Skipped>>>,
+}
+
+impl Files<'_> {
+    fn analyse_all(&self) -> Vec<Findings> {
+        let mut roots = self.graph.seeds();
+        let mut done: FxHashMap<Vec<usize>, (Findings, Vec<usize>)> = FxHashMap::default();
+        loop {
+            let users = self.graph.users_of(roots.clone());
+            let mut programs = self.graph.programs(&users);
+            programs.retain(|files| {
+                files.iter().any(|&index| self.run.may_write(self.graph.files[index].path))
+            });
+            let new = programs.par_iter().filter(|files| !done.contains_key(*files));
+            let new: Vec<_> =
+                new.map(|files| (files.clone(), self.analyse(files, &users))).collect();
+            done.extend(new);
+            // Whoever else imports a shared list or record has a say in it.
+            let relied_on = programs.iter().flat_map(|files| &done[files].1);
+            let more: Vec<usize> = relied_on.copied().filter(|&index| !users[index]).collect();
+            if more.is_empty() {
+                return programs
+                    .iter()
+                    .filter_map(|files| done.remove(files))
+                    .map(|found| found.0)
+                    .collect();
+            }
+            roots.extend(more);
+        }
+    }
+
+    /// The findings in one program, and the files that they rely on.
+    fn analyse(&self, files: &[usize], users: &[bool]) -> (Findings, Vec<usize>) {
+        if let Some(findings) = self.analyse_slice(files) {
+            return (findings, Vec::new());
+        }
+        let modules: Vec<_> = files.par_iter().map(|&index| (index, self.module(index))).collect();
+        let (mut indexes, mut units, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, module) in modules {
+            match module {
+                Ok(module) => {
+                    indexes.push(index);
+                    units.push(self.unit(index, module));
+                }
+                Err(reason) => skipped.extend(users[index].then_some(reason)),
+            }
+        }
+        let program = self.program(units);
+        let mut findings = rewrite::find(&program).unwrap_or_else(|| {
+            let reason = "Its values mix with too many others to be followed in reasonable time.";
+            let seeds = indexes
+                .iter()
+                .map(|&index| &self.graph.files[index])
+                .filter(|file| file.seed.is_some());
+            skipped.extend(
+                seeds.map(|file| Skipped { path: file.path.to_owned(), reason: reason.into() }),
+            );
+            Findings::default()
+        });
+        self.finish(&program, &mut findings);
+        findings
+            .report
+            .skipped
+            .extend(skipped.into_iter().filter(|file| self.run.may_write(&file.path)));
+        let relied_on = findings.relied_on.iter().map(|&unit| indexes[unit as usize]).collect();
+        (findings, relied_on)
+    }
+
+    fn analyse_slice(&self, files: &[usize]) -> Option<Findings> {
+        let &[index] = files else { return None };
+        let file = self.graph.files[index]
+            .seed
+            .as_ref()?
+            .as_ref()
+            .ok()
+            .filter(|file| unparsable(&file.bytes).is_none())?;
+        let module = slice::lower(self.language, file, self.words?)?;
+        let program = self.program(vec![self.unit(index, module.into())]);
+        let mut findings = rewrite::find(&program)
+            .filter(|found| !found.met_unknown && !found.may_erase_evidence)?;
+        self.finish(&program, &mut findings);
+        Some(findings)
+    }
+
+    fn finish(&self, program: &Program, findings: &mut Findings) {
+        let report = &mut findings.report;
+        settle::drop_ignored(report);
+        settle::keep_within(report, |path| self.run.may_write(path));
+        settle::separate_overlaps(report);
+        if findings.may_erase_evidence && !report.fixes.is_empty() {
+            verify::mark_what_looks_unmigrated(program, report, |path| self.run.may_write(path));
+        }
+    }
+
+    fn module(&self, index: usize) -> Result<Arc<Module>, Skipped> {
+        let node = &self.graph.files[index];
+        let lower = || {
+            let file = node.seed.clone().unwrap_or_else(|| read(node.path))?;
+            let lowered = unparsable(&file.bytes)
+                .map_or_else(|| self.language.lower(&file, None), |reason| Err(reason.into()));
+            lowered.map(Arc::new).map_err(|reason| Skipped { path: node.path.to_owned(), reason })
+        };
+        // A file with no ties is in no later program, so its module need not be kept.
+        if node.imports.is_empty() && node.importers.is_empty() {
+            lower()
+        } else {
+            self.modules[index].get_or_init(lower).clone()
+        }
+    }
+
+    fn unit(&self, index: usize, module: Arc<Module>) -> Unit {
+        let node = &self.graph.files[index];
+        let is_main = || {
+            node.path.file_stem().is_some_and(|stem| stem == "index")
+                && node.path.parent().is_some_and(|folder| self.run.readable.is_program(folder))
+        };
+        Unit { module, links: node.links.clone(), is_entry: node.importers.is_empty() || is_main() }
+    }
+
+    fn program(&self, units: Vec<Unit>) -> Program<'_> {
+        Program {
+            language: self.language,
+            locator: self.locator,
+            migration: self.run.migration,
+            package: self.package,
+            units,
+        }
+    }
+}

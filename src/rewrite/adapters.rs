@@ -1,0 +1,387 @@
+//! The decision table: from what a value may be, and how its type changed, to an adapter.
+
+use super::Sites;
+use super::consumers::ReadState;
+use super::describe;
+use super::outcome::Refusal;
+use crate::analyze::{Bounds, Kind, ObjectKind, Timing, Type, Value};
+use crate::api::Scalar;
+use crate::ir::{Expr, Literal};
+use crate::lang::{Carrier, Op};
+use crate::plan::{Form, Shift};
+use crate::report::Evidence;
+
+/// When a value is there, and whether it is.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Presence {
+    pub plain: bool,
+    pub output: bool,
+    pub promise: bool,
+    /// The value itself may be absent.
+    pub absent: bool,
+    /// It may be an Output or promise of an absent value.
+    pub absent_inside: bool,
+    pub null: bool,
+}
+
+impl Presence {
+    pub fn of(values: &[Value]) -> Self {
+        let mut found = Self::default();
+        for value in values {
+            let is_deferred = value.timing.is_deferred();
+            let is_vague = matches!(value.kind, Kind::Unknown | Kind::Data | Kind::Named(_))
+                && value.ty.is_none();
+            if value.is_absent() || is_vague {
+                *(if is_deferred { &mut found.absent_inside } else { &mut found.absent }) = true;
+                found.null |= value.kind != Kind::Undefined;
+            }
+            if is_vague && value.kind != Kind::Data && value.timing == Timing::Now {
+                (found.output, found.absent_inside) = (true, true);
+            }
+            found.plain |= !is_deferred && !value.is_absent();
+            found.output |= value.timing == Timing::Output;
+            found.promise |= value.timing == Timing::Promise;
+        }
+        found
+    }
+
+    /// An adapter for the value once it is there, made to work on the value as it is.
+    pub fn lift(self, op: Op) -> Op {
+        let guard = |op: Op, needed: bool| {
+            if needed { Op::IfPresent { null: self.null, op: op.into() } } else { op }
+        };
+        let carrier = if self.plain || self.promise { Carrier::Input } else { Carrier::Output };
+        match self.output || self.promise {
+            true => guard(
+                Op::Resolved { carrier, op: guard(op, self.absent_inside).into() },
+                self.absent,
+            ),
+            false => guard(op, self.absent),
+        }
+    }
+}
+
+/// An adapter for a value that is there, and how we know that it needs one.
+pub(super) type Needed = Result<Option<(Op, Evidence)>, Refusal>;
+
+impl Sites<'_> {
+    /// The adapter that gives values written for the old type the new one.
+    pub(super) fn write_adapter(
+        &mut self,
+        values: &[Value],
+        shift: &Shift,
+        mut presence: Presence,
+    ) -> Needed {
+        let Some((op, evidence)) = self.bare_adapter(values, shift)? else { return Ok(None) };
+        // A list may hold Outputs, so only one that may turn out absent has to be waited for.
+        if op == Op::Wrap && !presence.absent_inside {
+            (presence.output, presence.promise) = (false, false);
+        }
+        Ok(Some((presence.lift(op), evidence)))
+    }
+
+    fn bare_adapter(&mut self, values: &[Value], shift: &Shift) -> Needed {
+        let present: Vec<Value> =
+            values.iter().copied().filter(|value| !value.is_absent()).collect();
+        if present.is_empty() || !shift.affects_value() {
+            return Ok(None);
+        }
+        let forms: Vec<Option<Form>> = present.iter().map(|&value| self.form_of(value)).collect();
+        self.findings.met_unknown |= forms.contains(&None);
+        let has_list = forms.contains(&Some(Form::List));
+        let has_single = forms.iter().flatten().any(|&form| form != Form::List);
+        let is_evident = present
+            .iter()
+            .zip(&forms)
+            .any(|(value, form)| form.is_some() && !matches!(value.kind, Kind::Read(_)));
+        let evidence = if is_evident { Evidence::Old } else { Evidence::Assumed };
+        let nests_lists = matches!(shift.inner(), Some(Shift::List(_)));
+        let op = match shift {
+            Shift::Wrap(_) | Shift::Unwrap(_) if has_list && has_single => {
+                return Err(Refusal::old(
+                    "The value is sometimes a list and sometimes not. Give it one shape, then run again.",
+                ));
+            }
+            Shift::Wrap(inner) if !has_list || nests_lists => {
+                self.refuse_several_in_one(&present)?;
+                then(self.bare_adapter(&present, inner)?.map(|found| found.0), Some(Op::Wrap))
+            }
+            Shift::Unwrap(inner) if has_single => return self.bare_adapter(&present, inner),
+            Shift::Unwrap(inner) => {
+                let first = Op::First { maybe_empty: self.single_bounds(&present)?.least == 0 };
+                then(Some(first), self.element_adapter(&present, inner)?)
+            }
+            Shift::Wrap(inner) | Shift::List(inner) => {
+                self.element_adapter(&present, inner)?.map(|op| Op::Each(op.into()))
+            }
+            // The entries that the program writes are sites of their own.
+            Shift::Map(inner) => {
+                let unseen: Vec<_> = present
+                    .iter()
+                    .copied()
+                    .filter(|value| !matches!(value.kind, Kind::Object(_)))
+                    .collect();
+                return match self.element_adapter(&unseen, inner)? {
+                    Some(_) => Err(Refusal::assumed(
+                        "The map is not written out here. Convert its values where it is made.",
+                    )),
+                    None => Ok(None),
+                };
+            }
+            Shift::Convert { from, to } => self.conversion(&present, &forms, *from, *to)?,
+            Shift::Narrow(allowed) => return self.check_enum(&present, allowed).map(|()| None),
+            Shift::Retype { old, new } => return check_forms(&forms, old, new).map(|()| None),
+            Shift::Opaque | Shift::Scalar(_) | Shift::Record(_) => None,
+        };
+        Ok(op.map(|op| (op, evidence)))
+    }
+
+    fn element_adapter(
+        &mut self,
+        containers: &[Value],
+        inner: &Shift,
+    ) -> Result<Option<Op>, Refusal> {
+        let mut elements = Vec::new();
+        for container in containers.iter().filter(|_| inner.affects_value()) {
+            match (container.kind, self.current_shift(*container).as_ref().and_then(Shift::inner)) {
+                (Kind::Object(object), _) => elements.extend(self.flow.elements(object)),
+                (_, Some(Shift::Scalar(kind) | Shift::Convert { from: Some(kind), .. })) => {
+                    elements.push(Kind::Scalar(*kind).into())
+                }
+                (Kind::Declared, _) => {}
+                _ => elements.push(Kind::Data.into()),
+            }
+        }
+        let presence = Presence::of(&elements);
+        Ok(self.bare_adapter(&elements, inner)?.map(|(op, _)| presence.lift(op)))
+    }
+
+    /// The SDK type of a value as the migrated program will see it.
+    fn current_shift(&self, value: Value) -> Option<Shift> {
+        let Type::Sdk(shift, _) = self.flow.ty(value.ty?) else { return None };
+        let is_new = match value.kind {
+            Kind::Read(at) => self.read_states.get(&at) == Some(&ReadState::New),
+            _ => false,
+        };
+        Some(if is_new { shift.new_side() } else { shift.clone() })
+    }
+
+    pub(super) fn form_of(&self, value: Value) -> Option<Form> {
+        if let Some(shift) =
+            self.current_shift(value).filter(|_| !matches!(value.kind, Kind::Object(_)))
+        {
+            return old_form(&shift);
+        }
+        match (self.flow.scalar_of(value), self.flow.container_of(value), value.kind) {
+            (Some(scalar), ..) => Some(Form::Scalar(scalar)),
+            (_, Some(ObjectKind::List), _) => Some(Form::List),
+            (_, Some(_), _) | (_, _, Kind::Foreign) => Some(Form::Object),
+            _ => None,
+        }
+    }
+
+    /// The length of lists that must become one value.
+    pub(super) fn single_bounds(&mut self, lists: &[Value]) -> Result<Bounds, Refusal> {
+        let mut least = 1;
+        let mut is_shown = false;
+        for &list in lists.iter().filter(|list| list.kind != Kind::Declared) {
+            let bounds = match (list.kind, self.current_shift(list)) {
+                (Kind::Object(object), _) => {
+                    self.findings.relied_on.insert(self.flow.origin(object).unit);
+                    self.flow.bounds(object)
+                }
+                // It is one value, which its own adapter puts in a list.
+                (Kind::Read(_), Some(Shift::Unwrap(_))) => Bounds { least: 1, most: Some(1) },
+                _ => Bounds { least: 0, most: None },
+            };
+            match bounds.most {
+                Some(0 | 1) => (least, is_shown) = (least.min(bounds.least), true),
+                _ if bounds.least > 1 => {
+                    return Err(Refusal::old(
+                        "The list has several items, and only one can be kept. Choose it.",
+                    ));
+                }
+                _ if matches!(list.kind, Kind::Object(_)) => {
+                    return Err(Refusal::old(MAYBE_SEVERAL));
+                }
+                _ => return Err(Refusal::assumed(MAYBE_SEVERAL)),
+            }
+        }
+        if is_shown {
+            Ok(Bounds { least, most: Some(1) })
+        } else {
+            Err(Refusal::old(MAYBE_SEVERAL))
+        }
+    }
+
+    /// Several values in one string are not one element.
+    fn refuse_several_in_one(&self, values: &[Value]) -> Result<(), Refusal> {
+        let holds_several = |value: &Value| match value.kind {
+            Kind::Literal(at) => self.program.word(at).is_some_and(|text| {
+                text.contains(',')
+                    && text.split(',').all(|part| !part.trim().contains([' ', '{', '[', '"', '=']))
+            }),
+            _ => false,
+        };
+        if values.iter().any(holds_several) { Err(Refusal::old(SEVERAL_IN_ONE)) } else { Ok(()) }
+    }
+
+    fn conversion(
+        &self,
+        values: &[Value],
+        forms: &[Option<Form>],
+        from: Option<Scalar>,
+        to: Scalar,
+    ) -> Result<Option<Op>, Refusal> {
+        let mut kinds = Vec::new();
+        for (&value, form) in values.iter().zip(forms) {
+            let kind = match (form, from) {
+                (Some(Form::Scalar(kind)), _) => *kind,
+                (Some(_), _) => {
+                    return Err(Refusal::old(format!(
+                        "The value is not a scalar. Write it as {}.",
+                        describe::scalar(to)
+                    )));
+                }
+                (None, Some(from)) => from,
+                // Any value was allowed, so nothing says that this one is wrong.
+                (None, None) => continue,
+            };
+            if fits(kind, to) {
+                continue;
+            }
+            let is_lossless = match value.kind {
+                Kind::Literal(at) => {
+                    matches!(self.program.expr(at), Expr::Literal(literal) if converted(literal, to).is_some())
+                }
+                _ => to == Scalar::String,
+            };
+            if !is_lossless {
+                let reason = format!(
+                    "The value may not be {}. Convert it where it is made.",
+                    describe::scalar(to)
+                );
+                return Err(if form.is_some() {
+                    Refusal::old(reason)
+                } else {
+                    Refusal::assumed(reason)
+                });
+            }
+            kinds.push(kind);
+        }
+        // Booleans are spelled differently from all else, so they must not be mixed with it.
+        let has_booleans = to == Scalar::Boolean || kinds.contains(&Scalar::Boolean);
+        match kinds.first() {
+            Some(_)
+                if has_booleans
+                    && (kinds.len() < values.len()
+                        || kinds.iter().any(|kind| *kind != kinds[0])) =>
+            {
+                Err(Refusal::old("The value is of several kinds. Give it one, then run again."))
+            }
+            first => Ok(first.map(|&from| Op::Convert { from, to })),
+        }
+    }
+
+    fn check_enum(&self, values: &[Value], allowed: &[String]) -> Result<(), Refusal> {
+        const SHOWN: usize = 12;
+        let more = if allowed.len() > SHOWN { ", ..." } else { "" };
+        let choices = format!("{}{more}", allowed[..allowed.len().min(SHOWN)].join(", "));
+        values.iter().try_for_each(|value| match value.kind {
+            Kind::Literal(at)
+                if self
+                    .program
+                    .word(at)
+                    .is_some_and(|text| allowed.iter().any(|ok| ok == text)) =>
+            {
+                Ok(())
+            }
+            Kind::Literal(_) => {
+                Err(Refusal::old(format!("The value is not one of them. Choose from: {choices}.")))
+            }
+            // An enum's members are checked where they are named.
+            Kind::Named(_) | Kind::Declared => Ok(()),
+            _ => Err(Refusal::assumed(format!(
+                "The value is not known here. Make sure that it is one of: {choices}."
+            ))),
+        })
+    }
+}
+
+const MAYBE_SEVERAL: &str = "The list may have several items, and only one can be kept. Pass a single value, from where the list is made.";
+pub(super) const SEVERAL_IN_ONE: &str =
+    "The string holds several values, so it is not one item. Write them as a list.";
+
+fn then(first: Option<Op>, second: Option<Op>) -> Option<Op> {
+    match (first, second) {
+        (Some(first), Some(second)) => Some(Op::Then(first.into(), second.into())),
+        (first, second) => first.or(second),
+    }
+}
+
+fn old_form(shift: &Shift) -> Option<Form> {
+    match shift {
+        Shift::Opaque | Shift::Narrow(_) | Shift::Convert { from: None, .. } => None,
+        Shift::Scalar(kind) | Shift::Convert { from: Some(kind), .. } => Some(Form::Scalar(*kind)),
+        Shift::Record(_) => Some(Form::Object),
+        Shift::List(_) | Shift::Unwrap(_) => Some(Form::List),
+        Shift::Map(_) => Some(Form::Map),
+        // A plan may not say what the one value is.
+        Shift::Wrap(inner) => old_form(inner).or(Some(Form::Object)),
+        Shift::Retype { old, .. } => old.first().copied(),
+    }
+}
+
+pub(super) fn fits(kind: Scalar, wanted: Scalar) -> bool {
+    kind == wanted || (kind, wanted) == (Scalar::Integer, Scalar::Number)
+}
+
+fn check_forms(forms: &[Option<Form>], old: &[Form], new: &[Form]) -> Result<(), Refusal> {
+    const REASON: &str = "No conversion is safe. Rewrite the value for the new type.";
+    let among = |form: Form, all: &[Form]| {
+        all.iter().any(|&other| match (form, other) {
+            (Form::Scalar(kind), Form::Scalar(wanted)) => fits(kind, wanted),
+            _ => form == other,
+        })
+    };
+    let is_record = |all: &[Form]| all.contains(&Form::Object) || all.contains(&Form::Map);
+    forms.iter().try_for_each(|&form| match form {
+        // A literal does not show whether it is meant as a map or as an object.
+        Some(Form::Object | Form::Map) if is_record(new) && !is_record(old) => Ok(()),
+        Some(Form::Object | Form::Map) if is_record(new) => Err(Refusal::assumed(REASON)),
+        Some(form) if among(form, new) => Ok(()),
+        Some(_) => Err(Refusal::old(REASON)),
+        None => Err(Refusal::assumed(REASON)),
+    })
+}
+
+/// The same value as another kind of literal, if nothing is lost.
+pub(super) fn converted(literal: &Literal, to: Scalar) -> Option<Literal> {
+    let is_canonical = |text: &str, whole: bool| {
+        text.parse::<f64>().is_ok_and(|number| {
+            number.to_string() == text
+                && number.abs() < 2f64.powi(53)
+                && (!whole || number.fract() == 0.0)
+        })
+    };
+    Some(match (literal, to) {
+        (Literal::Boolean(truth), Scalar::String) => Literal::String(truth.to_string()),
+        (Literal::Number(text), Scalar::String) => Literal::String(
+            text.replace('_', "")
+                .parse::<f64>()
+                .ok()
+                .filter(|number| number.abs() < 2f64.powi(53))?
+                .to_string(),
+        ),
+        (Literal::Number(text), Scalar::Integer) => Literal::Number(
+            text.parse::<f64>().ok().filter(|number| number.fract() == 0.0)?.to_string(),
+        ),
+        (Literal::String(text), Scalar::Boolean) => Literal::Boolean(text.parse().ok()?),
+        (Literal::String(text), Scalar::Integer | Scalar::Number)
+            if is_canonical(text, to == Scalar::Integer) =>
+        {
+            Literal::Number(text.clone())
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,297 @@
+//! What the program does with a value that it reads, and so whether the read is migrated yet.
+
+use rustc_hash::FxHashMap;
+
+use super::Sites;
+use super::demands::same_outline;
+use crate::analyze::{At, Kind, Type};
+use crate::ir::{Expr, Fallback, Operator};
+use crate::lang::{Intrinsic, Method};
+use crate::plan::Shift;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum ReadState {
+    /// Its consumers are right for the new type.
+    New,
+    /// They are, or may be, written for the old one.
+    Old,
+}
+
+/// What one expression that holds the value has done to it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Consumer {
+    /// Passed on to other holders, or only tested for presence.
+    Passing,
+    /// Written to an input that changed in the same way.
+    SameInput,
+    /// `[0]`, which strings have too.
+    FirstItem,
+    /// Works only on a list.
+    AsList,
+    /// Works only on a single value.
+    AsSingle,
+    /// Converted to another scalar.
+    Converted,
+    /// Might work on anything.
+    Neutral,
+}
+
+impl Sites<'_> {
+    /// For each read of a changed value, the expressions that hold what it gives.
+    pub(super) fn holders(&self) -> FxHashMap<At, Vec<At>> {
+        let mut holders: FxHashMap<At, Vec<At>> = FxHashMap::default();
+        for at in self.program.expressions().filter(|_| !self.flow.reads.is_empty()) {
+            for value in self.flow.values(at) {
+                if let Kind::Read(read) = value.kind {
+                    let all = holders.entry(read).or_default();
+                    if all.last() != Some(&at) {
+                        all.push(at);
+                    }
+                }
+            }
+        }
+        holders
+    }
+
+    pub(super) fn read_state(&self, shift: &Shift, consumers: &[Consumer]) -> ReadState {
+        let has = |wanted: Consumer| consumers.contains(&wanted);
+        let only = |allowed: &[Consumer]| {
+            consumers.iter().all(|found| {
+                allowed.contains(found) || matches!(found, Consumer::Passing | Consumer::SameInput)
+            })
+        };
+        let is_new = match shift {
+            _ if only(&[]) => true,
+            Shift::Wrap(_) => {
+                only(&[Consumer::FirstItem]) || (has(Consumer::AsList) && !has(Consumer::AsSingle))
+            }
+            Shift::Unwrap(_) => {
+                has(Consumer::AsSingle) && !has(Consumer::AsList) && !has(Consumer::FirstItem)
+            }
+            _ => only(&[Consumer::Converted]),
+        };
+        if is_new { ReadState::New } else { ReadState::Old }
+    }
+
+    pub(super) fn consumer(&self, read: At, holder: At, shift: &Shift) -> Consumer {
+        let module = self.program.module(holder);
+        if let Some(consumer) = self.as_input(read, holder, shift) {
+            return consumer;
+        }
+        let Some(parent) = self.program.parent(holder) else { return Consumer::Passing };
+        let is_declared = |at: At| {
+            self.flow.declared_type(at).is_some_and(|ty| !matches!(ty, Type::Property { .. }))
+        };
+        match self.program.expr(parent) {
+            _ if module.is_presence_test(holder.id) => Consumer::Passing,
+            Expr::Access { base, .. } if *base == holder.id => self.accessed(parent, shift),
+            Expr::Call { callee, .. } if *callee != holder.id => {
+                self.passed_to(holder, parent.with(*callee))
+            }
+            Expr::List(items) if items.len() == 1 && self.is_adapter_result(parent) => {
+                Consumer::AsSingle
+            }
+            Expr::Operation { operator: Operator::Equal | Operator::NotEqual, operands } => {
+                let compared =
+                    operands.iter().flat_map(|&operand| self.flow.values(holder.with(operand)));
+                let is_scalar =
+                    compared.into_iter().any(|&value| self.flow.scalar_of(value).is_some());
+                if is_scalar && !matches!(shift, Shift::Convert { .. }) {
+                    Consumer::AsSingle
+                } else {
+                    Consumer::Neutral
+                }
+            }
+            Expr::Spread(_) | Expr::Element(_) => Consumer::AsList,
+            _ if self.flow.is_leaked(self.flow.var(holder))
+                || is_declared(holder)
+                || is_declared(parent) =>
+            {
+                Consumer::Neutral
+            }
+            Expr::List(_)
+            | Expr::Entry { .. }
+            | Expr::Store { .. }
+            | Expr::Comprehension { .. } => {
+                if self.is_stored_in_sight(parent) {
+                    Consumer::Passing
+                } else {
+                    Consumer::Neutral
+                }
+            }
+            // The other side has the old shape, unless both are written to the same input.
+            Expr::Choice { .. } | Expr::Branch { .. }
+                if self.is_mixed(read, parent) && self.as_input(read, parent, shift).is_none() =>
+            {
+                Consumer::Neutral
+            }
+            Expr::Operation { .. } | Expr::Access { .. } | Expr::Rest { .. } | Expr::Opaque(_) => {
+                Consumer::Neutral
+            }
+            Expr::Function(_) | Expr::Return(_) => self.returned(parent),
+            _ => Consumer::Passing,
+        }
+    }
+
+    fn is_mixed(&self, read: At, holder: At) -> bool {
+        let is_other = |kind: Kind| !matches!(kind, Kind::Read(_) | Kind::Null | Kind::Undefined);
+        holder != read && self.flow.values(holder).iter().any(|value| is_other(value.kind))
+    }
+
+    /// If the holder is, or is an arm of, the value of one of the SDK's inputs.
+    fn as_input(&self, read: At, holder: At, shift: &Shift) -> Option<Consumer> {
+        let module = self.program.module(holder);
+        let is_arm = |&outer: &crate::ir::ExprId| {
+            matches!(
+                module.expr(outer),
+                Expr::Group(_)
+                    | Expr::Branch { .. }
+                    | Expr::Choice { when: Fallback::Absent | Fallback::Falsy, .. }
+            )
+        };
+        let is_tested = module.is_presence_test(holder.id);
+        let whole = holder.with(
+            module
+                .ancestors(holder.id)
+                .take_while(is_arm)
+                .last()
+                .filter(|_| !is_tested)
+                .unwrap_or(holder.id),
+        );
+        let typed =
+            self.typed_values.iter().filter(|(value, _)| *value == whole).map(|(_, target)| target);
+        let demanded = self.live_demands(whole).into_iter().map(|demand| &demand.target);
+        let target = typed.chain(demanded).next()?;
+        let is_arm_itself = matches!(
+            module.expr(holder.id),
+            Expr::Group(_) | Expr::Branch { .. } | Expr::Choice { .. }
+        );
+        Some(match &target.property().shift {
+            same if same_outline(same, shift)
+                && (is_arm_itself || !self.is_mixed(read, holder)) =>
+            {
+                Consumer::SameInput
+            }
+            Shift::List(_) => Consumer::AsList,
+            Shift::Scalar(kind)
+                if shift.new_side() == Shift::Scalar(*kind)
+                    && matches!(shift, Shift::Convert { .. }) =>
+            {
+                Consumer::Converted
+            }
+            Shift::Scalar(_) | Shift::Record(_) => Consumer::AsSingle,
+            _ => Consumer::Neutral,
+        })
+    }
+
+    fn accessed(&self, access: At, shift: &Shift) -> Consumer {
+        let Expr::Access { key, .. } = self.program.expr(access) else { return Consumer::Neutral };
+        let key = self.program.word(access.with(*key));
+        match (self.flow.method_called(access), key) {
+            (Some(Method::Apply), _) => self.applied(access),
+            (Some(Method::Text | Method::TextTest | Method::Split), _) => Consumer::AsSingle,
+            (
+                Some(
+                    Method::Join
+                    | Method::Map
+                    | Method::FlatMap
+                    | Method::Visit
+                    | Method::Reduce
+                    | Method::Copy,
+                ),
+                _,
+            ) => Consumer::AsList,
+            (Some(Method::Get), _) if shift.nested_record().is_some() => Consumer::AsSingle,
+            (Some(_), _) | (_, None | Some("length")) => Consumer::Neutral,
+            (_, Some("0")) => Consumer::FirstItem,
+            (_, Some(name))
+                if shift.nested_record().is_some()
+                    && !name.starts_with(|c: char| c.is_ascii_digit() || c == '-') =>
+            {
+                Consumer::AsSingle
+            }
+            _ => Consumer::Neutral,
+        }
+    }
+
+    /// A callback of the program's own holds the value itself, in its parameter.
+    fn applied(&self, apply: At) -> Consumer {
+        let module = self.program.module(apply);
+        let callback = module.call_of(apply.id).and_then(|call| match module.expr(call) {
+            Expr::Call { args, .. } => args.first().map(|&id| apply.with(id)),
+            _ => None,
+        });
+        let is_own = |callback: At| {
+            let values = self.flow.values(callback);
+            !values.is_empty() && values.iter().all(|value| matches!(value.kind, Kind::Function(_)))
+        };
+        if callback.is_some_and(is_own) { Consumer::Passing } else { Consumer::Neutral }
+    }
+
+    fn passed_to(&self, holder: At, callee: At) -> Consumer {
+        match (self.flow.intrinsic_of(callee), self.flow.method_called(callee)) {
+            (Some(Intrinsic::Scalar(_)), _) => Consumer::Converted,
+            _ if self.flow.is_leaked(self.flow.var(holder)) => Consumer::Neutral,
+            (
+                Some(Intrinsic::Output | Intrinsic::OutputOfArguments | Intrinsic::Identity(_)),
+                _,
+            )
+            | (None, None) => {
+                let call = self.program.parent(holder);
+                if call.is_none_or(|call| self.is_stored_in_sight(call)) {
+                    Consumer::Passing
+                } else {
+                    Consumer::Neutral
+                }
+            }
+            _ => Consumer::Neutral,
+        }
+    }
+
+    fn returned(&self, inner: At) -> Consumer {
+        let module = self.program.module(inner);
+        let function = [inner.id]
+            .into_iter()
+            .chain(module.ancestors(inner.id))
+            .find(|&id| matches!(module.expr(id), Expr::Function(_)));
+        let is_hidden = |function: At| {
+            self.flow.declared_type(function).is_some() || self.flow.is_result_leaked(function)
+        };
+        if function.is_some_and(|id| is_hidden(inner.with(id))) {
+            Consumer::Neutral
+        } else {
+            Consumer::Passing
+        }
+    }
+
+    /// Whether `[value]` is what a guard or a callback gives, as in our own adapters.
+    fn is_adapter_result(&self, list: At) -> bool {
+        let module = self.program.module(list);
+        let is_callback = |function| matches!(module.parent_expr(function), Some(Expr::Call { callee, .. }) if self.flow.method_called(list.with(*callee)) == Some(Method::Apply));
+        module.parent(list.id).is_some_and(|parent| match module.expr(parent) {
+            Expr::Branch { then, otherwise: Some(otherwise), .. } => {
+                module.is_absent(*then) || module.is_absent(*otherwise)
+            }
+            Expr::Function(_) => is_callback(parent),
+            _ => false,
+        })
+    }
+
+    /// Whether only code that we follow can get at the container that a value is put in.
+    fn is_stored_in_sight(&self, storing: At) -> bool {
+        let containers = match self.program.expr(storing) {
+            Expr::Entry { .. } => self.program.parent(storing),
+            Expr::Store { target, .. } => match self.program.expr(storing.with(*target)) {
+                Expr::Access { base, .. } => Some(storing.with(*base)),
+                _ => None,
+            },
+            _ => Some(storing),
+        };
+        containers.iter().flat_map(|&at| self.flow.values(at)).all(|value| match value.kind {
+            Kind::Object(object) => self.flow.leaks_of(object).is_empty(),
+            // A field may have a declared type, and be part of a component's outputs.
+            Kind::Instance(_) => false,
+            _ => true,
+        })
+    }
+}

@@ -1,0 +1,333 @@
+//! Editing the entries that set changed properties. A shared record is changed only if every
+//! use agrees; otherwise a copy is adapted where it meets the SDK.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+
+use super::Sites;
+use super::adapters::Presence;
+use super::demands::{Demand, Target};
+use super::describe::{self, is_changed};
+use super::outcome::{Change, Refusal};
+use super::writes::Reshaping;
+use crate::analyze::{At, Found, Kind, ObjectKind, Unseen, Value};
+use crate::ir::Expr;
+use crate::lang::{Action, Overridden};
+use crate::plan::{PropertyFate, Shift};
+use crate::report::Evidence;
+
+/// A sink, and the index of one of its record's properties.
+type Slot = (usize, usize);
+
+impl<'a> Sites<'a> {
+    pub(super) fn migrate_entries(&mut self) {
+        for (value, target) in std::mem::take(&mut self.typed_values) {
+            let reshaping = self.reshape(value, &target.property().shift, target.property());
+            self.settle(value, &target, reshaping);
+        }
+        let mut edits = BTreeMap::new();
+        for (value, target) in self.changed_entries() {
+            let edit = self.entry_edit(value, &target);
+            if !edit.as_ref().is_ok_and(|edit| {
+                edit.steps.is_empty() && target.property().fate == PropertyFate::Kept
+            }) {
+                edits.insert(value, (target, edit));
+            }
+        }
+        let mut copied = self.unwritten_slots();
+        self.find_disagreements(&edits, &mut copied);
+        let mut moves = Vec::new();
+        for (value, (target, edit)) in edits {
+            let demands = self.live_demands(value);
+            let found = demands[0].found;
+            if !demands.iter().all(|demand| copied.contains(&slot(demand))) {
+                match (&target.property().fate, edit) {
+                    (PropertyFate::Kept | PropertyFate::Renamed(_), edit) | (_, edit @ Err(_)) => {
+                        self.settle(self.site_of(found), &target, edit)
+                    }
+                    (_, Ok(edit)) => moves.push((found, target, edit)),
+                }
+            }
+        }
+        self.migrate_moves(moves);
+        self.adapt_copies(copied);
+        (0..self.sinks.len()).for_each(|sink| self.check_sink(sink));
+    }
+
+    pub(super) fn live_demands(&self, value: At) -> Vec<&Demand<'a>> {
+        self.demands
+            .get(&value)
+            .into_iter()
+            .flatten()
+            .filter(|demand| !demand.found.is_hidden)
+            .collect()
+    }
+
+    fn changed_entries(&self) -> Vec<(At, Target)> {
+        let changed = |&value: &At| {
+            let demand = self
+                .live_demands(value)
+                .into_iter()
+                .find(|demand| is_changed(demand.target.property()))?;
+            Some((value, demand.target.clone()))
+        };
+        self.demands.keys().filter_map(changed).collect()
+    }
+
+    /// The whole entry, or the key of a later assignment.
+    pub(super) fn site_of(&self, found: Found) -> At {
+        let entry = self.program.parent(found.entry.key);
+        entry
+            .filter(|&at| matches!(self.program.expr(at), Expr::Entry { .. } | Expr::Access { .. }))
+            .unwrap_or(found.entry.key)
+    }
+
+    fn settle(&mut self, site: At, target: &Target, edit: Result<Reshaping, Refusal>) {
+        let property = target.property();
+        let message = match (&property.fate, &property.shift) {
+            (PropertyFate::Renamed(_), Shift::Wrap(_)) => "Renamed it and put the value in a list.",
+            (PropertyFate::Renamed(_), Shift::Unwrap(_)) => {
+                "Renamed it and took the value out of its list."
+            }
+            (PropertyFate::Renamed(_), _) => "Renamed it.",
+            (_, Shift::Wrap(_)) => "Put the value in a list.",
+            (_, Shift::Unwrap(_)) => "Took the value out of its list.",
+            _ => "Converted the value.",
+        };
+        match edit {
+            Ok(edit) => {
+                let evidence = edit.evidence();
+                self.fix(site, &target.change(), edit.steps, message, evidence);
+            }
+            Err(refusal) => self.refuse(site, &target.change(), refusal),
+        }
+    }
+
+    fn entry_edit(&mut self, value: At, target: &Target) -> Result<Reshaping, Refusal> {
+        let demands = self.live_demands(value);
+        let (found, property) = (demands[0].found, target.property());
+        let is_set = |name: &crate::api::Name| {
+            let siblings =
+                demands.iter().flat_map(|demand| &self.sinks[demand.sink].contents.entries);
+            siblings
+                .filter(|other| !other.is_hidden && other.entry != found.entry)
+                .any(|other| name.is(other.name))
+        };
+        match &property.fate {
+            PropertyFate::Removed(advice) => {
+                self.covered.push((value.unit, self.program.span(value)));
+                Err(describe::removal(advice, "Remove it, or set what replaces it."))
+            }
+            PropertyFate::Renamed(new) if is_set(new) => Err(Refusal::old(format!(
+                "`{}` is set too. Merge the two into it.",
+                self.spelled(new)
+            ))),
+            PropertyFate::Renamed(new) => {
+                let key = found.entry.key;
+                if found.entry.name.is_none() {
+                    return Err(Refusal::old("The key is computed. Rename it where it is made."));
+                }
+                let mut edit = self.reshape(value, &property.shift, property)?;
+                edit.steps.push((
+                    key,
+                    Action::RenameKey {
+                        key: key.id,
+                        to: self.respell(found.name, &property.name, new),
+                    },
+                ));
+                edit.is_evident = true;
+                self.findings.may_erase_evidence |= target
+                    .record
+                    .properties
+                    .iter()
+                    .any(|other| other.name == *new && is_changed(other));
+                Ok(edit)
+            }
+            // Its members are edited where they land.
+            PropertyFate::Dissolved(_) => Ok(Reshaping::default()),
+            _ => self.reshape(value, &property.shift, property),
+        }
+    }
+
+    /// Properties set by a record that has no literal to edit, as an instance or a typed parameter.
+    fn unwritten_slots(&mut self) -> BTreeSet<Slot> {
+        let mut slots = BTreeSet::new();
+        for sink in 0..self.sinks.len() {
+            let (record, unseen) =
+                (self.sinks[sink].record.clone(), self.sinks[sink].contents.unseen.clone());
+            for (index, property) in
+                record.properties.iter().enumerate().filter(|_| !unseen.is_empty())
+            {
+                let name = self.spelled(&property.name);
+                if is_changed(property)
+                    && unseen.iter().any(|part| !self.unseen_values(part, &name).is_empty())
+                {
+                    slots.insert((sink, index));
+                }
+            }
+        }
+        slots
+    }
+
+    /// What a record without a literal is declared, or known, to hold under a name.
+    fn unseen_values(&mut self, part: &Unseen, name: &str) -> Vec<Value> {
+        if part.hidden.contains(&name) {
+            Vec::new()
+        } else {
+            self.flow.own_member_values(part.value, name)
+        }
+    }
+
+    /// Adds the sinks that need a copy because an entry that reaches them must stay as it is.
+    fn find_disagreements<T>(
+        &mut self,
+        edits: &BTreeMap<At, (Target, T)>,
+        copied: &mut BTreeSet<Slot>,
+    ) {
+        let typed_reads: FxHashSet<At> = self.flow.reads.iter().map(|read| read.at).collect();
+        let mut staying = Vec::new();
+        for (&value, (target, _)) in edits {
+            let demands = self.live_demands(value);
+            let found = demands[0].found;
+            let is_removed = matches!(target.property().fate, PropertyFate::Removed(_));
+            let is_declared = demands.iter().any(|demand| {
+                self.sinks[demand.sink].expectation.is_declared && demand.found.through.is_none()
+            });
+            let places: FxHashSet<At> = self.demands[&value]
+                .iter()
+                .map(|demand| self.sinks[demand.sink].expectation.place)
+                .collect();
+            let is_watched = self
+                .flow
+                .observers(found.object, found.name)
+                .any(|at| !places.contains(&at) && !typed_reads.contains(&at));
+            let is_disputed = found.is_ambiguous
+                || demands.iter().any(|demand| !demand.target.agrees_with(target));
+            let is_shared = demands.iter().any(|demand| {
+                demand.found.through.is_some()
+                    || self.sinks[demand.sink].expectation.place.unit != value.unit
+            });
+            if !is_removed
+                && (is_disputed || (!is_declared && (is_watched || self.pinned.contains(&value))))
+            {
+                staying.push(value);
+            }
+            if is_shared {
+                self.findings.relied_on.insert(value.unit);
+            }
+        }
+        let mut stays = FxHashSet::default();
+        let mut slots: Vec<Slot> = copied.iter().copied().collect();
+        while !staying.is_empty() || !slots.is_empty() {
+            for value in staying.drain(..).filter(|&value| stays.insert(value)) {
+                let changed = self
+                    .live_demands(value)
+                    .into_iter()
+                    .filter(|demand| is_changed(demand.target.property()));
+                slots.extend(changed.map(slot).filter(|&slot| copied.insert(slot)));
+            }
+            for slot in slots.drain(..) {
+                staying.extend(
+                    self.entries_of(slot)
+                        .iter()
+                        .map(|found| found.entry.value)
+                        .filter(|value| edits.contains_key(value)),
+                );
+            }
+        }
+    }
+
+    fn entries_of(&self, (sink, index): Slot) -> Vec<Found<'a>> {
+        let sink = &self.sinks[sink];
+        let sets_it =
+            |found: &&Found| !found.is_hidden && sink.record.properties[index].name.is(found.name);
+        sink.contents.entries.iter().filter(sets_it).copied().collect()
+    }
+
+    fn adapt_copies(&mut self, copied: BTreeSet<Slot>) {
+        let mut copies: BTreeMap<At, (Change, Vec<Overridden>)> = BTreeMap::new();
+        for (sink, index) in copied {
+            let target =
+                Target::new(&self.sinks[sink].record, index, &self.sinks[sink].expectation);
+            let written = self.sinks[sink].written.unwrap_or(self.sinks[sink].expectation.place);
+            match self.copy((sink, index), &target) {
+                Ok(Some((record, change))) => {
+                    let (_, changes) =
+                        copies.entry(record).or_insert((target.change(), Vec::new()));
+                    if changes.iter().all(|known| known.from != change.from) {
+                        changes.push(change);
+                    }
+                }
+                Ok(None) => {}
+                Err(refusal) => self.refuse(written, &target.change(), refusal),
+            }
+        }
+        for (record, (change, changes)) in copies {
+            (self.findings.met_unknown, self.findings.may_erase_evidence) = (true, true);
+            let steps = vec![(record, Action::Override { record: record.id, changes })];
+            self.fix(
+                record,
+                &change,
+                steps,
+                "Passed an adapted copy, as other code needs the original.",
+                Evidence::Old,
+            );
+        }
+    }
+
+    /// The expression to copy, and how the copy differs.
+    fn copy(&mut self, slot: Slot, target: &Target) -> Result<Option<(At, Overridden)>, Refusal> {
+        const SHARED: &str = "Other code uses the same object and needs it as it is. Give the SDK an object of its own.";
+        let (property, entries) = (target.property(), self.entries_of(slot));
+        let from =
+            entries.first().map_or(self.spelled(&property.name), |found| found.name.to_owned());
+        let to = match &property.fate {
+            PropertyFate::Kept => from.clone(),
+            PropertyFate::Renamed(new) => self.respell(&from, &property.name, new),
+            PropertyFate::Removed(advice) => {
+                return Err(describe::removal(advice, "Stop passing it."));
+            }
+            _ => return Err(Refusal::old(SHARED)),
+        };
+        let mut values: Vec<Value> =
+            entries.iter().flat_map(|found| self.flow.values(found.entry.value)).copied().collect();
+        let mut detours: BTreeSet<Option<At>> = entries.iter().map(|found| found.through).collect();
+        for part in self.sinks[slot.0].contents.unseen.clone() {
+            let held = self.unseen_values(&part, &from);
+            detours.extend((!held.is_empty()).then_some(part.through));
+            values.extend(held);
+        }
+        let written = self.sinks[slot.0].written;
+        let (record, alone) = match (detours.first().copied().flatten(), written) {
+            (Some(only), _) if detours.len() == 1 => (only, true),
+            (_, Some(whole)) if detours.iter().any(Option::is_some) && !self.is_keywords(whole) => {
+                (whole, false)
+            }
+            _ => return Err(Refusal::old(SHARED)),
+        };
+        let holders = self.flow.values(record).to_vec();
+        if holders.iter().any(|holder| {
+            holder.timing.is_deferred() || self.flow.container_of(*holder) == Some(ObjectKind::List)
+        }) {
+            return Err(Refusal::old(SHARED));
+        }
+        let base_optional = holders.iter().any(|holder| holder.is_absent());
+        let optional =
+            base_optional || holders.iter().any(|&holder| self.flow.may_lack(holder, &from));
+        values.extend(optional.then_some(Value::from(Kind::Undefined)));
+        let op =
+            self.write_adapter(&values, &property.shift, Presence::of(&values))?.map(|(op, _)| op);
+        Ok((op.is_some() || from != to)
+            .then_some((record, Overridden { from, to, op, optional, base_optional, alone })))
+    }
+
+    pub(super) fn is_keywords(&self, record: At) -> bool {
+        let module = self.program.module(record);
+        matches!(module.parent_expr(record.id), Some(Expr::Call { keywords, .. }) if *keywords == Some(record.id))
+    }
+}
+
+fn slot(demand: &Demand) -> Slot {
+    (demand.sink, demand.target.index)
+}

@@ -1,0 +1,208 @@
+//! Places where a changed property may be involved, but the code does not show it.
+
+use rustc_hash::FxHashSet;
+
+use super::Sites;
+use super::demands::successor;
+use super::describe::{self, is_changed};
+use super::outcome::{Change, Refusal};
+use crate::analyze::{Exposure, Kind, Type, Unseen};
+use crate::api::Name;
+use crate::plan::{Fate, PropertyFate, RecordId, SymbolKind};
+
+/// How many nested types are searched for changes. Some SDKs nest thousands.
+const MAX_RECORDS: usize = 300;
+
+impl<'a> Sites<'a> {
+    /// Each change in a record or below it, nearest first, with the name of its property.
+    pub(super) fn changes_in(&mut self, root: RecordId) -> Vec<(Name, Change)> {
+        if let Some(known) = self.known_changes.get(&root) {
+            return known.clone();
+        }
+        let (mut ids, mut changes) = (vec![root], Vec::new());
+        let mut next = 0;
+        while let Some(&id) = ids.get(next).filter(|_| next < MAX_RECORDS) {
+            next += 1;
+            let record = self.flow.record(id);
+            for property in &record.properties {
+                if is_changed(property) {
+                    changes
+                        .push((property.name.clone(), describe::property(&record.owner, property)));
+                }
+                let nested = property.shift.nested_record().filter(|nested| !ids.contains(nested));
+                ids.extend(nested.filter(|_| !matches!(property.fate, PropertyFate::Removed(_))));
+            }
+        }
+        self.known_changes.insert(root, changes.clone());
+        changes
+    }
+
+    /// The first change below a record to a property that the program has a word for.
+    fn mentioned_change(&mut self, record: RecordId) -> Option<Change> {
+        let changes = self.changes_in(record);
+        self.findings.met_unknown |= !changes.is_empty();
+        let program = self.program;
+        let words: &FxHashSet<&str> = self
+            .words
+            .get_or_init(|| program.expressions().filter_map(|at| program.word(at)).collect());
+        changes
+            .into_iter()
+            .find(|(name, _)| {
+                words.contains(name.camel.as_str()) || words.contains(name.snake.as_str())
+            })
+            .map(|found| found.1)
+    }
+
+    /// Reports what is missing from a record, and the parts of it that we cannot see.
+    pub(super) fn check_sink(&mut self, index: usize) {
+        let sink = &self.sinks[index];
+        let (record, expectation) = (sink.record.clone(), sink.expectation.clone());
+        let site = sink.written.filter(|&at| !self.is_keywords(at)).unwrap_or(expectation.place);
+        let is_untyped = |part: &&Unseen| match part.value.kind {
+            Kind::Data => true,
+            Kind::Unknown | Kind::Named(_) => {
+                part.value.ty.is_none_or(|ty| matches!(self.flow.ty(ty), Type::Map(_)))
+            }
+            _ => false,
+        };
+        let unseen: Vec<Unseen> = sink.contents.unseen.iter().filter(is_untyped).cloned().collect();
+        let is_set = |name: &Name| {
+            sink.contents.entries.iter().any(|found| {
+                let old = record.properties.iter().find(|property| property.name.is(found.name));
+                name.is(found.name)
+                    || successor(&record, &name.camel)
+                        .is_some_and(|property| property.name.is(found.name))
+                    || old.is_some_and(|old| match &old.fate {
+                        PropertyFate::MovedInto { parent, .. } => parent == name,
+                        PropertyFate::Dissolved(members) => {
+                            members.iter().any(|(_, new)| new == name)
+                        }
+                        _ => false,
+                    })
+            })
+        };
+        let is_typed =
+            sink.contents.unseen.len() > unseen.len() && sink.contents.objects.is_empty();
+        let missing: Vec<_> = record
+            .newly_required
+            .iter()
+            .filter(|name| expectation.is_complete && !is_typed && !is_set(name))
+            .collect();
+        let id = sink.id;
+        for name in missing {
+            let change = Change {
+                kind: "now-required",
+                text: format!("{}.{} is now required", record.owner, name.camel),
+                group: None,
+            };
+            let reason = format!("Set `{}`.", self.spelled(name));
+            self.refuse(
+                site,
+                &change,
+                if unseen.is_empty() { Refusal::old(reason) } else { Refusal::assumed(reason) },
+            );
+        }
+        let Some((part, id)) = unseen.first().zip(id) else { return };
+        let visible = |(name, _): &(Name, Change)| {
+            !unseen.iter().all(|part| part.hidden.iter().any(|hidden| name.is(hidden)))
+        };
+        let any = self.changes_in(id).into_iter().find(visible).map(|found| found.1);
+        // Data from outside can set a property that the program itself never names.
+        let is_certain =
+            expectation.group.is_some() || unseen.iter().any(|part| part.value.kind == Kind::Data);
+        let change = if is_certain { any } else { any.and(self.mentioned_change(id)) };
+        if let Some(change) = change {
+            let reason = "These arguments come from code or data that sdkshift cannot see. Check whether they set it.";
+            let change = Change { group: expectation.group, ..change };
+            self.refuse(part.through.unwrap_or(site), &change, Refusal::assumed(reason).blocking());
+        }
+    }
+
+    pub(super) fn report_escapes(&mut self) {
+        for read in self.flow.reads.clone().into_iter().filter(|read| read.property.is_none()) {
+            if let Some(change) = self.mentioned_change(read.record) {
+                self.refuse(read.at, &change, Refusal::assumed("The property read here is chosen when the program runs. Check whether it can be this one."));
+            }
+        }
+        for (value, leak) in self.flow.sdk_leaks().to_vec() {
+            let is_resource =
+                value.ty.is_some_and(|ty| matches!(self.flow.ty(ty), Type::Resource(_)));
+            let record = match (value.kind, value.ty.map(|ty| self.flow.ty(ty))) {
+                (Kind::Named(path), _) => {
+                    self.flow.symbol(path).and_then(|symbol| match symbol.kind {
+                        SymbolKind::Resource { inputs: record, .. }
+                        | SymbolKind::Function { arguments: record, .. } => Some(record),
+                        _ => None,
+                    })
+                }
+                (_, Some(Type::Resource(record))) => Some(*record),
+                (_, Some(Type::Sdk(shift, _))) => shift.nested_record(),
+                _ => None,
+            };
+            let Some(record) = record else { continue };
+            let is_whole = is_resource || self.flow.sdk_calls().iter().any(|call| matches!(call.symbol.kind, SymbolKind::Function { result, .. } if result == record));
+            match leak.exposure {
+                Exposure::Observed => {}
+                Exposure::Escaped => {
+                    if let Some(change) = self.mentioned_change(record) {
+                        let reason = "It is handed to code that sdkshift cannot see. Check whether that code uses the property.";
+                        self.refuse(leak.place, &change, Refusal::assumed(reason));
+                    }
+                }
+                Exposure::Exported => match self.changes_in(record).first() {
+                    Some(_) if is_whole => self.note_export(record),
+                    Some((_, change)) => {
+                        let reason = "A stack output holds this object, so other stacks will see its new shape. Check them, or export the old shape.";
+                        self.refuse(leak.place, change, Refusal::assumed(reason));
+                    }
+                    None => {}
+                },
+            }
+        }
+    }
+
+    /// A statement that did not parse may hide a site.
+    pub(super) fn report_syntax_errors(&mut self) {
+        let program = self.program;
+        for (unit, found) in (0..).zip(&program.units) {
+            for &span in &found.module.broken {
+                self.findings.met_unknown = true;
+                let text = String::from_utf8_lossy(span.of(&found.module.file.bytes));
+                if !self.has_outcome_in(unit, span)
+                    && let Some(change) = self.change_named_in(&text)
+                {
+                    let reason = "This statement has a syntax error, or syntax that sdkshift cannot parse. Check it by hand.";
+                    self.refuse_span(unit, span, &change, Refusal::assumed(reason));
+                }
+            }
+        }
+    }
+
+    fn change_named_in(&mut self, text: &str) -> Option<Change> {
+        let program = self.program;
+        let dotted = text.split(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | '.')));
+        let paths: Vec<Vec<&str>> = dotted.map(|path| path.split('.').collect()).collect();
+        let mut symbols: Vec<_> =
+            program.expressions().filter_map(|at| self.symbol_at(at)).collect();
+        for path in paths.iter().filter(|path| path.len() > 1) {
+            for symbol in
+                (0..2).filter_map(|skip| program.language.symbol(program.migration, &path[skip..]))
+            {
+                if symbol.fate != Fate::Kept {
+                    return Some(Change {
+                        kind: "removed",
+                        text: format!("{} was renamed or removed", symbol.path),
+                        group: None,
+                    });
+                }
+                symbols.push(symbol);
+            }
+        }
+        let records = symbols.iter().flat_map(|symbol| symbol.kind.records());
+        let changes: Vec<_> = records.flat_map(|record| self.changes_in(record)).collect();
+        changes
+            .into_iter()
+            .find(|(name, _)| paths.iter().flatten().any(|word| name.is(word)))
+            .map(|found| found.1)
+    }
+}

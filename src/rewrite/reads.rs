@@ -1,0 +1,417 @@
+//! Code that reads a changed property keeps its meaning: the access gets the new name, and the
+//! value is adapted back to its old shape, once, so that its consumers stay as they are.
+
+use std::collections::BTreeMap;
+
+use super::Sites;
+use super::adapters::Presence;
+use super::consumers::{Consumer, ReadState};
+use super::demands::Target;
+use super::describe::{self, is_changed};
+use super::outcome::{Refusal, Steps};
+use crate::analyze::{At, Kind, Timing, Value, changes_outline};
+use crate::api::{Scalar, Side};
+use crate::ir::{AccessForm, Expr, Fallback};
+use crate::lang::{Action, Method, Op};
+use crate::plan::{PropertyFate, Shift};
+use crate::report::Evidence;
+use crate::text::Layer;
+
+const AMBIGUOUS: &str = "The same code also handles other objects, whose property has not changed. Separate the two, then run again.";
+
+impl Sites<'_> {
+    pub(super) fn migrate_reads(&mut self) {
+        let mut accesses: BTreeMap<At, Vec<Target>> = BTreeMap::new();
+        for read in self.flow.reads.clone() {
+            let record = self.flow.record(read.record);
+            accesses.entry(read.at).or_default().extend(read.property.map(|index| Target {
+                record,
+                index,
+                group: None,
+            }));
+        }
+        let holders = self.holders();
+        let mut uses: BTreeMap<At, Vec<At>> = BTreeMap::new();
+        for &read in holders.keys() {
+            uses.entry(self.source_of(read)).or_default().push(read);
+        }
+        for (access, targets) in accesses {
+            let Some(target) = targets.iter().find(|target| is_changed(target.property())) else {
+                targets
+                    .first()
+                    .into_iter()
+                    .for_each(|target| self.check_now_optional(access, target));
+                continue;
+            };
+            (self.findings.met_unknown, self.findings.may_erase_evidence) = (true, true);
+            let mut reads = uses.remove(&access).unwrap_or_default();
+            reads.sort_unstable();
+            let is_clear = targets.iter().all(|other| other.agrees_with(target))
+                && !self.may_read_other(access, target);
+            let reads: Vec<_> =
+                reads.iter().map(|read| (*read, holders[read].as_slice())).collect();
+            match self.read_steps(access, target, &reads) {
+                Ok(steps) if steps.is_empty() => {}
+                Ok(_) if !is_clear => {
+                    self.refuse(access, &target.change(), Refusal::assumed(AMBIGUOUS))
+                }
+                Ok(steps) => {
+                    let is_kept = target.property().fate == PropertyFate::Kept;
+                    let evidence = if is_kept { Evidence::Assumed } else { Evidence::Old };
+                    self.fix(
+                        access,
+                        &target.change(),
+                        steps,
+                        "Read it so that its users see what they saw before.",
+                        evidence,
+                    );
+                }
+                Err(refusal) => self.refuse(access, &target.change(), refusal),
+            }
+        }
+    }
+
+    /// The access, or typed variable, that a read gets its value from.
+    fn source_of(&self, read: At) -> At {
+        let Expr::Name { binds, .. } = self.program.expr(read) else { return read };
+        let mut held = binds.iter().flat_map(|&bind| self.flow.values(read.with(bind)));
+        held.find_map(|value| if let Kind::Held(source) = value.kind { Some(source) } else { None })
+            .unwrap_or(read)
+    }
+
+    fn may_read_other(&self, access: At, target: &Target) -> bool {
+        let is_sdk = |value: &Value| {
+            value.is_absent() || matches!(value.kind, Kind::Read(_) | Kind::Held(_))
+        };
+        if changes_outline(&target.property().shift) {
+            return !self.flow.values(access).iter().all(is_sdk);
+        }
+        let Expr::Access { base, .. } = self.program.expr(access) else { return false };
+        let is_foreign = |value: &Value| {
+            value.ty.is_none() && matches!(value.kind, Kind::Unknown | Kind::Data | Kind::Foreign)
+        };
+        let is_own = |value: &Value| {
+            value.ty.is_none()
+                && !self.flow.may_lack(*value, &self.spelled(&target.property().name))
+        };
+        self.flow.values(access.with(*base)).iter().any(|value| is_foreign(value) || is_own(value))
+    }
+
+    fn read_steps(
+        &mut self,
+        access: At,
+        target: &Target,
+        reads: &[(At, &[At])],
+    ) -> Result<Steps, Refusal> {
+        let property = target.property();
+        let mut steps = self.address_steps(access, target)?;
+        if let Some(Expr::Choice { when: Fallback::Undefined, right, .. }) =
+            self.program.module(access).parent_expr(access.id)
+            && target.record.side == Side::Input
+        {
+            steps.extend(self.reshape(access.with(*right), &property.shift, property)?.steps);
+        }
+        let is_held = |(value, _): &(Value, _)| value.kind == Kind::Held(access);
+        if self.flow.sdk_leaks().iter().any(is_held) {
+            return Err(Refusal::assumed(
+                "It is exported straight from a pattern. Export a value of the old shape.",
+            ));
+        }
+        for &(read, holders) in reads {
+            let consumers: Vec<_> = holders
+                .iter()
+                .map(|&holder| self.consumer(read, holder, &property.shift))
+                .collect();
+            let is_evidently_old = property.fate != PropertyFate::Kept
+                && consumers
+                    .iter()
+                    .any(|found| !matches!(found, Consumer::Passing | Consumer::SameInput));
+            let state = if is_evidently_old {
+                ReadState::Old
+            } else {
+                self.read_state(&property.shift, &consumers)
+            };
+            self.read_states.insert(read, state);
+            if state == ReadState::Old && !matches!(property.fate, PropertyFate::Dissolved(_)) {
+                if read != access && self.is_reassigned(read) {
+                    return Err(Refusal::assumed(AMBIGUOUS));
+                }
+                steps.extend(self.adapter_steps(read, access, target, holders, &consumers)?);
+            }
+        }
+        Ok(steps)
+    }
+
+    fn is_reassigned(&self, name: At) -> bool {
+        matches!(self.program.expr(name), Expr::Name { binds, .. } if binds.len() > 1)
+    }
+
+    /// The key of `a.key`, `a["key"]`, `a.get("key")` or `getattr(a, "key")`.
+    fn key_read_by(&self, access: At, target: &Target) -> Option<At> {
+        let candidates = match self.program.expr(access) {
+            Expr::Access { key, .. } => std::slice::from_ref(key),
+            Expr::Call { args, .. } => args,
+            _ => return None,
+        };
+        let is_key =
+            |key: &At| self.program.word(*key).is_some_and(|word| target.property().name.is(word));
+        candidates.iter().map(|&id| access.with(id)).find(is_key)
+    }
+
+    /// The steps that make the access find the property where it now is.
+    fn address_steps(&mut self, access: At, target: &Target) -> Result<Steps, Refusal> {
+        let (module, property) = (self.program.module(access), target.property());
+        let by_hand = || Refusal::old("It is not read by name here. Change the read by hand.");
+        let rename = |key: Option<At>, old, new| {
+            let key = key.ok_or_else(by_hand)?;
+            let to = self.respell(self.program.word(key).unwrap_or_default(), old, new);
+            Ok((key, Action::RenameKey { key: key.id, to }))
+        };
+        let key = self.key_read_by(access, target);
+        let dropped = |access: At| (access, Action::DropAccess { access: access.id });
+        Ok(match (&property.fate, module.expr(access.id)) {
+            (PropertyFate::Kept, _) | (_, Expr::Bind { .. }) => Vec::new(),
+            (PropertyFate::Removed(advice), _) => {
+                return Err(describe::removal(advice, "Stop reading it."));
+            }
+            (PropertyFate::Renamed(new), _) => vec![rename(key, &property.name, new)?],
+            (
+                PropertyFate::MovedInto { parent, name },
+                Expr::Access { form: AccessForm::Dot, .. },
+            ) if !changes_outline(&property.shift) => {
+                let mut presence = Presence::of(self.flow.values(access));
+                (presence.plain, presence.null) = (false, false);
+                (presence.absent, presence.absent_inside) = (!presence.output, presence.output);
+                let op = presence.lift(Op::Member(self.spelled(name)));
+                vec![
+                    rename(key, &property.name, parent)?,
+                    (access, Action::Adapt { value: access.id, op, layer: Layer::Read }),
+                ]
+            }
+            (PropertyFate::MovedOut(new), Expr::Access { base, .. })
+                if matches!(module.expr(*base), Expr::Access { form: AccessForm::Dot, .. }) =>
+            {
+                vec![dropped(access.with(*base)), rename(key, &property.name, new)?]
+            }
+            (PropertyFate::Dissolved(members), _) => {
+                let mut steps = vec![dropped(access)];
+                let mut next = module.access_on(access.id).ok_or_else(by_hand)?;
+                if next.1 == Some("0") {
+                    steps.push(dropped(access.with(next.0)));
+                    next = module.access_on(next.0).ok_or_else(by_hand)?;
+                }
+                let (old, new) = members
+                    .iter()
+                    .find(|(old, _)| next.1.is_some_and(|name| old.is(name)))
+                    .ok_or_else(by_hand)?;
+                let Expr::Access { key, .. } = module.expr(next.0) else { return Err(by_hand()) };
+                steps.push(rename(Some(access.with(*key)), old, new)?);
+                steps
+            }
+            _ => return Err(by_hand()),
+        })
+    }
+
+    fn adapter_steps(
+        &mut self,
+        read: At,
+        access: At,
+        target: &Target,
+        holders: &[At],
+        consumers: &[Consumer],
+    ) -> Result<Steps, Refusal> {
+        let shift = &target.property().shift;
+        let mut op = old_shape(shift, target.property().is_optional)?;
+        let inner = self.uses_in_callback(read, holders, consumers);
+        if matches!(shift, Shift::Unwrap(inner) if !changes_outline(inner))
+            && let Some(steps) = self.drop_indexes(read, &inner)
+        {
+            return Ok(steps);
+        }
+        let site = match inner[..] {
+            // One adapter inside the callback reads better than two callbacks in a row.
+            [(only, _)]
+                if matches!(shift, Shift::Wrap(_))
+                    && !self.program.module(only).is_presence_test(only.id) =>
+            {
+                only
+            }
+            _ => read,
+        };
+        let mut presence = Presence::of(self.flow.values(site));
+        let is_optional = target.property().is_optional || target.property().was_optional;
+        if presence.output {
+            // An access to something absent has already failed or been cut short.
+            (presence.absent, presence.plain, presence.absent_inside) = (false, false, is_optional);
+        } else if self.program.module(site).is_dereferenced(site.id)
+            || self.program.module(site).is_known_present(site.id)
+        {
+            presence.absent = false;
+            op = old_shape(shift, false)?;
+        }
+        if target.record.side == Side::Input && !presence.output {
+            op = self.input_adapter(access, shift, op, &mut presence)?;
+        } else {
+            op = presence.lift(op);
+        }
+        Ok(vec![(site, Action::Adapt { value: site.id, op, layer: Layer::Read })])
+    }
+
+    /// An input that is read back is whatever the program wrote to it.
+    fn input_adapter(
+        &self,
+        access: At,
+        shift: &Shift,
+        op: Op,
+        presence: &mut Presence,
+    ) -> Result<Op, Refusal> {
+        let written = Presence::of(self.flow.written_behind(access));
+        let is_unseen = self.flow.written_behind(access).is_empty();
+        if op == Op::Wrap {
+            return Ok(presence.lift(op));
+        }
+        if written.output || written.promise || is_unseen {
+            (presence.plain, presence.output) = (true, true);
+            return match written.plain || is_unseen {
+                false => Ok(presence.lift(op)),
+                true => Err(Refusal::assumed(
+                    "It may be a plain value or an Output here. Change its users by hand.",
+                )),
+            };
+        }
+        match shift {
+            Shift::Wrap(inner) => {
+                let element = if let Shift::Scalar(kind) = **inner { kind } else { Scalar::String };
+                let is_scalar = self
+                    .flow
+                    .written_behind(access)
+                    .iter()
+                    .all(|&value| value.is_absent() || self.flow.scalar_of(value).is_some());
+                Ok(if is_scalar {
+                    Op::Plain { element, op: presence.lift(op).into() }
+                } else {
+                    presence.lift(op)
+                })
+            }
+            _ => Ok(presence.lift(op)),
+        }
+    }
+
+    /// The uses of the parameter in `read.apply(parameter => ...)`, if it is that simple.
+    fn uses_in_callback(
+        &self,
+        read: At,
+        holders: &[At],
+        consumers: &[Consumer],
+    ) -> Vec<(At, Consumer)> {
+        let module = self.program.module(read);
+        let apply = module
+            .access_on(read.id)
+            .filter(|&(id, _)| self.flow.method_called(read.with(id)) == Some(Method::Apply));
+        let call = apply.and_then(|(id, _)| module.call_of(id)).map(|id| module.expr(id));
+        let Some(Expr::Call { args, .. }) = call else { return Vec::new() };
+        let Some(Expr::Function(callback)) = args.first().map(|&id| module.expr(id)) else {
+            return Vec::new();
+        };
+        let Some(&parameter) = callback.parts.first() else { return Vec::new() };
+        if !matches!(module.expr(parameter), Expr::Bind { annotation: None, name, .. } if !name.is_empty())
+        {
+            return Vec::new();
+        }
+        let names = holders.iter().zip(consumers).filter_map(|(&holder, &consumer)| {
+            match self.program.expr(holder) {
+                Expr::Name { binds, .. }
+                    if holder.unit == read.unit && binds.contains(&parameter) =>
+                {
+                    Some((holder, consumer, binds.len()))
+                }
+                _ => None,
+            }
+        });
+        let names: Vec<_> = names.collect();
+        let is_steady = names.iter().all(|&(_, _, binds)| binds == 1);
+        names
+            .into_iter()
+            .filter(|_| is_steady)
+            .map(|(name, consumer, _)| (name, consumer))
+            .collect()
+    }
+
+    /// Where the old list was only ever asked for its first item, that is now the value itself.
+    fn drop_indexes(&self, read: At, in_callback: &[(At, Consumer)]) -> Option<Steps> {
+        let module = self.program.module(read);
+        let uses: Vec<At> = if in_callback.is_empty() {
+            vec![read]
+        } else {
+            in_callback.iter().map(|found| found.0).collect()
+        };
+        let mut steps = Vec::new();
+        for name in uses.into_iter().filter(|name| !module.is_presence_test(name.id)) {
+            let (access, key) = module.access_on(name.id)?;
+            if key != Some("0")
+                || !matches!(module.expr(access), Expr::Access { form: AccessForm::Index, .. })
+            {
+                return None;
+            }
+            steps.push((read.with(access), Action::DropAccess { access }));
+        }
+        (!steps.is_empty()).then_some(steps)
+    }
+
+    /// A compiler refuses an output that is now optional where an input is required.
+    fn check_now_optional(&mut self, access: At, target: &Target) {
+        let property = target.property();
+        let is_typed = self.program.module(access).checks_absence;
+        if target.record.side != Side::Output
+            || property.was_optional
+            || !property.is_optional
+            || !is_typed
+        {
+            return;
+        }
+        let module = self.program.module(access);
+        let item =
+            module.parent(access.id).filter(|&list| matches!(module.expr(list), Expr::List(_)));
+        let is_required = |value: At| {
+            self.live_demands(value)
+                .iter()
+                .any(|demand| item.is_some() || !demand.target.property().is_optional)
+        };
+        let is_lifted = self.flow.values(access).iter().any(|value| value.timing == Timing::Output);
+        let is_dereferenced = module.is_dereferenced(access.id)
+            && self.flow.method_called(
+                access.with(module.access_on(access.id).map_or(access.id, |found| found.0)),
+            ) != Some(Method::Apply);
+        if is_required(access.with(item.unwrap_or(access.id)))
+            || (is_dereferenced && (is_lifted || !module.is_known_present(access.id)))
+        {
+            let mut change = target.change();
+            (change.kind, change.text) = (
+                "now-optional",
+                format!("{}.{} may now be absent", target.record.owner, property.name.camel),
+            );
+            self.refuse(access, &change, Refusal::assumed("It is used where a value is required. Give a default, or assert that it is there."));
+        }
+    }
+}
+
+/// The adapter from a present value of the new type to the old one.
+fn old_shape(shift: &Shift, maybe_empty: bool) -> Result<Op, Refusal> {
+    let inside =
+        |inner: &Shift| changes_outline(inner).then(|| old_shape(inner, maybe_empty)).transpose();
+    Ok(match shift {
+        Shift::Wrap(inner) => match inside(inner)? {
+            Some(op) => Op::Then(
+                Op::First { maybe_empty }.into(),
+                Op::IfPresent { null: false, op: op.into() }.into(),
+            ),
+            None => Op::First { maybe_empty },
+        },
+        Shift::Unwrap(inner) => {
+            inside(inner)?.map_or(Op::Wrap, |op| Op::Then(op.into(), Op::Wrap.into()))
+        }
+        Shift::List(inner) => Op::Each(old_shape(inner, maybe_empty)?.into()),
+        Shift::Convert { from: Some(from), to } => Op::Convert { from: *to, to: *from },
+        _ => return Err(Refusal::assumed("No conversion is safe. Change the code that uses it.")),
+    })
+}

@@ -1,0 +1,213 @@
+//! Giving one written value its new shape, in the plainest form that is provably right.
+
+use super::Sites;
+use super::adapters::{Presence, SEVERAL_IN_ONE, converted, fits};
+use super::consumers::ReadState;
+use super::outcome::{Refusal, Steps};
+use crate::analyze::{At, Kind, Value};
+use crate::ir::{Expr, ExprId, Fallback, Operator};
+use crate::lang::{Action, Intrinsic, Method, Op};
+use crate::plan::{Property, Shift};
+use crate::report::Evidence;
+use crate::text::Layer;
+
+/// The steps that reshape a value; none if it is right already.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Reshaping {
+    pub steps: Steps,
+    pub is_evident: bool,
+}
+
+impl Reshaping {
+    fn of(at: At, action: Action, evidence: Evidence) -> Self {
+        Self { steps: vec![(at, action)], is_evident: evidence == Evidence::Old }
+    }
+
+    fn and(mut self, other: Self) -> Self {
+        self.steps.extend(other.steps);
+        self.is_evident |= other.is_evident;
+        self
+    }
+
+    pub fn evidence(&self) -> Evidence {
+        if self.is_evident { Evidence::Old } else { Evidence::Assumed }
+    }
+}
+
+impl Sites<'_> {
+    pub(super) fn reshape(
+        &mut self,
+        at: At,
+        shift: &Shift,
+        property: &Property,
+    ) -> Result<Reshaping, Refusal> {
+        let module = self.program.module(at);
+        if !shift.affects_value() || module.is_absent(at.id) || self.is_new_read(at) {
+            return Ok(Reshaping::default());
+        }
+        let bare = self.program.bare(at);
+        match (module.expr(at.id), module.expr(bare.id), shift) {
+            (Expr::Group(inner), ..) => self.reshape(at.with(*inner), shift, property),
+            (_, Expr::List(items), Shift::Unwrap(inner)) if !self.has_spread(at, items) => {
+                match items.as_slice() {
+                    [] if !property.is_optional => {
+                        Err(Refusal::old("The list is empty, and a value is required. Give one."))
+                    }
+                    [] => {
+                        Ok(Reshaping::of(bare, Action::Unbracket { list: bare.id }, Evidence::Old))
+                    }
+                    [item] => {
+                        let item = at.with(*item);
+                        self.findings.may_erase_evidence |= self
+                            .flow
+                            .values(item)
+                            .iter()
+                            .any(|&value| self.form_of(value).is_none());
+                        let inside = self.reshape(item, inner, property)?;
+                        Ok(Reshaping::of(bare, Action::Unbracket { list: bare.id }, Evidence::Old)
+                            .and(inside))
+                    }
+                    _ => self.adapt(at, shift, property),
+                }
+            }
+            (_, Expr::List(items), Shift::List(inner) | Shift::Wrap(inner))
+                if !self.has_spread(at, items)
+                    && !matches!(shift, Shift::Wrap(inner) if matches!(**inner, Shift::List(_))) =>
+            {
+                self.reshape_all(at, items, inner, property)
+            }
+            (Expr::Literal(literal), _, Shift::Convert { to, .. }) => {
+                let is_done = self
+                    .flow
+                    .scalar_of(Kind::Literal(at).into())
+                    .is_some_and(|kind| fits(kind, *to));
+                match converted(literal, *to).filter(|_| !is_done) {
+                    Some(to) => Ok(Reshaping::of(
+                        at,
+                        Action::SetLiteral { literal: at.id, to },
+                        Evidence::Old,
+                    )),
+                    None => self.adapt(at, shift, property),
+                }
+            }
+            (Expr::Literal(_), _, Shift::Wrap(inner)) if inner.affects_value() => {
+                let outside = self.adapt(at, &Shift::Wrap(Shift::Opaque.into()), property)?;
+                Ok(outside.and(self.reshape(at, inner, property)?))
+            }
+            (Expr::Branch { then, otherwise: Some(otherwise), .. }, ..) => {
+                match self.adapt(at, shift, property) {
+                    Ok(whole)
+                        if matches!(whole.steps[..], [(_, Action::Adapt { op: Op::Wrap, .. })]) =>
+                    {
+                        Ok(whole)
+                    }
+                    _ => self.reshape_all(at, &[*then, *otherwise], shift, property),
+                }
+            }
+            // An adapted left side could change which side is taken.
+            (Expr::Choice { when, left, right }, ..) if *when != Fallback::Truthy => {
+                match self.reshape(at.with(*left), shift, property) {
+                    Ok(left) if left.steps.is_empty() => {
+                        self.reshape(at.with(*right), shift, property)
+                    }
+                    _ => self.adapt(at, shift, property),
+                }
+            }
+            (_, _, Shift::Unwrap(_)) if let Some(lists) = self.lists_put_in_output(at) => {
+                self.reshape_all(at, &lists, shift, property)
+            }
+            _ => self.adapt(at, shift, property),
+        }
+    }
+
+    fn reshape_all(
+        &mut self,
+        at: At,
+        parts: &[ExprId],
+        shift: &Shift,
+        property: &Property,
+    ) -> Result<Reshaping, Refusal> {
+        parts.iter().try_fold(Reshaping::default(), |all, &part| {
+            Ok(all.and(self.reshape(at.with(part), shift, property)?))
+        })
+    }
+
+    fn is_new_read(&self, at: At) -> bool {
+        self.read_states.get(&at) == Some(&ReadState::New)
+    }
+
+    fn has_spread(&self, at: At, items: &[ExprId]) -> bool {
+        items.iter().any(|&item| matches!(self.program.expr(at.with(item)), Expr::Spread(_)))
+    }
+
+    /// The one-item literals that `x.apply(() => [a])` or `output([a])` resolves to.
+    fn lists_put_in_output(&self, at: At) -> Option<Vec<ExprId>> {
+        let module = self.program.module(at);
+        let Expr::Call { callee, args, .. } = module.expr(at.id) else { return None };
+        let (callee, argument) = (at.with(*callee), *args.first()?);
+        let is_plain_call = module.file.bytes[module.span(callee.id).end..].starts_with(b"(");
+        let lists = match module.expr(argument) {
+            Expr::Function(function)
+                if self.flow.method_called(callee) == Some(Method::Apply)
+                    && function.annotation.is_none() =>
+            {
+                function.results.clone()
+            }
+            _ if self.flow.intrinsic_of(callee) == Some(Intrinsic::Output)
+                && !module.text(callee.id).ends_with(b"all") =>
+            {
+                vec![argument]
+            }
+            _ => return None,
+        };
+        let is_single = |&list: &ExprId| matches!(module.expr(module.bare(list)), Expr::List(items) if items.len() == 1 && !self.has_spread(at, items));
+        (is_plain_call && lists.iter().all(is_single)).then_some(lists)
+    }
+
+    fn adapt(&mut self, at: At, shift: &Shift, property: &Property) -> Result<Reshaping, Refusal> {
+        let values = match self.flow.values(at) {
+            [] => vec![Value::from(Kind::Unknown)],
+            values => values.to_vec(),
+        };
+        let mut presence = Presence::of(&values);
+        presence.absent &= !self.program.module(at).is_known_present(at.id);
+        // An absent value was an error before, and a list of one is an error now.
+        if !property.was_optional && !values.iter().any(|value| value.is_absent()) {
+            (presence.absent, presence.absent_inside) = (false, false);
+        }
+        let Some((op, evidence)) = self.write_adapter(&values, shift, presence)? else {
+            return Ok(Reshaping::default());
+        };
+        if matches!(shift, Shift::Wrap(_)) && self.is_joined_by_commas(at, 0) {
+            return Err(Refusal::old(SEVERAL_IN_ONE));
+        }
+        self.findings.may_erase_evidence |= op != Op::Wrap || evidence == Evidence::Assumed;
+        self.findings.met_unknown |= op != Op::Wrap;
+        Ok(Reshaping::of(at, Action::Adapt { value: at.id, op, layer: Layer::Reshape }, evidence))
+    }
+
+    /// `a.join(",")`, `",".join(a)` or `${a},${b}`, here or behind a few names.
+    fn is_joined_by_commas(&self, at: At, depth: usize) -> bool {
+        let module = self.program.module(at);
+        let is_comma = |id: ExprId| module.word(id).is_some_and(|text| text.trim() == ",");
+        match module.expr(module.bare(at.id)) {
+            Expr::Name { binds, .. } if depth < 3 => binds
+                .iter()
+                .any(|&bind| self.is_joined_by_commas(at.with(module.unbound(bind)), depth + 1)),
+            Expr::Call { callee, args, .. }
+                if self.flow.method_called(at.with(*callee)) == Some(Method::Join) =>
+            {
+                let Expr::Access { base, .. } = module.expr(*callee) else { return false };
+                is_comma(*base) || args.first().is_none_or(|&separator| is_comma(separator))
+            }
+            Expr::Operation { operator: Operator::Gives(_), operands } => {
+                operands.windows(2).any(|pair| {
+                    let between =
+                        module.file.bytes.get(module.span(pair[0]).end..module.span(pair[1]).start);
+                    matches!(between, Some(b"," | b"},${"))
+                })
+            }
+            _ => false,
+        }
+    }
+}

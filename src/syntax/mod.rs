@@ -1,0 +1,124 @@
+//! Parsing, and the lowering that all languages share.
+//!
+//! A language's query gives each node a `Form`. A form's parts are the node's named children
+//! in order, without comments and without those captured as `@ignore`.
+
+mod definitions;
+mod form;
+mod lower;
+
+use std::cell::RefCell;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+use tree_sitter::{Node, Parser, Query, QueryCursor, StreamingIterator, Tree};
+
+pub use definitions::Binding;
+pub use form::Form;
+pub use lower::{Dialect, Lowerer};
+
+use crate::ir::Module;
+use crate::text::{SourceFile, Span};
+
+/// How deep a syntax tree may be. Each operator of a long chain is a level.
+pub const MAX_DEPTH: usize = 2000;
+
+pub struct Grammar {
+    language: fn() -> tree_sitter::Language,
+    query_text: &'static str,
+    /// The compiled query, and the form of each of its captures.
+    query: OnceLock<(Query, Vec<Form>)>,
+}
+
+thread_local! {
+    static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
+}
+
+impl Grammar {
+    pub const fn new(language: fn() -> tree_sitter::Language, query_text: &'static str) -> Self {
+        Self { language, query_text, query: OnceLock::new() }
+    }
+
+    /// Lowers a file, or only the given statements of it. `Err` is why it must be skipped.
+    pub fn lower(
+        &self,
+        file: &Arc<SourceFile>,
+        only: Option<&[Span]>,
+        dialect: &'static dyn Dialect,
+    ) -> Result<Module, String> {
+        let tree = self.parse(&file.bytes, only);
+        let forms = self.forms(&tree, &file.bytes);
+        let broken = broken_statements(tree.root_node(), &forms);
+        let mut module = Lowerer::new(file, &tree, forms, dialect)
+            .run()
+            .ok_or_else(|| format!("The code is nested more than {MAX_DEPTH} levels deep."))?;
+        module.broken = broken;
+        module.resolve_names();
+        Ok(module)
+    }
+
+    fn parse(&self, source: &[u8], only: Option<&[Span]>) -> Tree {
+        let range = |span: &Span| tree_sitter::Range {
+            start_byte: span.start,
+            end_byte: span.end,
+            // Only byte offsets are used, and each range starts a line.
+            start_point: tree_sitter::Point::new(span.start, 0),
+            end_point: tree_sitter::Point::new(span.end, 0),
+        };
+        let ranges: Vec<_> = only.unwrap_or_default().iter().map(range).collect();
+        PARSER.with_borrow_mut(|parser| {
+            parser.set_language(&(self.language)()).expect("the grammar is built in");
+            parser.set_included_ranges(&ranges).expect("the ranges are in order");
+            parser.parse(source, None).expect("parsing is never cancelled")
+        })
+    }
+
+    fn forms<'t>(&self, tree: &'t Tree, source: &[u8]) -> Forms<'t> {
+        let (query, by_capture) = self.query.get_or_init(|| {
+            let query = Query::new(&(self.language)(), self.query_text).expect("a valid query");
+            let forms = query.capture_names().iter().map(|name| Form::named(name)).collect();
+            (query, forms)
+        });
+        let mut forms = Forms::default();
+        let mut cursor = QueryCursor::new();
+        cursor.set_max_start_depth(Some(MAX_DEPTH as u32));
+        let mut matches = cursor.matches(query, tree.root_node(), source);
+        while let Some(found) = matches.next() {
+            for capture in found.captures() {
+                match by_capture[capture.index as usize] {
+                    Form::Misparsed => forms.misparsed.push(capture.node),
+                    form => drop(forms.by_node.insert(capture.node.id(), form)),
+                }
+            }
+        }
+        forms
+    }
+}
+
+#[derive(Default)]
+struct Forms<'t> {
+    by_node: FxHashMap<usize, Form>,
+    misparsed: Vec<Node<'t>>,
+}
+
+/// The statement around each syntax error, or only its head if the error comes before its body.
+fn broken_statements(root: Node, forms: &Forms) -> Vec<Span> {
+    let holds_statements =
+        |node: Node| forms.by_node.get(&node.id()).is_some_and(|form| form.holds_statements());
+    let mut broken: Vec<Span> = Vec::new();
+    let mut cursor = root.walk();
+    let mut pending = vec![(root, root)];
+    while let Some((node, statement)) = pending.pop() {
+        if node.is_error() || node.is_missing() {
+            let body = statement.child_by_field_name("body").map(|body| body.start_byte());
+            let end = body.filter(|&body| body >= node.end_byte()).unwrap_or(statement.end_byte());
+            broken.push(Span::new(statement.start_byte(), end));
+        } else {
+            let faulty = node.children(&mut cursor).filter(Node::has_error);
+            pending.extend(faulty.map(|c| (c, if holds_statements(node) { c } else { statement })));
+        }
+    }
+    broken.sort_unstable();
+    broken.dedup();
+    broken
+}
