@@ -115,7 +115,7 @@ fn moving_into_and_out_of_a_map() {
 #[test]
 fn appending() {
     check(
-        |x| x.value.append(word("b"), word("c")),
+        |x| x.value.append(&[(word("b"), word("c"))]),
         &[
             ("x:\n  a: 1 # why\ny: 2\n", "x:\n  a: 1 # why\n  b: c\ny: 2\n"),
             ("x: {a: 1}", "x: {a: 1, b: c}"),

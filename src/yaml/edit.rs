@@ -30,8 +30,8 @@ impl<'d> Node<'d> {
     pub fn replace(self, value: &Value<'d>) -> Option<Edit> {
         let writer = Writer::at(self);
         let marked =
-            self.data().marked.filter(|_| !value.olds().iter().any(|old| old.id == self.id));
-        let is_marked = |old: &Node| old.data().marked.is_some() || old.kind() == Kind::Alias;
+            self.marks().filter(|_| !value.olds().iter().any(|old| old.id == self.id && !old.unmarked));
+        let is_marked = |old: &Node| old.marks().is_some() || old.kind() == Kind::Alias;
         if marked.is_some() && matches!(value, Value::Old(old) if is_marked(old)) {
             return None;
         }
@@ -58,10 +58,10 @@ impl<'d> Node<'d> {
         })
     }
 
-    /// Adds an entry at the end of a map.
-    pub fn append(self, key: Value<'d>, value: Value<'d>) -> Option<Edit> {
+    /// Adds entries at the end of a map.
+    pub fn append(self, entries: &[(Value<'d>, Value<'d>)]) -> Option<Edit> {
         let writer = Writer::at(self);
-        let entry = writer.entries(self, &[(key, value)])?;
+        let entry = writer.entries(self, entries).filter(|_| !self.lacks_braces())?;
         let last = self.written().last().map(|entry| entry.span().end);
         Some(match (self.style(), last) {
             (Style::Block, Some(end)) => {
@@ -87,23 +87,31 @@ impl<'d> Node<'d> {
 impl<'d> Entry<'d> {
     /// Puts other entries, or none, in its place. Its comments stay.
     pub fn replace(self, entries: &[(Value<'d>, Value<'d>)]) -> Option<Edit> {
+        self.give_way(entries, &Value::Map(entries.to_vec()))
+    }
+
+    /// Removes it, leaving the comments inside its value to the edit that writes that elsewhere.
+    pub fn cut(self) -> Option<Edit> {
+        self.give_way(&[], &Value::Old(self.value))
+    }
+
+    fn give_way(self, entries: &[(Value<'d>, Value<'d>)], carried: &Value) -> Option<Edit> {
         let map = self.key.parent().filter(|map| !map.lacks_braces())?;
         let (writer, source) = (Writer::at(map), &map.document.source);
-        let value = Value::Map(entries.to_vec());
         let spans: Vec<Span> = map.written().map(|entry| entry.span()).collect();
         let at = spans.iter().position(|&span| span == self.span())?;
         let Span { start, end } = self.span();
         let before = &source[line_start(source, start)..start];
         let (span, text) = match spans.get(at + 1) {
             _ if !entries.is_empty() => (self.span(), writer.entries(map, entries)?),
-            None if at == 0 => return map.replace(&value),
+            None if at == 0 => return map.replace(&Value::Map(Vec::new())),
             _ if map.style() == Style::Block
                 && before.trim_ascii().is_empty()
                 && start > before.len() =>
             {
                 let above = line_end(source, line_start(source, start - before.len() - 1));
                 let lines = Span::new(above, line_end(source, end));
-                let comments = writer.lost(lines, &value).into_iter();
+                let comments = writer.lost(lines, carried).into_iter();
                 let kept = comments.map(|comment| template![writer.line(map.column()), comment]);
                 let text = kept.fold(Template::default(), Template::then);
                 return Some(Edit::new(lines, Layer::Entry, text));
@@ -111,7 +119,7 @@ impl<'d> Entry<'d> {
             Some(next) => (Span::new(start, next.start), Template::default()),
             None => (Span::new(spans[at - 1].end, end), Template::default()),
         };
-        let comments = writer.lost(span, &value).into_iter();
+        let comments = writer.lost(span, carried).into_iter();
         let gap = if span.start < start { " " } else { "" };
         let kept = comments.map(|comment| template![gap, comment, writer.line(self.key.column())]);
         Some(Edit::new(
@@ -220,7 +228,7 @@ impl<'d> Writer<'d> {
         let text = match value {
             Value::Old(old) if old.is_block_collection() => {
                 let text = shifted(old.span(), column, old.column());
-                if old.data().marked.is_some() {
+                if old.marks().is_some() {
                     return inline(text);
                 }
                 text

@@ -63,6 +63,8 @@ pub enum Style {
 pub struct Node<'d> {
     document: &'d Document,
     pub id: usize,
+    /// Whether it stands for the content alone, without the anchor and tag.
+    unmarked: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -77,7 +79,7 @@ impl Document {
     }
 
     pub fn node(&self, id: usize) -> Node<'_> {
-        Node { document: self, id }
+        Node { document: self, id, unmarked: false }
     }
 
     pub fn roots(&self) -> impl Iterator<Item = Node<'_>> {
@@ -96,16 +98,25 @@ impl<'d> Node<'d> {
     }
 
     fn other(self, id: usize) -> Self {
-        Self { id, ..self }
+        self.document.node(id)
     }
 
     pub fn span(self) -> Span {
-        self.data().span
+        if self.unmarked { self.content() } else { self.data().span }
     }
 
     /// Its span without its anchor and tag.
     pub fn content(self) -> Span {
-        Span::new(self.data().content, self.span().end)
+        Span::new(self.data().content, self.data().span.end)
+    }
+
+    pub fn unmarked(self) -> Self {
+        Self { unmarked: true, ..self }
+    }
+
+    /// Where its anchor and tag end, if it has either.
+    fn marks(self) -> Option<usize> {
+        self.data().marked.filter(|_| !self.unmarked)
     }
 
     pub fn kind(self) -> Kind {
@@ -127,6 +138,11 @@ impl<'d> Node<'d> {
 
     pub fn is_shared(self) -> bool {
         self.data().shared
+    }
+
+    /// Whether an alias stands for it, or for a node around it.
+    pub fn is_reused(self) -> bool {
+        std::iter::successors(Some(self), |node| node.parent()).any(Self::is_shared)
     }
 
     /// A scalar's value; empty for a collection. This and the lookups below follow aliases.

@@ -76,8 +76,7 @@ fn translation(
     let value = entry.value.resolve();
     let is_empty =
         value.kind() == Kind::Null || (value.kind() == Kind::String && value.text().is_empty());
-    let mut holders = std::iter::successors(entry.key.parent(), |node| node.parent());
-    if holders.any(Node::is_shared) {
+    if entry.key.is_reused() {
         return Err(shared);
     }
     let Some(list) = list.filter(|_| !is_empty) else {
