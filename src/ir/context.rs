@@ -2,7 +2,7 @@
 
 use super::{AccessForm, Expr, ExprId, Fallback, Literal, Module, Operator};
 use crate::api::Scalar;
-use crate::text::Span;
+use crate::text::{Span, comment_point};
 
 impl Module {
     pub fn ancestors(&self, id: ExprId) -> impl Iterator<Item = ExprId> {
@@ -246,6 +246,15 @@ impl Module {
         };
         let strings = self.ids().filter(is_string).filter(|&id| self.text(id).contains(&b'\n'));
         strings.map(|id| self.span(id)).collect()
+    }
+
+    /// The text that a comment about this offset speaks for, and where that comment goes.
+    pub fn comment_place(&self, offset: usize, multiline_strings: &[Span]) -> (Span, usize) {
+        if let Some(layout) = &self.layout {
+            return layout.comment_place(offset);
+        }
+        let end = comment_point(&self.file.bytes, offset, multiline_strings);
+        (Span::new(offset, end), end)
     }
 
     /// Whether the file binds or uses a name anywhere.

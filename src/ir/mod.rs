@@ -6,6 +6,8 @@
 mod context;
 mod names;
 
+use std::any::Any;
+use std::fmt::Debug;
 use std::sync::Arc;
 
 use crate::api::Scalar;
@@ -33,6 +35,13 @@ pub struct Module {
     pub import_point: usize,
     /// A compiler refuses an optional value here where one is required.
     pub checks_absence: bool,
+    pub layout: Option<Box<dyn Layout>>,
+}
+
+/// What a language whose layout is syntax keeps of a file, to spell edits to it.
+pub trait Layout: Any + Debug + Send + Sync {
+    /// As `Module::comment_place`.
+    fn comment_place(&self, offset: usize) -> (Span, usize);
 }
 
 #[derive(Debug)]
@@ -299,6 +308,7 @@ impl Module {
             wildcards: Vec::new(),
             broken: Vec::new(),
             import_point: 0,
+            layout: None,
             checks_absence: false,
         }
     }

@@ -35,6 +35,11 @@ pub trait Language: Sync {
     /// What programs call the SDK, as the first of `segments`. `None` if it is not for them.
     fn package(&self, package: &Package) -> Option<String>;
 
+    /// A word that each file with a site holds, if such a file may spell none of the SDK's names.
+    fn telltale(&self, _package: &Package) -> Option<String> {
+        None
+    }
+
     /// Lowers a file, or only the given statements of it. `Err` is why it must be skipped.
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String>;
 

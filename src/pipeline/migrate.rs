@@ -68,7 +68,8 @@ impl Run<'_> {
             .filter(|path| language.reads(path))
             .collect();
         let by_package = [package.clone(), format!("{}:", self.migration.old_package().provider)];
-        let words = affected.map_or(&by_package[..], Vec::as_slice);
+        let telltale = language.telltale(self.migration.old_package()).map(|word| vec![word]);
+        let words = telltale.as_ref().or(affected).map_or(&by_package[..], Vec::as_slice);
         if paths.is_empty() || (words.is_empty() && !self.parse_everything) {
             return Vec::new();
         }

@@ -10,7 +10,7 @@ use super::settle;
 use crate::analyze::{Program, Unit};
 use crate::report::{Finding, Report, Rewrite, rewrite};
 use crate::rewrite::{MIGRATED, find};
-use crate::text::{Edit, SourceFile, Span, comment_point, line_start};
+use crate::text::{Edit, SourceFile, Span, line_start};
 
 pub fn mark_what_looks_unmigrated(
     program: &Program,
@@ -71,12 +71,11 @@ pub fn mark_what_looks_unmigrated(
                 .expect("a site is in a unit")
                 .module
         };
-        let end = comment_point(
-            source,
+        let (covered, point) = module().comment_place(
             site.span.start,
             strings.entry(path).or_insert_with(|| module().multiline_strings()),
         );
-        let line = line_start(source, site.span.start)..=end;
+        let line = line_start(source, covered.start)..=covered.end;
         let was_reported =
             |(offset, change): &(usize, &str)| line.contains(offset) && *change == site.change;
         if is_fixable || !reported.get(path).is_some_and(|known| known.iter().any(was_reported)) {
@@ -86,9 +85,9 @@ pub fn mark_what_looks_unmigrated(
             let old =
                 |offset| rewrites.get(path).map_or(offset, |done| done.after.old_offset(offset));
             if shares_line {
-                crowded.push((path, Span::new(old(*line.start()), old(end))));
+                crowded.push((path, Span::new(old(*line.start()), old(covered.end))));
             } else {
-                marks.insert((path, old(end)));
+                marks.insert((path, old(point)));
             }
         }
     }

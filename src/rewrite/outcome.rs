@@ -168,10 +168,7 @@ impl Marks {
             .entry(outcome.unit)
             .or_insert_with(|| has_marker(source).then(|| module.multiline_strings()));
         strings.as_ref().is_some_and(|strings| {
-            has_marker(
-                &source[outcome.span.start
-                    ..crate::text::comment_point(source, outcome.span.start, strings)],
-            )
+            has_marker(module.comment_place(outcome.span.start, strings).0.of(source))
         })
     }
 }

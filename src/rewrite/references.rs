@@ -28,7 +28,7 @@ impl<'a> Sites<'a> {
                         binds.iter().map(|&bind| at.with(self.program.module(at).unbound(bind)));
                     imports.for_each(|import| uses.entry(import).or_default().push(at));
                 }
-                Expr::Name { .. } => references.push((at, symbol)),
+                Expr::Name { .. } | Expr::Import { .. } => references.push((at, symbol)),
                 Expr::Access { base, .. } if self.sdk_path(at.with(*base)).is_some() => {
                     references.push((at, symbol))
                 }
