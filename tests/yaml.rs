@@ -34,6 +34,7 @@ fn wrapping() {
             ("x: é  # why\n", "x: [é]  # why\n"),
             ("x:   a\n", "x:   [a]\n"),
             ("x: ${a.b}\n", "x: [\"${a.b}\"]\n"),
+            ("? x\n", "? x\n"),
             ("x: &v a,b\n", "x: [&v \"a,b\"]\n"),
             ("x: ${a[\"b\"]}\n", "x:\n  - ${a[\"b\"]}\n"),
             ("a: &v 1\nx: *v\n", "a: &v 1\nx: [*v]\n"),
@@ -64,6 +65,7 @@ fn unwrapping() {
             ),
             ("x:\n  - |\n    a\n", "x: |\n  a\n"),
             ("x: [\n  a, # why\n]\n", "x:\n  # why\n  a\n"),
+            ("x:\n  - a: |\n      b\n    # c\n", "x:\n  - a: |\n      b\n    # c\n"),
             ("x: [a: 1]\n", "x: {a: 1}\n"),
             ("x: &v [a]\n", "x: &v a\n"),
             ("x: &v [&w a]\n", "x: &v [&w a]\n"),
@@ -152,6 +154,9 @@ fn what_the_grammar_cannot_take_is_refused() {
         "The file has more than 32767 lines, or half that with CRLF."
     );
     assert_eq!(refusal(format!("{{{}}}", "\"a\": [\"b\"], ".repeat(9000))), "");
+    for cut_short in ["a: 1\0b: 2", "a: 1\rb: 2"] {
+        assert!(refusal(cut_short.into()).starts_with("The file has a NUL or a lone CR."));
+    }
     assert_eq!(refusal("a: &a [*a]".into()), "The alias on line 1 has no whole anchor above it.");
     assert_eq!(
         refusal("a: 1\nb: [\n".into()),

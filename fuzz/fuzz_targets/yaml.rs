@@ -36,7 +36,8 @@ fn outline(node: Node) -> String {
     match node.kind() {
         Kind::List => format!("[{}]", node.items().into_iter().map(outline).collect::<Vec<_>>().join(",")),
         Kind::Map => node.written().map(|e| format!("({}:{})", outline(e.key), outline(e.value))).collect(),
-        Kind::Null | Kind::Alias => String::new(),
+        Kind::Null if node.text().is_empty() => "null".into(),
+        Kind::Alias => String::new(),
         _ => node.text().split_whitespace().collect(),
     }
 }

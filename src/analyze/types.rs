@@ -247,7 +247,9 @@ impl Flow<'_> {
         let value = match self.ty(ty).clone() {
             Type::Any => return,
             Type::Union(members) => {
-                return members.into_iter().for_each(|member| self.add_declared(member, timing, to));
+                return members
+                    .into_iter()
+                    .for_each(|member| self.add_declared(member, timing, to));
             }
             Type::Deferred(timing, inner) => return self.add_declared(inner, timing, to),
             Type::Absent => self.absent(),

@@ -7,12 +7,14 @@ mod phrase;
 mod python;
 mod restructure;
 mod typescript;
+mod yaml;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use action::{Action, Carrier, Op, Overridden, Spelled};
 pub use intrinsic::{Given, Intrinsic, Method, TypeOperator};
+pub use yaml::heat;
 
 use crate::api::{Ecosystem, Package};
 use crate::ir::Module;
@@ -20,7 +22,14 @@ use crate::plan::{Migration, Spelling, Symbol};
 use crate::project::Tree;
 use crate::text::{SourceFile, Span};
 
-pub static LANGUAGES: [&dyn Language; 2] = [&typescript::TypeScript, &python::Python];
+pub static LANGUAGES: [&dyn Language; 6] = [
+    &typescript::TypeScript,
+    &python::Python,
+    &yaml::PulumiYaml::Node,
+    &yaml::PulumiYaml::Python,
+    &yaml::PulumiYaml::Other,
+    &heat::Heat,
+];
 
 /// The language that reads a file, if any does.
 pub fn for_path(path: &Path) -> Option<&'static dyn Language> {

@@ -20,8 +20,8 @@ mod symbol;
 pub use file::Plan;
 pub use migration::Migration;
 pub use rule::Rule;
-pub use subject::token_like;
 pub use shift::{
     Advice, Fate, Form, Property, PropertyFate, Record, RecordId, Shift, Spelling, Symbol,
     SymbolKind,
 };
+pub use subject::token_like;

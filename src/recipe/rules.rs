@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tree_sitter::{Language, Parser, Tree as Syntax};
+use tree_sitter::{Language, Node, Parser, Tree as Syntax};
 
 use super::query::{Found, Matcher, Regions, refuse};
 use super::{each_file, finding};
@@ -10,11 +10,14 @@ use crate::error::Result;
 use crate::plan::Rule;
 use crate::project::Tree;
 use crate::report::{Fix, Report};
-use crate::text::{Edit, SourceFile, Span, render};
+use crate::text::{Edit, SourceFile, Span, line_ending, render};
 use crate::yaml;
 
 /// How often a file's fixes are halved in search of those that do harm.
 const MAX_HALVINGS: usize = 6;
+/// The nodes that no import may precede.
+const PREAMBLE: [&str; 5] =
+    ["hash_bang_line", "shebang", "file_annotation", "package_header", "future_import_statement"];
 
 pub fn run(rules: &[Rule], tree: &Tree) -> Result<Report> {
     let mut languages: Vec<Rules> = Vec::new();
@@ -71,7 +74,9 @@ impl Rules<'_> {
         let (mut report, mut fixes) = (Report::default(), Vec::new());
         let broken = Regions::of(&before.errors);
         for (Matcher { rule, .. }, found) in self.matchers.iter().zip(&before.found) {
-            let Some(first) = found.sites.first() else { continue };
+            if found.sites.is_empty() {
+                continue;
+            }
             let at = |span, message: &str| finding(file, span, "rule", rule.name.clone(), message);
             if !found.hazards.is_empty() {
                 let why = "This could make the rule go wrong, so the file is left alone.";
@@ -81,7 +86,7 @@ impl Rules<'_> {
             let import = rule
                 .import
                 .as_deref()
-                .and_then(|statement| import(file, &before.syntax, statement, first.span));
+                .and_then(|statement| import(&file.bytes, &before.syntax, statement));
             for site in &found.sites {
                 let finding =
                     at(site.span, rule.message.as_deref().unwrap_or("The rule matches here."));
@@ -172,11 +177,35 @@ fn errors(syntax: &Syntax) -> Vec<Span> {
     errors
 }
 
-fn import(
-    _file: &Arc<SourceFile>,
-    _syntax: &Syntax,
-    statement: &str,
-    _first: Span,
-) -> Option<Edit> {
-    Some(Edit::insert(0, format!("{statement}\n")))
+/// `None` if the file has the import already.
+fn import(source: &[u8], syntax: &Syntax, statement: &str) -> Option<Edit> {
+    let root = syntax.root_node();
+    let top: Vec<_> = root.named_children(&mut root.walk()).collect();
+    let text = |node: &Node| String::from_utf8_lossy(&source[node.byte_range()]);
+    let wanted = words(statement);
+    let has_it = |found: Vec<String>| {
+        found.first() == wanted.first() && wanted.iter().all(|word| found.contains(word))
+    };
+    let imports = |node: &&Node| node.kind().contains("import") || text(node).contains("require(");
+    if top.iter().filter(imports).any(|node| has_it(words(&text(node)))) {
+        return None;
+    }
+    let must_lead = |node: &Node| {
+        let is_docstring = node.kind() == "expression_statement"
+            && node.child(0).is_some_and(|first| first.kind() == "string");
+        is_docstring || node.is_extra() || PREAMBLE.contains(&node.kind())
+    };
+    let first = top.iter().find(|node| !must_lead(node))?;
+    let documentation = first
+        .prev_sibling()
+        .filter(|above| text(above).starts_with("/**") && !first.kind().contains("import"));
+    let at = documentation.unwrap_or(*first).start_byte();
+    Some(Edit::insert(at, format!("{statement}{}", line_ending(source, at))))
+}
+
+/// The words of an import, with `a as b` as one.
+fn words(statement: &str) -> Vec<String> {
+    let joined = statement.replace(" as ", "=").replace('\'', "\"");
+    let words = joined.split(|c: char| c.is_whitespace() || ",;{}()".contains(c));
+    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }

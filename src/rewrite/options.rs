@@ -166,7 +166,9 @@ impl Sites<'_> {
             (Shift::Wrap(inner), "") => ("[0]", below, &**inner),
             (Shift::Unwrap(inner), "" | "[0]" | "[*]") => ("", below, &**inner),
             (Shift::Unwrap(_), _) => {
-                return Err(Refusal::old("There is now only one item. Remove or change this path."));
+                return Err(Refusal::old(
+                    "There is now only one item. Remove or change this path.",
+                ));
             }
             (Shift::Wrap(inner) | Shift::List(inner), _) if !index.is_empty() => {
                 (index, below, &**inner)

@@ -29,20 +29,22 @@ impl<'d> Node<'d> {
     /// The anchor stays in place, unless the new value holds this node.
     pub fn replace(self, value: &Value<'d>) -> Option<Edit> {
         let writer = Writer::at(self);
-        let marked =
-            self.marks().filter(|_| !value.olds().iter().any(|old| old.id == self.id && !old.unmarked));
+        let marked = self
+            .marks()
+            .filter(|_| !value.olds().iter().any(|old| old.id == self.id && !old.unmarked));
         let is_marked = |old: &Node| old.marks().is_some() || old.kind() == Kind::Alias;
         if marked.is_some() && matches!(value, Value::Old(old) if is_marked(old)) {
             return None;
         }
         let whole = Span::new(marked.unwrap_or(self.data().lead), self.span().end);
         let start = if marked.is_some() { self.content().start } else { self.span().start };
-        let parent = self.parent()?;
+        let parent =
+            self.parent().filter(|_| !self.span().is_empty() && !self.may_swallow_comment())?;
         let own = Span::new(start, whole.end);
         if parent.style() == Style::Flow {
             let gap = writer.comments(own, value, self.column()).unwrap_or_default();
             let text = gap.then(writer.flow(value)?);
-            return (!own.is_empty()).then(|| Edit::new(own, Layer::Reshape, text));
+            return Some(Edit::new(own, Layer::Reshape, text));
         }
         let under_key = parent.kind() == Kind::Map || marked.is_some();
         let (gap, text) =
@@ -71,6 +73,19 @@ impl<'d> Node<'d> {
             (_, Some(end)) => Edit::insert(end, template![writer.separator(self), entry]),
             (_, None) => Edit::insert(self.content().start + 1, entry),
         })
+    }
+
+    /// Whether a block scalar at its end, if moved left, could take in the comment below.
+    fn may_swallow_comment(self) -> bool {
+        let last = std::iter::successors(Some(self), |node| {
+            Some(node.other(*node.data().children.last()?))
+        })
+        .last();
+        let (source, end) = (&self.document.source, self.span().end);
+        let next = source.len() - source[end..].trim_ascii_start().len();
+        last.is_some_and(|last| last.style() == Style::Block)
+            && source[next..].starts_with(b"#")
+            && next - line_start(source, next) > self.parent().map_or(0, Self::column)
     }
 
     fn is_block_collection(self) -> bool {
@@ -135,7 +150,8 @@ impl<'d> Entry<'d> {
             let members = map.written().map(|e| (Value::Old(e.key), Value::Old(e.value)));
             return self.replace(&members.collect::<Vec<_>>());
         }
-        let (writer, column) = (Writer::at(map), self.key.parent()?.column());
+        let outer = self.key.parent().filter(|_| !self.value.may_swallow_comment())?;
+        let (writer, column) = (Writer::at(map), outer.column());
         let comments = writer.lost(self.span(), &Value::Old(map)).into_iter();
         let kept = comments.map(|comment| Some(template![comment, writer.line(column)]));
         let text = join(kept, "")?.then(shifted(map.content(), column, map.column()));

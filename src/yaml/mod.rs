@@ -8,9 +8,10 @@ use std::collections::HashSet;
 pub use edit::Value;
 pub use parse::check_limits;
 
-use crate::text::{Span, line_start};
+use crate::text::{Span, line_end, line_start};
 
 /// Every document of one file.
+#[derive(Debug)]
 pub struct Document {
     source: Vec<u8>,
     /// In the order of the source, so that a node comes before its children.
@@ -18,6 +19,7 @@ pub struct Document {
     comments: Vec<Span>,
 }
 
+#[derive(Debug)]
 struct Data {
     /// With its anchor and tag. Empty for a value that was left out.
     span: Span,
@@ -84,6 +86,23 @@ impl Document {
 
     pub fn roots(&self) -> impl Iterator<Item = Node<'_>> {
         self.nodes().filter(|node| node.parent().is_none())
+    }
+
+    /// The text that a comment about this offset speaks for, and where that comment can stand:
+    /// after a scalar that goes on to later lines, or on the first line of a block scalar.
+    pub fn comment_place(&self, offset: usize) -> (Span, usize) {
+        let mut end = line_end(&self.source, offset);
+        loop {
+            let before = &self.nodes[..self.nodes.partition_point(|node| node.content < end)];
+            let last = before.last().filter(|node| node.kind == Kind::String);
+            match last.map(|node| (node.style, node.content, node.span.end)) {
+                Some((Style::Block, start, stop)) if offset < stop => {
+                    return (Span::new(offset.min(start), stop), line_end(&self.source, start));
+                }
+                Some((_, _, stop)) if end < stop => end = line_end(&self.source, stop),
+                _ => return (Span::new(offset, end), end),
+            }
+        }
     }
 
     pub fn comments(&self, within: Span) -> &[Span] {

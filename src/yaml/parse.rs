@@ -42,9 +42,14 @@ pub fn check_limits(source: &[u8]) -> Result<(), String> {
     if memchr::memchr2_iter(b'\n', b'\r', source).count() > MAX_LINES {
         return Err(format!("The file has more than {MAX_LINES} lines, or half that with CRLF."));
     }
+    // The grammar takes the first for the end of the file, and our edits know no such lines.
+    let mut returns = memchr::memchr_iter(b'\r', source);
+    if source.contains(&0) || returns.any(|at| source.get(at + 1) != Some(&b'\n')) {
+        return Err("The file has a NUL or a lone CR. Save it as UTF-8 with LF or CRLF.".into());
+    }
     // Each indentation that is still open, with the most blocks that can be open there.
     let mut open: Vec<(usize, usize)> = Vec::new();
-    for line in source.split(|byte| matches!(byte, b'\n' | b'\r')) {
+    for line in source.split(|&byte| byte == b'\n') {
         let text = line.trim_ascii_start();
         if text.is_empty() || text.starts_with(b"#") {
             continue;

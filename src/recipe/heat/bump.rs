@@ -4,8 +4,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::tables::{TABLES, matches};
-use super::template::Template;
+use crate::lang::heat::{TABLES, Template, matches};
 use crate::recipe::finding;
 use crate::report::{Fix, Report};
 use crate::text::{Edit, SourceFile};

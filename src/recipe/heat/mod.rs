@@ -1,21 +1,17 @@
 //! What the heat recipe does beside its plan: odd translations, hidden names, the version bump.
 
 mod bump;
-mod tables;
-mod template;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use tables::{List, TABLES, matches};
-use template::{Template, VERSION_KEY};
-
 use super::{each_file, finding};
 use crate::error::{Error, Result};
+use crate::lang::heat::{EXTENSIONS, List, MAY_BE_EMPTY, TABLES, Template, matches};
 use crate::project::Tree;
 use crate::report::{Finding, Fix, Report};
 use crate::text::{Edit, SourceFile};
-use crate::yaml::{Document, Entry, Kind, Node, Value};
+use crate::yaml::{Entry, Kind, Node, Value};
 
 pub fn check_version(name: &str) -> Result<String> {
     let names = TABLES.versions.iter().flat_map(|v| [Some(v.date.as_str()), v.alias.as_deref()]);
@@ -25,12 +21,9 @@ pub fn check_version(name: &str) -> Result<String> {
 }
 
 pub fn run(tree: &Tree, target: Option<&str>) -> Report {
-    each_file(tree, &["yaml", "yml", "json", "template", "hot"], |file| {
+    each_file(tree, &EXTENSIONS, |file| {
         let mut report = Report::default();
-        if memchr::memmem::find(&file.bytes, VERSION_KEY.as_bytes()).is_none() {
-            return Ok(report);
-        }
-        for template in Template::all(&Document::parse(&file.bytes)?) {
+        for template in Template::all(&Template::parse(&file.bytes)?) {
             report.manual.extend(hidden(file, &template));
             translate(file, &template, &mut report);
             if let Some(target) = target {
@@ -85,9 +78,7 @@ fn translation(
     if properties.get(&list.name).is_some() {
         return Err("The list is set too, and Heat adds this value to it. Merge them by hand.");
     } else if template.may_be_empty(value) {
-        return Err(
-            "The value may be empty, and then there must be no list item. Translate it by hand.",
-        );
+        return Err(MAY_BE_EMPTY);
     }
     let word = |name: &String| Value::Word(name.clone());
     let defaults =

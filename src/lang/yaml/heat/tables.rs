@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 pub static TABLES: LazyLock<Tables> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../recipes/heat-tables.toml")).expect("the tables are valid")
+    toml::from_str(include_str!("../../../../recipes/heat-tables.toml"))
+        .expect("the tables are valid")
 });
 
 type Table<T = String> = BTreeMap<String, T>;
@@ -62,6 +63,10 @@ impl Tables {
     pub fn date(&self, name: &str) -> Option<&str> {
         let named = |v: &&Version| v.date == name || v.alias.as_deref() == Some(name);
         self.versions.iter().find(named).map(|version| version.date.as_str())
+    }
+
+    pub fn is_function(&self, name: &str) -> bool {
+        self.added(name).or(self.removed(name)).is_some()
     }
 
     pub fn added(&self, function: &str) -> Option<&str> {

@@ -16,6 +16,7 @@ pub struct Template<'d> {
 
 /// A resource, or the member of a group.
 pub struct Definition<'d> {
+    pub node: Node<'d>,
     /// Under its current name.
     pub kind: String,
     pub written_kind: Node<'d>,
@@ -23,6 +24,12 @@ pub struct Definition<'d> {
 }
 
 impl<'d> Template<'d> {
+    /// Any other file counts as empty, and need not be YAML.
+    pub fn parse(source: &[u8]) -> Result<Document, String> {
+        let is_template = memchr::memmem::find(source, VERSION_KEY.as_bytes()).is_some();
+        Document::parse(if is_template { source } else { &[] })
+    }
+
     pub fn all(document: &'d Document) -> impl Iterator<Item = Self> {
         document.roots().filter_map(|root| {
             let named = |name| section(root, name).iter().map(|e| (e.name(), e.value)).collect();
@@ -44,9 +51,16 @@ impl<'d> Template<'d> {
         self.parameters.get(name).copied()
     }
 
-    /// Whether a call may give nothing. Heat translates no empty value into a list.
+    pub fn structured_defaults(&self) -> impl Iterator<Item = (&'d str, Node<'d>)> {
+        let defaults =
+            self.parameters.iter().filter_map(|(&name, found)| Some((name, found.get("default")?)));
+        defaults.filter(|(_, default)| matches!(default.resolve().kind(), Kind::List | Kind::Map))
+    }
+
+    /// Whether it is or may give nothing. Heat translates no empty value into a list.
     pub fn may_be_empty(&self, value: Node<'d>) -> bool {
-        let Some(call) = value.only_entry() else { return false };
+        let is_blank = value.resolve().kind() == Kind::String && value.text().is_empty();
+        let Some(call) = value.only_entry() else { return is_blank };
         let is_empty = |default: Node| default.text().is_empty() || default.kind() == Kind::Null;
         match (call.name(), self.parameter(call.value.text())) {
             ("get_param" | "Ref", Some(parameter)) => {
@@ -102,7 +116,7 @@ impl<'d> Definition<'d> {
     fn of(node: Node<'d>) -> Option<Self> {
         let written_kind = node.get("type")?;
         let kind = TABLES.unalias(written_kind.text());
-        Some(Self { kind, written_kind, properties: node.get("properties") })
+        Some(Self { node, kind, written_kind, properties: node.get("properties") })
     }
 
     fn member(&self) -> Option<Self> {

@@ -1,0 +1,136 @@
+//! Heat templates, for plans whose provider is `heat`. A resource is a call of its type.
+
+mod tables;
+mod template;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use tables::{List, TABLES, matches};
+pub use template::Template;
+use template::{Definition, VERSION_KEY};
+
+use super::lower::{Dialect, Layout, Lower};
+use super::pulumi::is_pulumi_file;
+use super::spell;
+use crate::api::{Package, Scalar};
+use crate::ir::{Expr, ExprId, Module, Operator};
+use crate::lang::{Action, Intrinsic, Language, Spelled, Traits, has_extension};
+use crate::plan::{Migration, Symbol};
+use crate::text::{SourceFile, Span};
+use crate::yaml::Node;
+
+const PROVIDER: &str = "heat";
+pub const EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "template", "hot"];
+pub const MAY_BE_EMPTY: &str =
+    "The value may be empty, and then the list must have no item. Translate it by hand.";
+
+pub struct Heat;
+
+impl Language for Heat {
+    fn reads(&self, path: &Path) -> bool {
+        has_extension(path, &EXTENSIONS) && !is_pulumi_file(path)
+    }
+
+    fn traits(&self) -> &'static Traits {
+        &super::TRAITS
+    }
+
+    fn package(&self, package: &Package) -> Option<String> {
+        (package.provider == PROVIDER).then(|| super::package(PROVIDER))
+    }
+
+    fn telltale(&self, _package: &Package) -> Option<String> {
+        Some(VERSION_KEY.into())
+    }
+
+    fn lower(&self, file: &Arc<SourceFile>, _only: Option<&[Span]>) -> Result<Module, String> {
+        let document = Template::parse(&file.bytes)?;
+        let templates: Vec<_> = Template::all(&document).collect();
+        let definitions = templates.iter().flat_map(Template::definitions);
+        let definitions = definitions.map(|found| (found.node.resolve().id, found)).collect();
+        let defaults = templates.iter().flat_map(Template::structured_defaults).collect();
+        let dialect = Hot { definitions, defaults };
+        let mut lower = Lower::new(file, &document, &dialect);
+        templates.iter().for_each(|template| lower.rest(template.root, &["parameters"]));
+        Ok(lower.finish().with(document))
+    }
+
+    fn segments<'a>(&self, specifier: &'a str) -> Vec<&'a str> {
+        super::segments(specifier)
+    }
+
+    fn symbol(&self, migration: &Migration, path: &[&str]) -> Option<Arc<Symbol>> {
+        let [token] = path else { return None };
+        migration.by_token(token)
+    }
+
+    fn intrinsic(&self, path: &str) -> Option<Intrinsic> {
+        super::intrinsic(path)
+    }
+
+    fn spell(&self, module: &Module, action: &Action) -> Spelled {
+        let Layout { document, nodes } = Layout::of(module);
+        if let Action::Adapt { value, .. } = action
+            && let Some(node) = nodes.get(value).map(|&id| document.node(id))
+            && Template::all(document).any(|template| template.may_be_empty(node))
+        {
+            return Err(MAY_BE_EMPTY.into());
+        }
+        spell::spell(module, action)
+    }
+}
+
+/// A template's resources and function calls.
+struct Hot<'d> {
+    /// By their node.
+    definitions: FxHashMap<usize, Definition<'d>>,
+    /// The parameters' defaults that are lists or maps.
+    defaults: FxHashMap<&'d str, Node<'d>>,
+}
+
+impl<'d> Dialect<'d> for Hot<'d> {
+    fn special(&self, lower: &mut Lower<'_, 'd>, node: Node<'d>) -> Option<ExprId> {
+        let span = node.span();
+        if let Some(Definition { kind, written_kind, .. }) = self.definitions.get(&node.id) {
+            let callee = lower.token(PROVIDER, kind, *written_kind);
+            let name = lower.module.push_string("", written_kind.span());
+            let properties = lower.record_at(node, "properties", *written_kind);
+            lower.rest(node, &["type", "properties"]);
+            return Some(lower.call(callee, vec![name, properties], span));
+        }
+        let call = node.only_entry().filter(|call| TABLES.is_function(call.name()))?;
+        let mut all =
+            |nodes: &[Node<'d>]| nodes.iter().map(|&node| lower.value(node)).collect::<Vec<_>>();
+        let expr = match (call.name(), &call.value.items()[..]) {
+            ("if", parts @ ([_, _] | [_, _, _])) => {
+                let parts = all(parts);
+                Expr::Branch { test: parts[0], then: parts[1], otherwise: parts.get(2).copied() }
+            }
+            ("list_concat" | "list_concat_unique", parts @ [_, ..]) => {
+                Expr::Operation { operator: Operator::Add, operands: all(parts) }
+            }
+            ("map_merge", parts @ [_, ..]) => {
+                Expr::Operation { operator: Operator::Union, operands: all(parts) }
+            }
+            ("repeat", _) if let Some(item) = call.value.get("template") => {
+                let item = lower.value(item);
+                lower.rest(call.value, &["template"]);
+                return Some(lower.list_of(item, Vec::new(), span));
+            }
+            ("get_param" | "Ref", [])
+                if let Some(&default) = self.defaults.get(call.value.text()) =>
+            {
+                return Some(lower.use_of(default, node));
+            }
+            // Heat goes on translating what comes from outside, so that is no site.
+            _ => {
+                let arguments = all(&[call.value]);
+                return Some(lower.gives(Scalar::String, arguments, span));
+            }
+        };
+        Some(lower.push(expr, node))
+    }
+}

@@ -1,0 +1,279 @@
+//! Pulumi YAML programs, and the configuration of projects in any language.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::lower::{Dialect, Lower};
+use super::{EXPORT, interpolation, spell};
+use crate::api::{Ecosystem, Package, Scalar};
+use crate::ir::{AccessForm, Expr, ExprId, Module, ScopeKind};
+use crate::lang::{Action, Intrinsic, Language, Spelled, Traits, has_extension};
+use crate::plan::{Migration, Symbol};
+use crate::text::{SourceFile, Span};
+use crate::yaml::{Document, Entry, Kind, Node};
+
+/// By the project's runtime, which decides the kind of SDK that migrates its files.
+#[derive(PartialEq)]
+pub enum PulumiYaml {
+    Node,
+    Python,
+    Other,
+}
+
+impl Language for PulumiYaml {
+    fn reads(&self, path: &Path) -> bool {
+        is_pulumi_file(path) && *self == Self::of_project(path)
+    }
+
+    fn traits(&self) -> &'static Traits {
+        &super::TRAITS
+    }
+
+    fn package(&self, package: &Package) -> Option<String> {
+        let migrates = match package.ecosystem {
+            Some(Ecosystem::Npm) => *self == Self::Node,
+            Some(Ecosystem::Python) => *self == Self::Python,
+            None => true,
+        };
+        migrates.then(|| super::package(&package.provider))
+    }
+
+    fn telltale(&self, package: &Package) -> Option<String> {
+        Some(package.provider.clone())
+    }
+
+    fn lower(&self, file: &Arc<SourceFile>, _only: Option<&[Span]>) -> Result<Module, String> {
+        let document = Document::parse(&file.bytes)?;
+        let name = file.path.file_stem().unwrap_or_default().to_string_lossy();
+        let is_stack = name.starts_with("Pulumi.");
+        let dialect = Program {
+            config: document.roots().find_map(|root| root.get("config")).map(Node::span),
+        };
+        let mut lower = Lower::new(file, &document, &dialect);
+        for root in document.roots() {
+            configuration(&mut lower, root, is_stack);
+            if !is_stack {
+                program(&mut lower, root);
+            }
+        }
+        Ok(lower.finish().with(document))
+    }
+
+    fn segments<'a>(&self, specifier: &'a str) -> Vec<&'a str> {
+        super::segments(specifier)
+    }
+
+    fn symbol(&self, migration: &Migration, path: &[&str]) -> Option<Arc<Symbol>> {
+        let [token] = path else { return None };
+        migration.by_token(token)
+    }
+
+    fn intrinsic(&self, path: &str) -> Option<Intrinsic> {
+        super::intrinsic(path)
+    }
+
+    fn spell(&self, module: &Module, action: &Action) -> Spelled {
+        let may_need_marker =
+            matches!(action, Action::Unbracket { .. } | Action::DropAccess { .. });
+        if may_need_marker && has_extension(&module.file.path, &["json"]) {
+            return Err("JSON has no comment to mark this edit as done. Make it by hand.".into());
+        }
+        spell::spell(module, action)
+    }
+}
+
+pub fn is_pulumi_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_str().unwrap_or_default();
+    let Some((stem, "yaml" | "yml" | "json")) = name.rsplit_once('.') else { return false };
+    matches!(stem, "Pulumi" | "PulumiPlugin" | "Main") || stem.starts_with("Pulumi.")
+}
+
+impl PulumiYaml {
+    /// A stack's file may lie in a folder below its project.
+    fn of_project(file: &Path) -> Self {
+        let names = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
+        let mut places =
+            file.ancestors().skip(1).flat_map(|folder| names.map(|name| folder.join(name)));
+        let project = places.find_map(|path| crate::project::read(&path).ok());
+        let document = project.and_then(|project| Document::parse(&project.bytes).ok());
+        let runtime =
+            document.as_ref().and_then(|document| document.roots().next()?.get("runtime"));
+        match runtime.map(|runtime| runtime.get("name").unwrap_or(runtime).text()) {
+            Some("nodejs" | "bun") => Self::Node,
+            Some("python") => Self::Python,
+            _ => Self::Other,
+        }
+    }
+}
+
+fn section<'d>(root: Node<'d>, name: &str) -> Vec<Entry<'d>> {
+    root.get(name).map(Node::entries).unwrap_or_default()
+}
+
+/// The keys `aws:region` and the like are the arguments of a default provider.
+fn configuration<'d>(lower: &mut Lower<'_, 'd>, root: Node<'d>, is_stack: bool) {
+    let mut providers: BTreeMap<&str, (Node, Vec<ExprId>)> = BTreeMap::new();
+    for entry in section(root, "config") {
+        // A project gives a value as `key: {value: ...}`, a stack as `key: ...`.
+        let node = entry.value.get("value").filter(|_| !is_stack).unwrap_or(entry.value);
+        let value = lower.value(node);
+        let Some((provider, name)) = entry.name().split_once(':') else {
+            let used = lower.data(vec![value], node.span());
+            lower.statements.push(used);
+            continue;
+        };
+        let setting = lower.entry(entry, name.strip_prefix("config:").unwrap_or(name), value);
+        providers.entry(provider).or_insert((entry.key, Vec::new())).1.push(setting);
+    }
+    for (provider, (first, settings)) in providers {
+        let callee = lower.token(provider, &format!("pulumi:providers:{provider}"), first);
+        let name = lower.module.push_string("default", first.span());
+        let span = root.get("config").unwrap_or(first).span();
+        let arguments = lower.module.push(Expr::Record(settings), span);
+        let call = lower.call(callee, vec![name, arguments], span);
+        lower.statements.push(call);
+    }
+}
+
+/// A configuration value that is encrypted, or is JSON in a string.
+fn setting<'d>(lower: &mut Lower<'_, 'd>, node: Node<'d>) -> Option<ExprId> {
+    let mut data = || lower.data(Vec::new(), node.span());
+    match serde_json::from_str(node.text()) {
+        _ if spell::is_encrypted(node) => Some(data()),
+        Ok(serde_json::Value::Object(_)) => Some(data()),
+        Ok(serde_json::Value::Array(items)) => {
+            let items = items.iter().map(|_| data()).collect();
+            Some(lower.module.push(Expr::List(items), node.span()))
+        }
+        _ => None,
+    }
+}
+
+fn program<'d>(lower: &mut Lower<'_, 'd>, root: Node<'d>) {
+    for entry in ["config", "configuration", "inputs"].iter().flat_map(|name| section(root, name)) {
+        let value = input(lower, entry.value);
+        lower.bind(entry.name(), value, entry.span());
+    }
+    for entry in section(root, "variables") {
+        let value = lower.value(entry.value);
+        lower.bind(entry.name(), value, entry.span());
+    }
+    for entry in section(root, "resources") {
+        if let Some(value) = resource(lower, entry) {
+            lower.bind(entry.name(), value, entry.span());
+        }
+    }
+    for entry in section(root, "outputs") {
+        let arguments = vec![
+            lower.module.push_string(entry.name(), entry.key.span()),
+            lower.value(entry.value),
+        ];
+        let export = lower.intrinsic(EXPORT, arguments, entry.span());
+        lower.statements.push(export);
+    }
+    for component in section(root, "components").iter().filter(|c| c.value.kind() == Kind::Map) {
+        lower.module.enter(ScopeKind::Function);
+        program(lower, component.value);
+        lower.module.leave();
+    }
+}
+
+/// Each stack may give a configuration key a value of its own, so only its type is known.
+fn input<'d>(lower: &mut Lower<'_, 'd>, declaration: Node<'d>) -> ExprId {
+    let span = declaration.span();
+    let example = declaration.get("default").or(declaration.get("value")).unwrap_or(declaration);
+    let declared =
+        declaration.get("type").map(|name| name.text().to_lowercase()).unwrap_or_default();
+    match (declared.as_str(), example.resolve().kind()) {
+        ("string", _) | ("", Kind::String) => lower.gives(Scalar::String, Vec::new(), span),
+        ("integer" | "number", _) | ("", Kind::Number) => {
+            lower.gives(Scalar::Number, Vec::new(), span)
+        }
+        ("boolean", _) | ("", Kind::Boolean) => lower.gives(Scalar::Boolean, Vec::new(), span),
+        (name, kind) if name == "array" || name.starts_with("list") || kind == Kind::List => {
+            let item = lower.data(Vec::new(), span);
+            lower.list_of(item, Vec::new(), span)
+        }
+        _ => lower.data(Vec::new(), span),
+    }
+}
+
+fn resource<'d>(
+    lower: &mut Lower<'_, 'd>,
+    Entry { key, value: node }: Entry<'d>,
+) -> Option<ExprId> {
+    let kind = node.get("type")?;
+    let mut callee = token(lower, kind.text(), kind.resolve());
+    let mut arguments = vec![lower.module.push_string(key.text(), key.span())];
+    if let Some(get) = node.entry("get") {
+        let name = lower.module.push_string("get", get.key.span());
+        callee = lower.access(callee, name, AccessForm::Dot, kind.span());
+        arguments.extend([
+            lower.record_at(get.value, "id", kind),
+            lower.record_at(get.value, "state", kind),
+        ]);
+    } else {
+        arguments.push(lower.record_at(node, "properties", kind));
+    }
+    arguments.push(lower.record_at(node, "options", kind));
+    Some(lower.call(callee, arguments, node.span()))
+}
+
+fn token<'d>(lower: &mut Lower<'_, 'd>, token: &str, node: Node<'d>) -> ExprId {
+    let provider = token.strip_prefix("pulumi:providers:").or(token.split(':').next());
+    lower.token(provider.unwrap_or(token), token, node)
+}
+
+/// Values with `${...}` references and `fn::` calls.
+struct Program {
+    /// Nothing is evaluated in there.
+    config: Option<Span>,
+}
+
+impl<'d> Dialect<'d> for Program {
+    fn special(&self, lower: &mut Lower<'_, 'd>, node: Node<'d>) -> Option<ExprId> {
+        if self.config.is_some_and(|config| config.contains(node.span())) {
+            return setting(lower, node);
+        } else if node.kind() == Kind::String {
+            return interpolation::lower(lower, node);
+        }
+        let (Entry { key, value }, span) = (node.only_entry()?, node.span());
+        let (prefix, function) = key.text().split_once("::")?;
+        prefix.eq_ignore_ascii_case("fn").then_some(())?;
+        Some(match (function.to_lowercase().as_str(), &value.items()[..]) {
+            ("invoke", _) => {
+                let name = value.get("function")?;
+                let callee = token(lower, name.text(), name.resolve());
+                let arguments =
+                    ["arguments", "options"].map(|part| lower.record_at(value, part, name));
+                let result = lower.call(callee, arguments.into(), span);
+                let Some(member) = value.get("return") else { return Some(result) };
+                let member = lower.value(member);
+                lower.access(result, member, AccessForm::Index, span)
+            }
+            _ if function.contains(':') => {
+                let (callee, arguments) = (token(lower, function, key), lower.value(value));
+                lower.call(callee, vec![arguments], span)
+            }
+            ("select", &[index, list]) => {
+                let (index, list) = (lower.value(index), lower.value(list));
+                lower.access(list, index, AccessForm::Index, span)
+            }
+            (name, _) => {
+                let operand = lower.value(value);
+                match name {
+                    "secret" => lower.module.push(Expr::Group(operand), span),
+                    "join" | "tojson" | "tobase64" | "frombase64" | "readfile" => {
+                        lower.gives(Scalar::String, vec![operand], span)
+                    }
+                    "split" => {
+                        let item = lower.gives(Scalar::String, vec![operand], span);
+                        lower.list_of(item, Vec::new(), span)
+                    }
+                    _ => lower.data(vec![operand], span),
+                }
+            }
+        })
+    }
+}
