@@ -112,6 +112,16 @@ fn later_plans_override_and_several_providers_print_as_one_file() {
 }
 
 #[test]
+fn a_plan_saved_by_powershell_is_read() {
+    let sandbox = Sandbox::new(&[OLD]);
+    let plan = format!("\u{FEFF}{}", PLAN.replace('\n', "\r\n"));
+    let bytes: Vec<u8> = plan.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(sandbox.path("plan.toml"), bytes).unwrap();
+    run(&sandbox, "apply --plan plan.toml");
+    assert_eq!(sandbox.read("index.ts"), program(&[NEW]));
+}
+
+#[test]
 fn a_closed_pipe_changes_no_exit_status() {
     let sandbox = Sandbox::new(&[OLD]);
     for (arguments, want) in

@@ -47,7 +47,8 @@ impl Dialogue<'_> {
                 kept.push((rank, fix));
             } else {
                 report.manual.extend(fix.sites.into_iter().map(|site| Finding {
-                    message: format!("You skipped this fix: {}", site.message),
+                    message:
+                        "You skipped its fix. Edit it yourself, or run `apply` again.".to_owned(),
                     ..site
                 }));
             }

@@ -1,6 +1,5 @@
 //! Turns the options that say where the migration comes from into a job.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{fs, mem};
 
@@ -132,12 +131,12 @@ impl Work {
     }
 }
 
+/// PowerShell's `sdkshift plan > FILE` writes UTF-16, which its byte order mark announces.
 fn read_plan_file(path: &Path) -> Result<String> {
-    fs::read_to_string(path).map_err(|cause| {
-        let remedy = match cause.kind() {
-            ErrorKind::InvalidData => "Save the plan as UTF-8, as `sdkshift plan --output` does.",
-            _ => "Name a plan file, or one of the recipes that `sdkshift recipes` lists.",
-        };
-        Error::at(path, cause, remedy)
-    })
+    let remedy = "Name a plan file, or one of the recipes that `sdkshift recipes` lists.";
+    let bytes = fs::read(path).map_err(|cause| Error::at(path, cause, remedy))?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(Error::at(path, "the plan is not UTF-8 text", "Save it as UTF-8.")),
+    }
 }

@@ -35,8 +35,9 @@ pub fn print(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let mut tail = how_to_apply(outcome);
     let notes = outcome.notes.iter().map(|note| format!("- {}\n", prose(note)));
     tail += &list("### Notes\n\n", notes, NOTES, "note");
-    tail +=
-        "Source edits do not migrate state. Run `pulumi preview` on each stack before merging.\n";
+    if !outcome.upgrades.is_empty() && !tail.contains("pulumi preview") {
+        tail += "Source edits do not migrate state. Run `pulumi preview` on each stack before merging.\n";
+    }
 
     let patch = folded_patch(outcome, TOTAL.saturating_sub(head.len() + tail.len()))?;
     write!(out, "{head}{patch}{tail}")
