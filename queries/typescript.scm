@@ -57,12 +57,14 @@
   (import_statement) (import_alias) (export_statement) (lexical_declaration) (variable_declaration)
   (class) (class_declaration) (abstract_class_declaration) (method_definition) (catch_clause)
   (interface_declaration) (type_alias_declaration) (enum_declaration) (internal_module)
-  (generic_type) (type_query) (property_signature) (index_signature)
+  (function_type) (constructor_type) (conditional_type) (type_predicate_annotation)
+  (type_assertion) (generic_type) (type_query) (property_signature) (index_signature)
 ] @special
 
 [
   (optional_chain) (type_arguments) (type_parameters) (decorator) (hash_bang_line)
   (accessibility_modifier) (override_modifier) (function_signature) (method_signature)
+  (abstract_method_signature) (call_signature) (construct_signature)
   (string_fragment) (escape_sequence)
 ] @ignore
 

@@ -302,7 +302,9 @@ impl<'a> Flow<'a> {
         if let Some(symbol) = self.symbol(owner.unwrap_or(path)).cloned() {
             self.sdk_result(owner.unwrap_or(path), &symbol, &call);
             self.calls.sdk.push(SdkCall { at: call.at, symbol, kind, arguments: call.arguments });
-        } else if package == self.program.package || package.contains("pulumi") {
+        } else if package == self.program.package
+            || (package.contains("pulumi") && !package.ends_with("policy"))
+        {
             let is_resource = last == "get" || last.starts_with(char::is_uppercase);
             self.call_unknown(
                 &call,

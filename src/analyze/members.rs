@@ -79,7 +79,8 @@ impl<'a> Flow<'a> {
             (Kind::Object(object), _) => self.load_stored(object, load),
             (Kind::Instance(class) | Kind::Class(class), _) => {
                 let object = self.allocate(class, ObjectKind::Instance);
-                self.load_stored(object, Load { lenient: false, ..load });
+                let key = self.field_at(class, load.key).unwrap_or(load.key);
+                self.load_stored(object, Load { key, lenient: false, ..load });
             }
             (Kind::Module(module), _) => self.load_export(module, load),
             (Kind::Named(path), Key::Named(name)) => self.load_path(path, name, load.to),
@@ -108,6 +109,15 @@ impl<'a> Flow<'a> {
             }
             _ => {}
         }
+    }
+
+    /// The field that an index means in a named tuple.
+    fn field_at(&self, class: At, key: Key) -> Option<Key<'a>> {
+        let (Expr::Class(class), Key::Named(index)) = (self.program.expr(class), key) else {
+            return None;
+        };
+        let mut fields = class.members.iter().filter(|member| member.annotation.is_some());
+        fields.nth(index.parse().ok()?).map(|member| Key::Named(&member.name))
     }
 
     fn is_called(&self, at: At) -> bool {
@@ -185,6 +195,10 @@ impl<'a> Flow<'a> {
                 _ if !is_sdk => return Some(load.to),
                 Key::Named("id" | "urn") => Kind::Scalar(Scalar::String),
                 Key::Named("length") => Kind::Scalar(Scalar::Integer),
+                // With the SDK at hand, we know that there is no such property.
+                Key::Named(_) if timing == Timing::Output && self.program.migration.has_sdks() => {
+                    return None;
+                }
                 _ if timing == Timing::Output => Kind::Unknown,
                 _ => Kind::Data,
             };

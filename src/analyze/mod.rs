@@ -15,6 +15,7 @@ mod members;
 mod names;
 mod objects;
 mod solver;
+mod transforms;
 mod types;
 mod value;
 

@@ -127,6 +127,9 @@ impl<'a> Flow<'a> {
 
     pub(super) fn free_name(&mut self, at: At, name: &'a str) {
         let (own, wildcards) = (self.var(at), &self.program.module(at).wildcards);
+        if name == "exports" {
+            return self.add(own, Kind::Module(ModuleId(at.unit)));
+        }
         let global = self.extend_path(None, name);
         if wildcards.is_empty() || self.path(global).intrinsic.is_some() {
             // Only an import gives the SDK, whatever else has its name.

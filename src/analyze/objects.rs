@@ -98,6 +98,7 @@ pub(super) struct Heap<'a> {
     leaked: FxHashSet<(Value, Leak)>,
     /// The SDK's values that leak, in the order found.
     sdk_leaks: Vec<(Value, Leak)>,
+    leaks_by_kind: FxHashMap<Kind, Vec<Leak>>,
 }
 
 impl<'a> Index<ObjectId> for Heap<'a> {
@@ -150,6 +151,10 @@ impl<'a> Flow<'a> {
 
     pub fn leaks_of(&self, object: ObjectId) -> &[Leak] {
         &self.heap[object].leaks
+    }
+
+    pub fn leaks_of_value(&self, kind: Kind) -> &[Leak] {
+        self.heap.leaks_by_kind.get(&kind).map_or(&[], Vec::as_slice)
     }
 
     pub fn sdk_leaks(&self) -> &[(Value, Leak)] {
@@ -330,6 +335,7 @@ impl<'a> Flow<'a> {
                 let is_sdk = !matches!(value.kind, Kind::Named(path) if !is_escape || self.symbol(path).is_none());
                 if is_sdk && self.heap.leaked.insert((value.at(Timing::Now), leak)) {
                     self.heap.sdk_leaks.push((value, leak));
+                    self.heap.leaks_by_kind.entry(value.kind).or_default().push(leak);
                 }
                 return;
             }

@@ -147,7 +147,12 @@ impl<'a> Flow<'a> {
             late: Vec::new(),
             work_left: WORK_ALLOWANCE + count * WORK_PER_EXPRESSION,
         };
-        program.expressions().for_each(|at| flow.connect(at));
+        let regions = flow.typed_regions();
+        for at in program.expressions() {
+            if !flow.connect_props(at, &regions) {
+                flow.connect(at);
+            }
+        }
         flow.connect_exports();
         flow.settle();
         // Each of these steps rests on what the earlier ones did not find.
@@ -175,10 +180,6 @@ impl<'a> Flow<'a> {
     /// Whether this variable's values leave the code that we follow.
     pub fn is_leaked(&self, var: Var) -> bool {
         self.cells[var.0 as usize].watchers.iter().any(|watch| matches!(watch, Watch::Leak(_)))
-    }
-
-    pub fn is_result_leaked(&self, function: At) -> bool {
-        self.existing_helper(function, "result").is_some_and(|result| self.is_leaked(result))
     }
 
     pub(super) fn fresh(&mut self) -> Var {

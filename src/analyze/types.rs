@@ -72,7 +72,7 @@ pub(super) struct Types {
     /// Each object that must have a type, and the place that asks for it.
     pub demands: Vec<(At, ObjectId, TypeId)>,
     /// Each variable whose values must have a type, likewise.
-    checked: Vec<(At, Var, TypeId)>,
+    pub checked: Vec<(At, Var, TypeId)>,
 }
 
 impl Flow<'_> {
@@ -129,7 +129,9 @@ impl Flow<'_> {
             Expr::Function(function) => {
                 return function.results.iter().map(|&id| place.with(id)).collect();
             }
-            Expr::Bind { value, .. } | Expr::Annotated { value, .. } => place.with(*value),
+            Expr::Bind { value, .. }
+            | Expr::Annotated { value, .. }
+            | Expr::Entry { value, .. } => place.with(*value),
             _ => return Vec::new(),
         };
         let (slot, default) = match self.program.expr(value) {

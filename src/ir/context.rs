@@ -78,6 +78,9 @@ impl Module {
         match self.expr(id) {
             Expr::Literal(literal) => !matches!(literal, Literal::Number(_)),
             Expr::Group(inner) => self.text(id).starts_with(b"(") || self.is_tight(*inner),
+            Expr::Annotated { value, .. } => {
+                self.span(*value) == self.span(id) && self.is_tight(*value)
+            }
             Expr::List(_) | Expr::Comprehension { .. } => !self.is_bare_tuple(id),
             Expr::Name { .. } | Expr::This(_) | Expr::Record(_) => true,
             Expr::Access { .. } | Expr::Call { .. } => true,

@@ -4,7 +4,7 @@ use super::Spelled;
 use super::phrase::{expand_shorthand, quote, unshortened};
 use crate::ir::{AccessForm, EntryForm, Expr, ExprId, Module};
 use crate::template;
-use crate::text::{Edit, Layer, Span, Template, indentation, line_ending, line_start};
+use crate::text::{Edit, Layer, Piece, Span, Template, indentation, line_ending, line_start};
 
 /// The little that differs between such languages.
 pub struct Punctuation {
@@ -58,14 +58,12 @@ impl Punctuation {
         let starts_body = matches!(module.parent_expr(outermost), Some(Expr::Function(_)))
             && !self.lines_end_statements
             && matches!(module.expr(item), Expr::Record(_));
-        let is_safe = module.is_tight(item) || module.admits_loose(outermost);
-        let template = match is_safe && !is_fragile && !starts_body {
-            true => value.into(),
-            false => template!["(", value, ")"],
-        };
-        let mut edits = vec![Edit::new(whole, Layer::Reshape, template)];
-        edits.extend(outdent(module, item, whole.start));
-        Ok(edits)
+        let is_assignment = matches!(module.expr(item), Expr::Bind { .. });
+        let is_safe = module.is_tight(item) || (module.admits_loose(outermost) && !is_assignment);
+        let value = outdented(module, item, whole.start);
+        let template =
+            if is_safe && !is_fragile && !starts_body { value } else { template!["(", value, ")"] };
+        Ok(vec![Edit::new(whole, Layer::Reshape, template)])
     }
 
     /// Starts an entry like `beside`.
@@ -217,21 +215,16 @@ pub fn gap_after(module: &Module, entry: ExprId) -> String {
     }
 }
 
-/// Moves the later lines of an item left, as its first line now follows `anchor`.
-fn outdent(module: &Module, item: ExprId, anchor: usize) -> Vec<Edit> {
+/// An item whose first line now follows `anchor`, with its later lines moved to match.
+fn outdented(module: &Module, item: ExprId, anchor: usize) -> Template {
     let (source, span) = (&module.file.bytes, module.span(item));
-    let (old, new) = (indentation(source, span.start), indentation(source, anchor));
-    if old.len() <= new.len() || !span.of(source).contains(&b'\n') {
-        return Vec::new();
+    let by =
+        indentation(source, anchor).len() as isize - indentation(source, span.start).len() as isize;
+    let holds_text = || module.multiline_strings().iter().any(|&string| span.contains(string));
+    match by < 0 && span.of(source).contains(&b'\n') && !holds_text() {
+        true => Template(vec![Piece::Shifted(span, by)]),
+        false => span.into(),
     }
-    let strings = module.multiline_strings();
-    let starts = memchr::memchr_iter(b'\n', span.of(source)).map(|at| span.start + at + 1);
-    starts
-        .filter(|&start| source[start..].starts_with(old.as_bytes()))
-        .map(|start| Span::new(start, start + old.len() - new.len()))
-        .filter(|&blanks| !strings.iter().any(|string| string.contains(blanks)))
-        .map(|blanks| Edit::new(blanks, Layer::Layout, Template::default()))
-        .collect()
 }
 
 fn members(module: &Module, record: ExprId) -> &[ExprId] {

@@ -179,10 +179,15 @@ impl Files<'_> {
             .as_ref()
             .ok()
             .filter(|file| unparsable(&file.bytes).is_none())?;
-        let module = slice::lower(self.language, file, self.words?)?;
-        let program = self.program(vec![self.unit(index, module.into())]);
-        let mut findings = rewrite::find(&program)
-            .filter(|found| !found.met_unknown && !found.may_erase_evidence)?;
+        let words = self.words?;
+        let program =
+            self.program(vec![self.unit(index, slice::lower(self.language, file, words)?.into())]);
+        let is_certain = |found: &Findings| {
+            !found.met_unknown
+                && !found.may_erase_evidence
+                && !found.unresolved_members.iter().any(|name| words.is_match(name))
+        };
+        let mut findings = rewrite::find(&program).filter(is_certain)?;
         self.finish(&program, &mut findings);
         Some(findings)
     }

@@ -50,7 +50,7 @@ pub fn lower(
             }
         }
         if module.is_some() && !has_grown {
-            return module;
+            return module.filter(|module| !inherits_from_outside(module));
         }
         let spans: Vec<Span> = statements
             .iter()
@@ -83,6 +83,16 @@ fn top_level_name<'a>(module: &'a Module, id: ExprId, words: &AhoCorasick) -> Op
     let is_plain_import =
         module.specifier(*value).is_some() && !words.is_match(module.text(*value));
     (!name.is_empty() && !is_plain_import).then_some(name)
+}
+
+/// A base class sees all that its subclass holds.
+fn inherits_from_outside(module: &Module) -> bool {
+    let is_unbound =
+        |&base: &ExprId| matches!(module.expr(base), Expr::Name { binds, .. } if binds.is_empty());
+    module
+        .nodes
+        .iter()
+        .any(|node| matches!(&node.expr, Expr::Class(class) if class.bases.iter().any(is_unbound)))
 }
 
 /// The word before the first `=` of a statement, if no bracket comes first.

@@ -140,6 +140,11 @@ impl Migration {
         }
     }
 
+    /// Whether records list every property, not only those that a plan names.
+    pub fn has_sdks(&self) -> bool {
+        self.sdks.is_some()
+    }
+
     /// The declarations that were needed so far and could not be read. They count as unchanged.
     pub fn unreadable(&self) -> Vec<Error> {
         self.sdks.iter().flat_map(|sdks| [sdks.old.faults(), sdks.new.faults()]).flatten().collect()

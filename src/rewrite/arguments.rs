@@ -4,6 +4,7 @@ use super::Sites;
 use super::demands::{Expectation, Target};
 use super::outcome::{Change, Refusal};
 use crate::analyze::{Argument, At, Kind, SdkCall, SdkCallKind, Value};
+use crate::ir::Expr;
 use crate::lang::Action;
 use crate::plan::{Fate, RecordId, SymbolKind};
 use crate::report::Evidence;
@@ -26,11 +27,15 @@ impl<'a> Sites<'a> {
                 _ => continue,
             };
             let is_renamed = matches!(call.symbol.fate, Fate::Renamed(_));
+            let is_generic = self.has_several_callees(call.at);
             let expectation = Expectation {
                 place: call.at,
                 group: is_renamed.then(|| call.symbol.path.clone()),
                 is_declared: matches!(call.symbol.kind, SymbolKind::Type(_)),
-                is_complete: call.kind == SdkCallKind::Direct && !call.arguments.is_partial,
+                is_complete: call.kind == SdkCallKind::Direct
+                    && !call.arguments.is_partial
+                    && !is_generic,
+                among_others: is_generic.then(|| call.symbol.clone()),
             };
             let given = call.arguments.positional.get(leading..).unwrap_or_default();
             let found = match self.program.language.traits().keyword_arguments {
@@ -40,6 +45,17 @@ impl<'a> Sites<'a> {
             options.push((call, found));
         }
         self.migrate_options(options);
+    }
+
+    fn has_several_callees(&self, call: At) -> bool {
+        let Expr::Call { callee, .. } = self.program.expr(call) else { return false };
+        let callees = self.flow.values(call.with(*callee)).iter();
+        let is_class = |value: &&Value| {
+            matches!(value.kind, Kind::Class(_))
+                || self.flow.segments(**value).is_some_and(|path| path.len() > 1)
+        };
+        !matches!(self.program.expr(call.with(*callee)), Expr::Super(_))
+            && callees.filter(is_class).count() > 1
     }
 
     /// `new Resource(name, properties, options)`. Gives the options.

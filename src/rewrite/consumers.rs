@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Sites;
 use super::demands::same_outline;
 use crate::analyze::{At, Kind, Type};
-use crate::ir::{Expr, Fallback, Operator};
+use crate::ir::{Expr, ExprId, Fallback, Operator};
 use crate::lang::{Intrinsic, Method};
 use crate::plan::Shift;
 
@@ -20,8 +20,10 @@ pub(super) enum ReadState {
 /// What one expression that holds the value has done to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Consumer {
-    /// Passed on to other holders, or only tested for presence.
+    /// Passed on to other holders.
     Passing,
+    /// Only tested for presence.
+    Tested,
     /// Written to an input that changed in the same way.
     SameInput,
     /// `[0]`, which strings have too.
@@ -57,11 +59,13 @@ impl Sites<'_> {
         let has = |wanted: Consumer| consumers.contains(&wanted);
         let only = |allowed: &[Consumer]| {
             consumers.iter().all(|found| {
-                allowed.contains(found) || matches!(found, Consumer::Passing | Consumer::SameInput)
+                allowed.contains(found)
+                    || matches!(found, Consumer::Passing | Consumer::Tested | Consumer::SameInput)
             })
         };
         let is_new = match shift {
-            _ if only(&[]) => true,
+            // A value that only passes out of sight has users that we do not know.
+            _ if only(&[]) => has(Consumer::Tested) || has(Consumer::SameInput),
             Shift::Wrap(_) => {
                 only(&[Consumer::FirstItem]) || (has(Consumer::AsList) && !has(Consumer::AsSingle))
             }
@@ -73,7 +77,29 @@ impl Sites<'_> {
         if is_new { ReadState::New } else { ReadState::Old }
     }
 
-    pub(super) fn consumer(&self, read: At, holder: At, shift: &Shift) -> Consumer {
+    /// One for each holder, then one for the places where the value leaves the program.
+    pub(super) fn consumers(
+        &self,
+        read: At,
+        holders: &[At],
+        leaks: &[At],
+        shift: &Shift,
+    ) -> Vec<Consumer> {
+        let mut found: Vec<_> =
+            holders.iter().map(|&holder| self.consumer(read, holder, shift)).collect();
+        let mut inputs = Vec::new();
+        for (&holder, _) in
+            holders.iter().zip(&found).filter(|(_, found)| **found == Consumer::SameInput)
+        {
+            let demands = self.demands.get(&self.with_arms(holder)).into_iter().flatten();
+            inputs.extend(demands.map(|demand| self.sinks[demand.sink].expectation.place));
+        }
+        found
+            .extend(leaks.iter().any(|place| !inputs.contains(place)).then_some(Consumer::Neutral));
+        found
+    }
+
+    fn consumer(&self, read: At, holder: At, shift: &Shift) -> Consumer {
         let module = self.program.module(holder);
         if let Some(consumer) = self.as_input(read, holder, shift) {
             return consumer;
@@ -83,7 +109,7 @@ impl Sites<'_> {
             self.flow.declared_type(at).is_some_and(|ty| !matches!(ty, Type::Property { .. }))
         };
         match self.program.expr(parent) {
-            _ if module.is_presence_test(holder.id) => Consumer::Passing,
+            _ if module.is_presence_test(holder.id) => Consumer::Tested,
             Expr::Access { base, .. } if *base == holder.id => self.accessed(parent, shift),
             Expr::Call { callee, .. } if *callee != holder.id => {
                 self.passed_to(holder, parent.with(*callee))
@@ -138,10 +164,10 @@ impl Sites<'_> {
         holder != read && self.flow.values(holder).iter().any(|value| is_other(value.kind))
     }
 
-    /// If the holder is, or is an arm of, the value of one of the SDK's inputs.
-    fn as_input(&self, read: At, holder: At, shift: &Shift) -> Option<Consumer> {
+    /// The conditional that an expression is an arm of, or else the expression.
+    fn with_arms(&self, holder: At) -> At {
         let module = self.program.module(holder);
-        let is_arm = |&outer: &crate::ir::ExprId| {
+        let is_arm = |&outer: &ExprId| {
             matches!(
                 module.expr(outer),
                 Expr::Group(_)
@@ -149,15 +175,13 @@ impl Sites<'_> {
                     | Expr::Choice { when: Fallback::Absent | Fallback::Falsy, .. }
             )
         };
-        let is_tested = module.is_presence_test(holder.id);
-        let whole = holder.with(
-            module
-                .ancestors(holder.id)
-                .take_while(is_arm)
-                .last()
-                .filter(|_| !is_tested)
-                .unwrap_or(holder.id),
-        );
+        let outermost = module.ancestors(holder.id).take_while(is_arm).last();
+        holder.with(outermost.filter(|_| !module.is_presence_test(holder.id)).unwrap_or(holder.id))
+    }
+
+    /// If the holder is, or is an arm of, the value of one of the SDK's inputs.
+    fn as_input(&self, read: At, holder: At, shift: &Shift) -> Option<Consumer> {
+        let (module, whole) = (self.program.module(holder), self.with_arms(holder));
         let typed =
             self.typed_values.iter().filter(|(value, _)| *value == whole).map(|(_, target)| target);
         let demanded = self.live_demands(whole).into_iter().map(|demand| &demand.target);
@@ -254,9 +278,7 @@ impl Sites<'_> {
             .into_iter()
             .chain(module.ancestors(inner.id))
             .find(|&id| matches!(module.expr(id), Expr::Function(_)));
-        let is_hidden = |function: At| {
-            self.flow.declared_type(function).is_some() || self.flow.is_result_leaked(function)
-        };
+        let is_hidden = |function: At| self.flow.declared_type(function).is_some();
         if function.is_some_and(|id| is_hidden(inner.with(id))) {
             Consumer::Neutral
         } else {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::Sites;
 use super::describe;
 use super::outcome::Change;
-use crate::analyze::{At, Contents, Found, Kind, ObjectKind, Type, TypeId, Value};
+use crate::analyze::{At, Contents, Found, Kind, ObjectId, ObjectKind, Type, TypeId, Value};
 use crate::api::{Name, Side};
-use crate::plan::{Property, PropertyFate, Record, RecordId, Shift};
+use crate::ir::Expr;
+use crate::plan::{Property, PropertyFate, Record, RecordId, Shift, Symbol};
 
 /// Values, and the expression that has them if it is one.
 pub(super) type Part = (Vec<Value>, Option<At>);
@@ -22,6 +23,8 @@ pub(super) struct Expectation {
     pub is_declared: bool,
     /// Nothing more is added before the SDK gets the record.
     pub is_complete: bool,
+    /// If the same call also makes other things, what this record is for.
+    pub among_others: Option<Arc<Symbol>>,
 }
 
 /// One of the SDK's properties.
@@ -91,7 +94,14 @@ impl<'a> Sites<'a> {
         expectation: &Expectation,
     ) {
         let record = self.flow.record(id);
-        let contents = self.gather(parts);
+        let mut contents = self.gather(parts);
+        if let Some(symbol) = &expectation.among_others {
+            contents.entries.retain_mut(|found| {
+                let is_paired = self.is_passed_with(found.object, symbol);
+                found.is_ambiguous |= is_paired.is_none();
+                is_paired != Some(false)
+            });
+        }
         let mut is_new = contents.objects.is_empty();
         for &object in &contents.objects {
             is_new |= self.visited.insert((expectation.place, object, id));
@@ -105,6 +115,22 @@ impl<'a> Sites<'a> {
                 expectation,
             );
         }
+    }
+
+    /// Whether a record is written beside this class or function, as in `create(Class, {...})`.
+    /// `None` if it is beside none.
+    fn is_passed_with(&self, record: ObjectId, symbol: &Symbol) -> Option<bool> {
+        let call = self.program.parent(self.flow.origin(record))?;
+        let Expr::Call { args, .. } = self.program.expr(call) else { return None };
+        args.iter().map(|&id| call.with(id)).find_map(|argument| {
+            match *self.flow.values(argument) {
+                [Value { kind: Kind::Named(path), .. }] => {
+                    Some(self.flow.symbol(path).is_some_and(|found| found.path == symbol.path))
+                }
+                [Value { kind: Kind::Class(_), .. }] => Some(false),
+                _ => None,
+            }
+        })
     }
 
     fn gather(&self, parts: &[Part]) -> Contents<'a> {
@@ -134,7 +160,7 @@ impl<'a> Sites<'a> {
             written,
             contents,
         });
-        let inside = Expectation { is_complete: true, ..expectation.clone() };
+        let inside = Expectation { is_complete: true, among_others: None, ..expectation.clone() };
         for found in entries {
             let known = record.properties.iter().position(|property| property.name.is(found.name));
             let shift = match known {
@@ -258,6 +284,7 @@ impl<'a> Sites<'a> {
                 group: None,
                 is_declared: true,
                 is_complete: false,
+                among_others: None,
             };
             self.expect_type(
                 &declared.values,

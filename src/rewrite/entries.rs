@@ -14,7 +14,7 @@ use super::writes::Reshaping;
 use crate::analyze::{At, Found, Kind, ObjectKind, Unseen, Value};
 use crate::ir::Expr;
 use crate::lang::{Action, Overridden};
-use crate::plan::{PropertyFate, Shift};
+use crate::plan::{Property, PropertyFate, Shift};
 use crate::report::Evidence;
 
 /// A sink, and the index of one of its record's properties.
@@ -156,13 +156,13 @@ impl<'a> Sites<'a> {
         for sink in 0..self.sinks.len() {
             let (record, unseen) =
                 (self.sinks[sink].record.clone(), self.sinks[sink].contents.unseen.clone());
-            for (index, property) in
-                record.properties.iter().enumerate().filter(|_| !unseen.is_empty())
-            {
+            if unseen.is_empty() {
+                continue;
+            }
+            let adapts_data = self.can_adapt_data(sink);
+            for (index, property) in record.properties.iter().enumerate().filter(|(_, property)| is_changed(property)) {
                 let name = self.spelled(&property.name);
-                if is_changed(property)
-                    && unseen.iter().any(|part| !self.unseen_values(part, &name).is_empty())
-                {
+                if unseen.iter().any(|part| !self.unseen_values(part, &name, adapts_data).is_empty()) {
                     slots.insert((sink, index));
                 }
             }
@@ -171,12 +171,26 @@ impl<'a> Sites<'a> {
     }
 
     /// What a record without a literal is declared, or known, to hold under a name.
-    fn unseen_values(&mut self, part: &Unseen, name: &str) -> Vec<Value> {
-        if part.hidden.contains(&name) {
-            Vec::new()
-        } else {
-            self.flow.own_member_values(part.value, name)
+    fn unseen_values(&mut self, part: &Unseen, name: &str, adapts_data: bool) -> Vec<Value> {
+        match part.value {
+            _ if part.hidden.contains(&name) => Vec::new(),
+            Value { kind: Kind::Data, ty: None, .. } if adapts_data => vec![part.value],
+            holder => self.flow.own_member_values(holder, name),
         }
+    }
+
+    /// Whether a copy of any data from outside can be made right: only a few values need a list
+    /// around them, and no compiler minds that the data may not have them.
+    pub(super) fn can_adapt_data(&mut self, sink: usize) -> bool {
+        const FEW: usize = 2;
+        let (record, id) = (self.sinks[sink].record.clone(), self.sinks[sink].id);
+        let is_wrapped = |property: &&Property| {
+            property.fate == PropertyFate::Kept
+                && matches!(&property.shift, Shift::Wrap(inner) if !inner.affects_value())
+        };
+        let wrapped = record.properties.iter().filter(is_wrapped).count();
+        let is_checked = self.program.module(self.sinks[sink].expectation.place).checks_absence;
+        !is_checked && wrapped <= FEW && id.is_some_and(|id| self.changes_in(id).len() == wrapped)
     }
 
     /// Adds the sinks that need a copy because an entry that reaches them must stay as it is.
@@ -279,6 +293,11 @@ impl<'a> Sites<'a> {
     /// The expression to copy, and how the copy differs.
     fn copy(&mut self, slot: Slot, target: &Target) -> Result<Option<(At, Overridden)>, Refusal> {
         const SHARED: &str = "Other code uses the same object and needs it as it is. Give the SDK an object of its own.";
+        if self.sinks[slot.0].expectation.among_others.is_some() {
+            return Err(Refusal::assumed(
+                "This call makes several kinds of resource. Change the arguments of the callers that make this one.",
+            ));
+        }
         let (property, entries) = (target.property(), self.entries_of(slot));
         let from =
             entries.first().map_or(self.spelled(&property.name), |found| found.name.to_owned());
@@ -293,8 +312,9 @@ impl<'a> Sites<'a> {
         let mut values: Vec<Value> =
             entries.iter().flat_map(|found| self.flow.values(found.entry.value)).copied().collect();
         let mut detours: BTreeSet<Option<At>> = entries.iter().map(|found| found.through).collect();
+        let adapts_data = self.can_adapt_data(slot.0);
         for part in self.sinks[slot.0].contents.unseen.clone() {
-            let held = self.unseen_values(&part, &from);
+            let held = self.unseen_values(&part, &from, adapts_data);
             detours.extend((!held.is_empty()).then_some(part.through));
             values.extend(held);
         }

@@ -55,11 +55,17 @@ impl<'a> Sites<'a> {
 
     /// Reports what is missing from a record, and the parts of it that we cannot see.
     pub(super) fn check_sink(&mut self, index: usize) {
+        let has_data =
+            self.sinks[index].contents.unseen.iter().any(|part| part.value.kind == Kind::Data);
+        let adapts_data = has_data && self.can_adapt_data(index);
         let sink = &self.sinks[index];
         let (record, expectation) = (sink.record.clone(), sink.expectation.clone());
         let site = sink.written.filter(|&at| !self.is_keywords(at)).unwrap_or(expectation.place);
         let is_untyped = |part: &&Unseen| match part.value.kind {
-            Kind::Data => true,
+            // One of the program's own types says what the data holds.
+            Kind::Data => part.value.ty.map_or(!adapts_data, |ty| {
+                self.flow.record_of(ty).is_some() || matches!(self.flow.ty(ty), Type::Map(_))
+            }),
             Kind::Unknown | Kind::Named(_) => {
                 part.value.ty.is_none_or(|ty| matches!(self.flow.ty(ty), Type::Map(_)))
             }

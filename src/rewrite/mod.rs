@@ -37,6 +37,8 @@ pub struct Findings {
     pub report: Report,
     /// A site depends on something that was not seen, which more of the program may show.
     pub met_unknown: bool,
+    /// The members taken from anything but the SDK.
+    pub unresolved_members: BTreeSet<String>,
     /// Units whose lists or records were judged, which is sound only if all their users were seen.
     pub relied_on: BTreeSet<u32>,
     /// Some edit may leave its site looking unmigrated.

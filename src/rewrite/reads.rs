@@ -111,21 +111,20 @@ impl Sites<'_> {
         {
             steps.extend(self.reshape(access.with(*right), &property.shift, property)?.steps);
         }
-        let is_held = |(value, _): &(Value, _)| value.kind == Kind::Held(access);
-        if self.flow.sdk_leaks().iter().any(is_held) {
+        if !self.flow.leaks_of_value(Kind::Held(access)).is_empty() {
             return Err(Refusal::assumed(
                 "It is exported straight from a pattern. Export a value of the old shape.",
             ));
         }
         for &(read, holders) in reads {
-            let consumers: Vec<_> = holders
-                .iter()
-                .map(|&holder| self.consumer(read, holder, &property.shift))
-                .collect();
-            let is_evidently_old = property.fate != PropertyFate::Kept
-                && consumers
-                    .iter()
-                    .any(|found| !matches!(found, Consumer::Passing | Consumer::SameInput));
+            let leaks: Vec<At> =
+                self.flow.leaks_of_value(Kind::Read(read)).iter().map(|leak| leak.place).collect();
+            let consumers = self.consumers(read, holders, &leaks, &property.shift);
+            let is_passive = |found: &Consumer| {
+                matches!(found, Consumer::Passing | Consumer::Tested | Consumer::SameInput)
+            };
+            let is_evidently_old =
+                property.fate != PropertyFate::Kept && !consumers.iter().all(is_passive);
             let state = if is_evidently_old {
                 ReadState::Old
             } else {

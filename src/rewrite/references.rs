@@ -19,6 +19,7 @@ impl<'a> Sites<'a> {
         let mut uses: FxHashMap<At, Vec<At>> = FxHashMap::default();
         for at in self.program.expressions() {
             self.check_token(at);
+            self.note_unresolved(at);
             let Some(symbol) = self.symbol_at(at).filter(|symbol| symbol.fate != Fate::Kept) else {
                 continue;
             };
@@ -46,6 +47,16 @@ impl<'a> Sites<'a> {
                     relayed.contains(&symbol),
                 );
             }
+        }
+    }
+
+    fn note_unresolved(&mut self, at: At) {
+        let Expr::Access { base, key, .. } = self.program.expr(at) else { return };
+        if let Some(word) = self.program.word(at.with(*key))
+            && self.sdk_path(at.with(*base)).is_none()
+            && !self.findings.unresolved_members.contains(word)
+        {
+            self.findings.unresolved_members.insert(word.to_owned());
         }
     }
 

@@ -47,7 +47,11 @@ impl Sites<'_> {
         }
         let bare = self.program.bare(at);
         match (module.expr(at.id), module.expr(bare.id), shift) {
-            (Expr::Group(inner), ..) => self.reshape(at.with(*inner), shift, property),
+            (Expr::Group(inner), ..)
+                if !matches!(module.expr(*inner), Expr::Bind { .. } | Expr::Sequence(_)) =>
+            {
+                self.reshape(at.with(*inner), shift, property)
+            }
             (_, Expr::List(items), Shift::Unwrap(inner)) if !self.has_spread(at, items) => {
                 match items.as_slice() {
                     [] if !property.is_optional => {

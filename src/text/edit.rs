@@ -59,8 +59,6 @@ macro_rules! template {
 /// Which of two edits to the same span encloses the other, innermost first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Layer {
-    /// Indentation, which is dropped with any text that another edit discards.
-    Layout,
     Name,
     Read,
     Convert,
@@ -145,9 +143,8 @@ pub fn render<'a>(
         copies: Vec::new(),
     };
     renderer.source(Span::new(0, source.len()));
-    let is_lost = |(edit, applied): &(&&Edit, &bool)| !**applied && edit.layer != Layer::Layout;
-    if let Some((lost, _)) = renderer.edits.iter().zip(&renderer.applied).find(is_lost) {
-        return Err(Overlap(lost.span));
+    if let Some(lost) = renderer.applied.iter().position(|applied| !applied) {
+        return Err(Overlap(renderer.edits[lost].span));
     }
     let mut by_origin = renderer.copies.clone();
     by_origin.sort_unstable();

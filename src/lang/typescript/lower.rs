@@ -19,7 +19,7 @@ impl Dialect for Syntax {
 
     fn idiom<'t>(&self, l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
         match node.kind() {
-            "call_expression" => require(l, node),
+            "call_expression" => require(l, node).or_else(|| typed_setting(l, node)),
             "assignment_expression" => commonjs_export(l, node),
             _ => None,
         }
@@ -110,7 +110,11 @@ fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
             let (key, value) = (l.push(Expr::Opaque(Vec::new()), node), l.field(node, "type")?);
             Expr::Entry { key, value, form: EntryForm::Pair }
         }
-        // `typeof x` in a type does not use the value.
+        "type_assertion" => {
+            let annotation = *l.each(node.named_child(0)?).first()?;
+            Expr::Annotated { value: *l.each(node).last()?, annotation }
+        }
+        // Other types admit anything, and the names in them use no value.
         _ => Expr::Opaque(Vec::new()),
     };
     Some(l.push(expr, node))
@@ -231,6 +235,19 @@ fn require<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     }
     let module = module_of(l, source, false);
     Some(l.push(Expr::Sequence(vec![module]), node))
+}
+
+/// `config.requireObject<T>(key)` gives a `T`.
+fn typed_setting<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
+    let callee = node.child(0)?;
+    let is_getter = [".getObject", ".requireObject"]
+        .iter()
+        .any(|name| l.bytes(callee).ends_with(name.as_bytes()));
+    let arguments = node.child_by_field_name("type_arguments").filter(|_| is_getter)?;
+    let annotation = *l.each(arguments).first()?;
+    let callee = l.expr(callee);
+    let value = l.call(callee, node.child_by_field_name("arguments"), 0, node);
+    Some(l.push(Expr::Annotated { value, annotation }, node))
 }
 
 fn commonjs_export<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
