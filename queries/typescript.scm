@@ -58,7 +58,7 @@
   (class) (class_declaration) (abstract_class_declaration) (method_definition) (catch_clause)
   (interface_declaration) (type_alias_declaration) (enum_declaration) (internal_module)
   (function_type) (constructor_type) (conditional_type) (type_predicate_annotation)
-  (type_assertion) (generic_type) (type_query) (property_signature) (index_signature)
+  (generic_type) (type_query) (property_signature) (index_signature)
 ] @special
 
 [

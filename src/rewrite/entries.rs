@@ -160,9 +160,14 @@ impl<'a> Sites<'a> {
                 continue;
             }
             let adapts_data = self.can_adapt_data(sink);
-            for (index, property) in record.properties.iter().enumerate().filter(|(_, property)| is_changed(property)) {
+            for (index, property) in
+                record.properties.iter().enumerate().filter(|(_, property)| is_changed(property))
+            {
                 let name = self.spelled(&property.name);
-                if unseen.iter().any(|part| !self.unseen_values(part, &name, adapts_data).is_empty()) {
+                if unseen
+                    .iter()
+                    .any(|part| !self.unseen_values(part, &name, adapts_data).is_empty())
+                {
                     slots.insert((sink, index));
                 }
             }

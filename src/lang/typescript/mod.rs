@@ -18,13 +18,17 @@ use crate::syntax::Grammar;
 use crate::text::{SourceFile, Span};
 
 const QUERY: &str = include_str!("../../../queries/typescript.scm");
+const QUERY_WITHOUT_JSX: &str = concat!(
+    include_str!("../../../queries/typescript.scm"),
+    include_str!("../../../queries/typescript-without-jsx.scm")
+);
 const RUNTIME: &str = "@pulumi/pulumi";
 const PLAIN: [&str; 3] = ["ts", "mts", "cts"];
 /// These may hold JSX, which cannot be told from a `<T>` cast.
 const WITH_JSX: [&str; 5] = ["tsx", "js", "jsx", "mjs", "cjs"];
 
 static TYPESCRIPT: Grammar =
-    Grammar::new(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), QUERY);
+    Grammar::new(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), QUERY_WITHOUT_JSX);
 static TSX: Grammar = Grammar::new(|| tree_sitter_typescript::LANGUAGE_TSX.into(), QUERY);
 
 pub struct TypeScript;

@@ -26,7 +26,9 @@ pub fn spell(module: &Module, action: &Action) -> Spelled {
         Action::Hoist { entries, holder, dissolve } => speller.hoist(entries, *holder, *dissolve),
         Action::Qualify { reference, path } => speller.retoken(*reference, path),
         _ => {
-            return Err("The value is not written out here, or is shared. Change it by hand.".into());
+            return Err(
+                "The value is not written out here, or is shared. Change it by hand.".into()
+            );
         }
     };
     edits.ok_or_else(|| UNWRITABLE.into())
