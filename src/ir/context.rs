@@ -251,13 +251,13 @@ impl Module {
         strings.map(|id| self.span(id)).collect()
     }
 
-    /// The text that a comment about this offset speaks for, and where that comment goes.
-    pub fn comment_place(&self, offset: usize, multiline_strings: &[Span]) -> (Span, usize) {
+    /// The text that a comment about this offset speaks for, and where it goes, if it can.
+    pub fn comment_place(&self, offset: usize, multiline_strings: &[Span]) -> (Span, Option<usize>) {
         if let Some(layout) = &self.layout {
             return layout.comment_place(offset);
         }
         let end = comment_point(&self.file.bytes, offset, multiline_strings);
-        (Span::new(offset, end), end)
+        (Span::new(offset, end), Some(end))
     }
 
     /// Whether the file binds or uses a name anywhere.

@@ -41,7 +41,7 @@ pub struct Module {
 /// What a language whose layout is syntax keeps of a file, to spell edits to it.
 pub trait Layout: Any + Debug + Send + Sync {
     /// As `Module::comment_place`.
-    fn comment_place(&self, offset: usize) -> (Span, usize);
+    fn comment_place(&self, offset: usize) -> (Span, Option<usize>);
 }
 
 #[derive(Debug)]

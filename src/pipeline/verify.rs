@@ -12,6 +12,11 @@ use crate::report::{Finding, Report, Rewrite, rewrite};
 use crate::rewrite::{MIGRATED, find};
 use crate::text::{Edit, SourceFile, Span, line_start};
 
+const SHARES_LINE: &str =
+    "It shares a line with a site that needs a person. Deal with that, then run sdkshift again.";
+const NO_COMMENTS: &str =
+    "Once edited it would look unmigrated, and JSON has no comment to mark it. Change it by hand.";
+
 pub fn mark_what_looks_unmigrated(
     program: &Program,
     report: &mut Report,
@@ -84,22 +89,21 @@ pub fn mark_what_looks_unmigrated(
                 .is_some_and(|known| known.iter().any(|(offset, _)| line.contains(offset)));
             let old =
                 |offset| rewrites.get(path).map_or(offset, |done| done.after.old_offset(offset));
-            if shares_line {
-                crowded.push((path, Span::new(old(*line.start()), old(covered.end))));
-            } else {
-                marks.insert((path, old(point)));
+            let whole = Span::new(old(*line.start()), old(covered.end));
+            match point {
+                Some(point) if !shares_line => marks.extend([(path, old(point))]),
+                Some(_) => crowded.push((path, whole, SHARES_LINE)),
+                None => crowded.push((path, whole, NO_COMMENTS)),
             }
         }
     }
     // A marker would also hide what is still to do on its line.
-    let is_crowded = |site: &Finding| {
-        crowded
-            .iter()
-            .any(|&(path, line)| site.file.path == path && line.contains(Span::at(site.span.start)))
-    };
-    if report.fixes.iter().any(|fix| fix.sites.iter().any(is_crowded)) {
-        let reason = "It shares a line with a site that needs a person. Deal with that, then run sdkshift again.";
-        settle::withdraw(report, reason, |fix| fix.sites.iter().any(is_crowded));
+    let fixes = report.fixes.len();
+    for (path, line, reason) in crowded {
+        let is_there = |site: &Finding| site.file.path == path && line.contains(Span::at(site.span.start));
+        settle::withdraw(report, reason, |fix| fix.sites.iter().any(is_there));
+    }
+    if report.fixes.len() < fixes {
         return mark_what_looks_unmigrated(program, report, may_write);
     }
     let mut marks = Vec::from_iter(marks);

@@ -175,14 +175,12 @@ impl<'d> Value<'d> {
 struct Writer<'d> {
     document: &'d Document,
     newline: &'static str,
-    json: bool,
 }
 
 impl<'d> Writer<'d> {
     fn at(node: Node<'d>) -> Self {
         let document = node.document;
-        let json = document.nodes[0].style == Style::Flow;
-        Self { document, newline: line_ending(&document.source, node.span().start), json }
+        Self { document, newline: line_ending(&document.source, node.span().start) }
     }
 
     fn line(&self, column: usize) -> String {
@@ -290,7 +288,7 @@ impl<'d> Writer<'d> {
     fn flow(&self, value: &Value) -> Option<Template> {
         Some(match value {
             Value::Old(old) => return self.old_in_flow(*old),
-            Value::Word(word) if self.json => format!("\"{word}\"").into(),
+            Value::Word(word) if self.document.is_json() => format!("\"{word}\"").into(),
             Value::Literal(text) | Value::Word(text) => text.as_str().into(),
             Value::List(items) => {
                 template!["[", join(items.iter().map(|i| self.flow(i)), ", ")?, "]"]

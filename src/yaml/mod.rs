@@ -88,6 +88,10 @@ impl Document {
         self.nodes().filter(|node| node.parent().is_none())
     }
 
+    pub fn is_json(&self) -> bool {
+        self.nodes.first().is_some_and(|root| root.style == Style::Flow)
+    }
+
     /// The text that a comment about this offset speaks for, and where that comment can stand:
     /// after a scalar that goes on to later lines, or on the first line of a block scalar.
     pub fn comment_place(&self, offset: usize) -> (Span, usize) {

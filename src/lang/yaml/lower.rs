@@ -32,8 +32,9 @@ impl Layout {
 }
 
 impl ir::Layout for Layout {
-    fn comment_place(&self, offset: usize) -> (Span, usize) {
-        self.document.comment_place(offset)
+    fn comment_place(&self, offset: usize) -> (Span, Option<usize>) {
+        let (covered, point) = self.document.comment_place(offset);
+        (covered, Some(point).filter(|_| !self.document.is_json()))
     }
 }
 

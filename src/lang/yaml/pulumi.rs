@@ -8,7 +8,7 @@ use super::lower::{Dialect, Lower};
 use super::{EXPORT, interpolation, spell};
 use crate::api::{Ecosystem, Package, Scalar};
 use crate::ir::{AccessForm, Expr, ExprId, Module, ScopeKind};
-use crate::lang::{Action, Intrinsic, Language, Spelled, Traits, has_extension};
+use crate::lang::{Action, Intrinsic, Language, Spelled, Traits};
 use crate::plan::{Migration, Symbol};
 use crate::text::{SourceFile, Span};
 use crate::yaml::{Document, Entry, Kind, Node};
@@ -74,11 +74,6 @@ impl Language for PulumiYaml {
     }
 
     fn spell(&self, module: &Module, action: &Action) -> Spelled {
-        let may_need_marker =
-            matches!(action, Action::Unbracket { .. } | Action::DropAccess { .. });
-        if may_need_marker && has_extension(&module.file.path, &["json"]) {
-            return Err("JSON has no comment to mark this edit as done. Make it by hand.".into());
-        }
         spell::spell(module, action)
     }
 }
