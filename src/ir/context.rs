@@ -252,7 +252,11 @@ impl Module {
     }
 
     /// The text that a comment about this offset speaks for, and where it goes, if it can.
-    pub fn comment_place(&self, offset: usize, multiline_strings: &[Span]) -> (Span, Option<usize>) {
+    pub fn comment_place(
+        &self,
+        offset: usize,
+        multiline_strings: &[Span],
+    ) -> (Span, Option<usize>) {
         if let Some(layout) = &self.layout {
             return layout.comment_place(offset);
         }

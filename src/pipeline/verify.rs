@@ -100,7 +100,8 @@ pub fn mark_what_looks_unmigrated(
     // A marker would also hide what is still to do on its line.
     let fixes = report.fixes.len();
     for (path, line, reason) in crowded {
-        let is_there = |site: &Finding| site.file.path == path && line.contains(Span::at(site.span.start));
+        let is_there =
+            |site: &Finding| site.file.path == path && line.contains(Span::at(site.span.start));
         settle::withdraw(report, reason, |fix| fix.sites.iter().any(is_there));
     }
     if report.fixes.len() < fixes {

@@ -1,5 +1,8 @@
 //! Finding the sites of one of a user's rules. docs/recipes.md explains the special captures.
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
 use tree_sitter::{
     Language, Node, Parser, Query, QueryCursor, QueryErrorKind, StreamingIterator, Tree,
 };
@@ -93,8 +96,11 @@ impl<'r> Matcher<'r> {
             except = Regions::of(&found.except);
         }
         parser.set_included_ranges(&[]).expect("no ranges are in order");
+        let shadowed = found.shadowed(source);
         let mut sites = std::mem::take(&mut found.sites);
-        sites.retain(|site| counts(site.span, &except) && !found.is_shadowed(site.span, source));
+        sites.retain(|site| {
+            counts(site.span, &except) && !shadowed[site.span.of(source)].hold(site.span)
+        });
         sites.sort_by_key(|site| site.span);
         sites.dedup_by_key(|site| site.span);
         Found { sites, ..found }
@@ -139,14 +145,20 @@ impl<'r> Matcher<'r> {
 }
 
 impl Found {
-    fn is_shadowed(&self, site: Span, source: &[u8]) -> bool {
-        let mut namesakes =
-            self.shadows.iter().filter(|(name, _)| name.of(source) == site.of(source));
-        namesakes.any(|&(name, scope)| {
-            let around = self.scopes.iter().filter(|scope| scope.contains(name));
-            let innermost = || around.min_by_key(|scope| scope.end - scope.start).copied();
-            scope.or_else(innermost).is_none_or(|scope| scope.contains(site))
-        })
+    /// For the text of each site, where a binding hides it.
+    fn shadowed<'s>(&self, source: &'s [u8]) -> HashMap<&'s [u8], Regions> {
+        let mut scopes = self.scopes.clone();
+        scopes.sort_by_key(|scope| (scope.start, Reverse(scope.end)));
+        let mut hidden: HashMap<_, _> =
+            self.sites.iter().map(|site| (site.span.of(source), Vec::new())).collect();
+        for &(name, scope) in &self.shadows {
+            let before = &scopes[..scopes.partition_point(|scope| scope.start <= name.start)];
+            let innermost = || before.iter().copied().rfind(|scope| scope.contains(name));
+            if let Some(spans) = hidden.get_mut(name.of(source)) {
+                spans.push(scope.or_else(innermost).unwrap_or(Span::new(0, source.len())));
+            }
+        }
+        hidden.into_iter().map(|(text, spans)| (text, Regions::of(&spans))).collect()
     }
 }
 
@@ -156,7 +168,7 @@ pub struct Regions(Vec<Span>);
 impl Regions {
     pub fn of(spans: &[Span]) -> Self {
         let mut spans = spans.to_vec();
-        spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
+        spans.sort_by_key(|span| (span.start, Reverse(span.end)));
         spans.dedup_by(|inner, outer| outer.contains(*inner));
         Self(spans)
     }

@@ -232,8 +232,7 @@ impl<'d> Writer<'d> {
     ) -> Option<(Template, Template)> {
         let is_list = matches!(value, Value::List(_))
             || matches!(value, Value::Old(old) if old.kind() == Kind::List);
-        let step =
-            if under_key { self.step(if is_list { Kind::List } else { Kind::Map }) } else { 2 };
+        let step = if under_key { self.step(is_list) } else { 2 };
         let column = parent + step;
         let flow = || self.inline(value).filter(|_| !block || value.olds().is_empty());
         let gap =
@@ -265,14 +264,19 @@ impl<'d> Writer<'d> {
         Some((gap(column, if under_key { self.line(column) } else { " ".into() }), text))
     }
 
-    /// How far the file indents a block of this kind below its key.
-    fn step(&self, kind: Kind) -> usize {
-        let mut steps = self.document.nodes().filter_map(|node| {
-            let parent = node.parent().filter(|parent| parent.kind() == Kind::Map)?;
-            let alike = node.kind() == kind && node.style() == Style::Block;
-            alike.then(|| node.column().saturating_sub(parent.column()))
-        });
-        steps.next().unwrap_or_else(|| if kind == Kind::List { self.step(Kind::Map) } else { 2 })
+    /// How far the file indents a list, or else a map, below its key.
+    fn step(&self, is_list: bool) -> usize {
+        let first = |kind| {
+            self.document.nodes().find_map(|node| {
+                let parent = node.parent().filter(|parent| parent.kind() == Kind::Map)?;
+                let alike = node.kind() == kind && node.style() == Style::Block;
+                alike.then(|| node.column().saturating_sub(parent.column()))
+            })
+        };
+        self.document.steps.get_or_init(|| {
+            let map = first(Kind::Map).unwrap_or(2);
+            [map, first(Kind::List).unwrap_or(map)]
+        })[usize::from(is_list)]
     }
 
     /// Outside brackets, where a key or scalar needs no quotes.

@@ -4,6 +4,7 @@ mod edit;
 mod parse;
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
 pub use edit::Value;
 pub use parse::check_limits;
@@ -17,6 +18,8 @@ pub struct Document {
     /// In the order of the source, so that a node comes before its children.
     nodes: Vec<Data>,
     comments: Vec<Span>,
+    /// How far it indents a map and a list below a key.
+    steps: OnceLock<[usize; 2]>,
 }
 
 #[derive(Debug)]

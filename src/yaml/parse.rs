@@ -1,6 +1,7 @@
 //! From tree-sitter's tree to ours, within the limits of the grammar.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use tree_sitter::{Node as Syntax, Parser};
 
@@ -20,7 +21,12 @@ impl Document {
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_yaml::LANGUAGE.into()).expect("the grammar loads");
         let tree = parser.parse(source, None).expect("parsing is not cancelled");
-        let document = Self { source: source.to_vec(), nodes: Vec::new(), comments: Vec::new() };
+        let document = Self {
+            source: source.to_vec(),
+            nodes: Vec::new(),
+            comments: Vec::new(),
+            steps: OnceLock::new(),
+        };
         let mut builder = Builder { source, document, anchors: HashMap::new() };
         if tree.root_node().has_error() {
             let line = first_error(tree.root_node()).start_position().row + 1;

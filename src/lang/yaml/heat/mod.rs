@@ -12,12 +12,12 @@ pub use tables::{List, TABLES, matches};
 pub use template::Template;
 use template::{Definition, VERSION_KEY};
 
-use super::lower::{Dialect, Layout, Lower};
+use super::lower::{Dialect, Lower};
 use super::pulumi::is_pulumi_file;
 use super::spell;
 use crate::api::{Package, Scalar};
-use crate::ir::{Expr, ExprId, Module, Operator};
-use crate::lang::{Action, Intrinsic, Language, Spelled, Traits, has_extension};
+use crate::ir::{Expr, ExprId, Fallback, Literal, Module, Operator};
+use crate::lang::{Action, Intrinsic, Language, Op, Spelled, Traits, has_extension};
 use crate::plan::{Migration, Symbol};
 use crate::text::{SourceFile, Span};
 use crate::yaml::Node;
@@ -52,7 +52,7 @@ impl Language for Heat {
         let definitions = templates.iter().flat_map(Template::definitions);
         let definitions = definitions.map(|found| (found.node.resolve().id, found)).collect();
         let defaults = templates.iter().flat_map(Template::structured_defaults).collect();
-        let dialect = Hot { definitions, defaults };
+        let dialect = Hot { templates: &templates, definitions, defaults };
         let mut lower = Lower::new(file, &document, &dialect);
         templates.iter().for_each(|template| lower.rest(template.root, &["parameters"]));
         Ok(lower.finish().with(document))
@@ -72,26 +72,23 @@ impl Language for Heat {
     }
 
     fn spell(&self, module: &Module, action: &Action) -> Spelled {
-        let Layout { document, nodes } = Layout::of(module);
-        if let Action::Adapt { value, .. } = action
-            && let Some(node) = nodes.get(value).map(|&id| document.node(id))
-            && Template::all(document).any(|template| template.may_be_empty(node))
-        {
-            return Err(MAY_BE_EMPTY.into());
+        match action {
+            Action::Adapt { op: Op::IfPresent { .. }, .. } => Err(MAY_BE_EMPTY.into()),
+            _ => spell::spell(module, action),
         }
-        spell::spell(module, action)
     }
 }
 
 /// A template's resources and function calls.
-struct Hot<'d> {
+struct Hot<'t, 'd> {
+    templates: &'t [Template<'d>],
     /// By their node.
     definitions: FxHashMap<usize, Definition<'d>>,
     /// The parameters' defaults that are lists or maps.
     defaults: FxHashMap<&'d str, Node<'d>>,
 }
 
-impl<'d> Dialect<'d> for Hot<'d> {
+impl<'d> Dialect<'d> for Hot<'_, 'd> {
     fn special(&self, lower: &mut Lower<'_, 'd>, node: Node<'d>) -> Option<ExprId> {
         let span = node.span();
         if let Some(Definition { kind, written_kind, .. }) = self.definitions.get(&node.id) {
@@ -101,7 +98,19 @@ impl<'d> Dialect<'d> for Hot<'d> {
             lower.rest(node, &["type", "properties"]);
             return Some(lower.call(callee, vec![name, properties], span));
         }
-        let call = node.only_entry().filter(|call| TABLES.is_function(call.name()))?;
+        let may_be_empty = self.templates.iter().any(|template| template.may_be_empty(node));
+        // Heat goes on translating what comes from outside, so that is no site.
+        let unseen = |lower: &mut Lower<'_, 'd>, arguments| {
+            let left = lower.gives(Scalar::String, arguments, span);
+            if !may_be_empty {
+                return Some(left);
+            }
+            let right = lower.module.push(Expr::Literal(Literal::Null), span);
+            Some(lower.push(Expr::Choice { when: Fallback::Absent, left, right }, node))
+        };
+        let Some(call) = node.only_entry().filter(|call| TABLES.is_function(call.name())) else {
+            return if may_be_empty { unseen(lower, Vec::new()) } else { None };
+        };
         let mut all =
             |nodes: &[Node<'d>]| nodes.iter().map(|&node| lower.value(node)).collect::<Vec<_>>();
         let expr = match (call.name(), &call.value.items()[..]) {
@@ -125,10 +134,9 @@ impl<'d> Dialect<'d> for Hot<'d> {
             {
                 return Some(lower.use_of(default, node));
             }
-            // Heat goes on translating what comes from outside, so that is no site.
             _ => {
                 let arguments = all(&[call.value]);
-                return Some(lower.gives(Scalar::String, arguments, span));
+                return unseen(lower, arguments);
             }
         };
         Some(lower.push(expr, node))
