@@ -7,14 +7,16 @@ use libfuzzer_sys::fuzz_target;
 use sdkshift::text::{Span, render};
 use sdkshift::yaml::{Document, Kind, Node, Value};
 
-const SAMPLE: &[u8] = b"a: x # one\nb:\n  # two\n  - c: 'y'\n    d: |\n      z\ne:\n- [f, {g: 1}]\nh: &i\n  j: 2\n";
+const SAMPLE: &[u8] =
+    b"a: x # one\nb:\n  # two\n  - c: 'y'\n    d: |\n      z\ne:\n- [f, {g: 1}]\nh: &i\n  j: 2\n";
 
 fuzz_target!(|splice: (u8, bool, u8, u8, &[u8])| {
     let (choice, wraps, start, removed, inserted) = splice;
     let (before, rest) = SAMPLE.split_at(usize::from(start) % (SAMPLE.len() + 1));
     let source = [before, inserted, rest.get(usize::from(removed)..).unwrap_or_default()].concat();
     let Ok(old) = Document::parse(&source) else { return };
-    let entries: Vec<_> = old.nodes().filter(|n| n.kind() == Kind::Map).flat_map(Node::written).collect();
+    let entries: Vec<_> =
+        old.nodes().filter(|n| n.kind() == Kind::Map).flat_map(Node::written).collect();
     let Some(entry) = entries.get(usize::from(choice) % entries.len().max(1)) else { return };
     let node = entry.value;
     let (value, expected) = match node.items()[..] {
@@ -34,8 +36,12 @@ fuzz_target!(|splice: (u8, bool, u8, u8, &[u8])| {
 /// The data, without its layout.
 fn outline(node: Node) -> String {
     match node.kind() {
-        Kind::List => format!("[{}]", node.items().into_iter().map(outline).collect::<Vec<_>>().join(",")),
-        Kind::Map => node.written().map(|e| format!("({}:{})", outline(e.key), outline(e.value))).collect(),
+        Kind::List => {
+            format!("[{}]", node.items().into_iter().map(outline).collect::<Vec<_>>().join(","))
+        }
+        Kind::Map => {
+            node.written().map(|e| format!("({}:{})", outline(e.key), outline(e.value))).collect()
+        }
         Kind::Null if node.text().is_empty() => "null".into(),
         Kind::Alias => String::new(),
         _ => node.text().split_whitespace().collect(),

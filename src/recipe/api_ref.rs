@@ -85,8 +85,9 @@ impl Rename {
         }
         let document = Document::parse(&file.bytes).map_err(|why| unreadable(&file.path, &why))?;
         let entries: Vec<Entry> = document.roots().flat_map(|root| root.written()).collect();
-        let named = |name| move |e: &&Entry| e.name() == name && e.value.get("in").is_some();
-        let keys: Vec<&Entry> = entries.iter().filter(named(old)).collect();
+        // Other tools have a parameters.yaml too.
+        let is_parameter = |entry: &Entry| !blocks.is_empty() || entry.value.get("in").is_some();
+        let keys: Vec<_> = entries.iter().filter(|e| e.name() == old && is_parameter(e)).collect();
         match (keys.is_empty(), entries.iter().find(|entry| entry.name() == new)) {
             (true, None) => return Ok(false),
             (false, Some(taken)) => {
@@ -124,9 +125,10 @@ impl Rename {
             {
                 fix.edits.push((file.clone(), edit));
             } else {
-                let advice = "It is now out of order, and cannot move past an anchor or alias. \
-                              Move the anchor, then the entry.";
-                report.manual.push(finding(file, entry.key.span(), KIND, change, advice));
+                report.notes.push(format!(
+                    "The parameter {new} is now out of order, and cannot move past an anchor or \
+                     alias. Move the anchor, then the entry."
+                ));
             }
         }
         report.fixes.extend((!fix.sites.is_empty()).then_some(fix));
