@@ -15,8 +15,11 @@ pub enum Value<'d> {
     /// A string that needs no quotes outside JSON.
     Word(String),
     List(Vec<Value<'d>>),
-    Map(Vec<(Value<'d>, Value<'d>)>),
+    Map(Vec<Pair<'d>>),
 }
+
+/// A key and its value.
+pub type Pair<'d> = (Value<'d>, Value<'d>);
 
 impl<'d> Node<'d> {
     /// Gives a scalar or a key another text, which must need no escapes, in the same quotes.
@@ -61,7 +64,7 @@ impl<'d> Node<'d> {
     }
 
     /// Adds entries at the end of a map.
-    pub fn append(self, entries: &[(Value<'d>, Value<'d>)]) -> Option<Edit> {
+    pub fn append(self, entries: &[Pair<'d>]) -> Option<Edit> {
         let writer = Writer::at(self);
         let entry = writer.entries(self, entries).filter(|_| !self.lacks_braces())?;
         let last = self.written().last().map(|entry| entry.span().end);
@@ -101,7 +104,7 @@ impl<'d> Node<'d> {
 
 impl<'d> Entry<'d> {
     /// Puts other entries, or none, in its place. Its comments stay.
-    pub fn replace(self, entries: &[(Value<'d>, Value<'d>)]) -> Option<Edit> {
+    pub fn replace(self, entries: &[Pair<'d>]) -> Option<Edit> {
         self.give_way(entries, &Value::Map(entries.to_vec()))
     }
 
@@ -110,7 +113,7 @@ impl<'d> Entry<'d> {
         self.give_way(&[], &Value::Old(self.value))
     }
 
-    fn give_way(self, entries: &[(Value<'d>, Value<'d>)], carried: &Value) -> Option<Edit> {
+    fn give_way(self, entries: &[Pair<'d>], carried: &Value) -> Option<Edit> {
         let map = self.key.parent().filter(|map| !map.lacks_braces())?;
         let (writer, source) = (Writer::at(map), &map.document.source);
         let spans: Vec<Span> = map.written().map(|entry| entry.span()).collect();
@@ -198,7 +201,7 @@ impl<'d> Writer<'d> {
         }
     }
 
-    fn entries(&self, map: Node, entries: &[(Value, Value)]) -> Option<Template> {
+    fn entries(&self, map: Node, entries: &[Pair]) -> Option<Template> {
         let written = entries.iter().map(|(key, value)| match map.style() {
             Style::Block => self.member(Some(key), value, map.column(), true),
             _ => Some(template![self.flow(key)?, ": ", self.flow(value)?]),

@@ -6,7 +6,7 @@ mod parse;
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-pub use edit::Value;
+pub use edit::{Pair, Value};
 pub use parse::check_limits;
 
 use crate::text::{Span, line_end, line_start};

@@ -9,7 +9,7 @@ use crate::lang::{Action, Op, Spelled};
 use crate::plan::token_like;
 use crate::template;
 use crate::text::{Edit, Layer, Span};
-use crate::yaml::{Document, Entry, Kind, Node, Style, Value};
+use crate::yaml::{Document, Entry, Kind, Node, Pair, Style, Value};
 
 const UNWRITABLE: &str = "An anchor or the layout here prevents the edit. Make it by hand.";
 
@@ -177,7 +177,7 @@ impl<'m> Speller<'m> {
         &self,
         entries: &[(ExprId, String)],
         beside: Option<Node>,
-    ) -> Option<(Vec<Entry<'m>>, Vec<(Value<'m>, Value<'m>)>)> {
+    ) -> Option<(Vec<Entry<'m>>, Vec<Pair<'m>>)> {
         let moved = entries.iter().map(|(id, name)| {
             let name = beside.map_or(name.clone(), |key| self.beside(key, name));
             self.entry(*id).map(|entry| (entry, (Value::Word(name), Value::Old(entry.value))))
