@@ -46,14 +46,10 @@
 
 [
   (string) (concatenated_string) (as_pattern) (global_statement) (nonlocal_statement)
+  (delete_statement)
   (import_statement) (import_from_statement) (future_import_statement) (type_alias_statement)
   (function_definition) (class_definition) (decorated_definition)
   (list_comprehension) (set_comprehension) (dictionary_comprehension) (generator_expression)
 ] @special
 
 [(keyword_separator) (positional_separator) (string_start) (string_content) (string_end)] @ignore
-
-; [*a.b] parses as [(*a).b].
-(attribute object: (list_splat) @misparsed)
-(subscript value: (list_splat) @misparsed)
-(call function: (list_splat) @misparsed)

@@ -67,7 +67,3 @@
   (abstract_method_signature) (call_signature) (construct_signature)
   (string_fragment) (escape_sequence)
 ] @ignore
-
-; "x" + a!.b parses as ("x" + a)!.b, and await f<T>(a) as (await f)<T>(a).
-(non_null_expression [(binary_expression) (unary_expression)] @misparsed)
-(call_expression function: (await_expression) @misparsed)

@@ -38,15 +38,32 @@ impl<'a> Flow<'a> {
         let own = self.helper(call.at, "receiver");
         self.add(own, receiver);
         let is_text = self.scalar_of(receiver).is_some();
+        let is_list = self.container_of(receiver) == Some(ObjectKind::List);
+        if let (Method::Pop | Method::Shrink, Kind::Object(object)) = (method, receiver.kind) {
+            self.heap[object].shrinks = true;
+        }
         match method {
             Method::Join | Method::Text => self.call_giving(Given::STRING, &call),
-            Method::Filter | Method::Concat | Method::Find if is_text => {
+            Method::Slice | Method::Concat | Method::Find if is_text => {
                 self.call_giving(Given::STRING, &call)
             }
+            // Strings have these too, so the result is as vague as the receiver.
+            Method::Slice | Method::Concat if !is_list && !direct => match receiver.kind {
+                Kind::Declared => {}
+                Kind::Unknown => self.call_unknown(&call, Exposure::Observed, Kind::Unknown),
+                _ => self.call_unknown(&call, Exposure::Observed, Kind::Data),
+            },
+            Method::Shrink => self.call_giving(Given::BOOLEAN, &call),
+            Method::Pop if is_list || call.arguments.positional.is_empty() => {
+                self.load(own, Key::Element, call.result, call.at);
+                if self.program.language.traits().has_undefined {
+                    self.add(call.result, Kind::Undefined);
+                }
+            }
+            Method::Pop => self.record_method(receiver, own, Method::Get, &call),
             Method::TextTest => self.call_giving(Given::BOOLEAN, &call),
             Method::Gives(what) => self.call_giving(what, &call),
-            Method::Split => self.give_list_of(Kind::Scalar(Scalar::String), &call),
-            Method::Keys => self.give_list_of(Kind::Scalar(Scalar::String), &call),
+            Method::Split | Method::Keys => self.give_list_of(Kind::Scalar(Scalar::String), &call),
             Method::Bind => self.add(call.result, receiver),
             Method::Copy if !direct && self.container_of(receiver) != Some(ObjectKind::List) => {
                 self.add(call.result, receiver);
@@ -104,7 +121,7 @@ impl<'a> Flow<'a> {
                 self.flow(given.get(1).map_or(element, |initial| initial.var), call.result);
                 return self.call_back(callback, at, &[call.result, element, index], call.result);
             }
-            (Method::Concat, _) | (_, None) => {}
+            (Method::Concat | Method::Slice, _) | (_, None) => {}
             (Method::Copy, Some(callback)) => {
                 self.call_back(callback, at, &[element, element], returned)
             }
@@ -134,9 +151,21 @@ impl<'a> Flow<'a> {
             self.watch(more.var, Watch::Flatten(items, at));
             sources.push(more.var);
         }
+        let bound = |index: usize| given.get(index).and_then(|found| self.program.word(found.at?));
+        if method == Method::Slice
+            && matches!(
+                (bound(0), bound(1), given.len()),
+                (Some("0"), Some("1"), _) | (Some("-1"), _, 1)
+            )
+        {
+            self.heap[list].limit = Some(1);
+        }
         if method != Method::FlatMap {
-            self.heap[list].length =
-                Length::Sum { own: 0, sources, exact: method != Method::Filter };
+            self.heap[list].length = Length::Sum {
+                own: 0,
+                sources,
+                exact: !matches!(method, Method::Filter | Method::Slice),
+            };
         }
         self.add(call.result, Kind::Object(list));
     }

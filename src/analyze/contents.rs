@@ -112,7 +112,12 @@ impl<'a> Flow<'a> {
             }
             hidden.extend(&object.without);
             for &(position, source) in &object.spreads {
-                let later = object.entries.iter().filter(|entry| entry.position > Some(position));
+                // A keyword cannot be given twice, so one that is written is in no spread.
+                let is_keywords = self.program.module(object.at).is_keywords(object.at.id);
+                let later = object
+                    .entries
+                    .iter()
+                    .filter(|entry| is_keywords || entry.position > Some(position));
                 let hidden: Vec<_> =
                     hidden.iter().copied().chain(later.filter_map(|entry| entry.name)).collect();
                 let through = through.or(self.detour(Some(source)));
@@ -171,6 +176,7 @@ impl<'a> Flow<'a> {
     /// Whether a record may have no entry of this name.
     pub fn may_lack(&self, holder: Value, name: &str) -> bool {
         match holder.kind {
+            Kind::Object(object) if self.heap[object].shrinks => true,
             Kind::Object(object) => !self.heap[object]
                 .entries
                 .iter()
@@ -210,6 +216,12 @@ impl<'a> Flow<'a> {
             bounds.most = bounds.most.zip(source.most).map(|(so_far, more)| so_far + more);
         }
         visiting.pop();
+        if object.shrinks {
+            bounds.least = 0;
+        }
+        if let Some(limit) = object.limit.filter(|_| object.appends.is_empty()) {
+            bounds.most = Some(bounds.most.map_or(limit, |most| most.min(limit)));
+        }
         bounds
     }
 

@@ -144,9 +144,13 @@ impl<'a> Flow<'a> {
                 sources.iter().for_each(|&source| self.copy_elements(source, list, at));
                 self.heap[list].length = match operator {
                     Operator::Add => Length::Sum { own: 0, sources, exact: true },
-                    Operator::Slice => Length::Sum { own: 0, sources, exact: false },
+                    Operator::Slice => {
+                        Length::Sum { own: 0, sources: sources[..1].into(), exact: false }
+                    }
                     _ => Length::Unbounded,
                 };
+                let range = operands.get(1).map(|&range| self.program.module(at).text(range));
+                self.heap[list].limit = matches!(range, Some(b":1" | b"0:1" | b"-1:")).then_some(1);
                 self.add(own, Kind::Object(list));
             }
             (_, Some(_)) if *operator == Operator::Union => {
@@ -154,7 +158,8 @@ impl<'a> Flow<'a> {
                 self.heap[record].spreads = parts().enumerate().collect();
                 self.add(own, Kind::Object(record));
             }
-            _ if operand.is_absent() => {}
+            _ if operand.is_absent() || operand.kind == Kind::Declared => {}
+            _ if operand.kind == Kind::Data => self.add(own, Kind::Data),
             _ => self.add(own, Kind::Unknown),
         }
     }

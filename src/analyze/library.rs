@@ -44,6 +44,13 @@ impl<'a> Flow<'a> {
                     self.add(to, Kind::Object(list));
                 }
             }
+            Intrinsic::ListOfArguments => {
+                let list =
+                    self.tuple(at, ObjectKind::List, given.iter().map(|argument| argument.var));
+                self.heap[list].length =
+                    Length::Sum { own: given.len(), sources: Vec::new(), exact: true };
+                self.add(result, Kind::Object(list));
+            }
             Intrinsic::Promise => first
                 .into_iter()
                 .for_each(|var| self.watch(var, Watch::Flow(result, Via::Promised))),
@@ -76,6 +83,12 @@ impl<'a> Flow<'a> {
             Intrinsic::Assign => {
                 self.call_as_method(&call, 0, Method::Update);
                 first.into_iter().for_each(|target| self.flow(target, result));
+            }
+            Intrinsic::DefaultMap => {
+                let record = self.allocate(at, ObjectKind::Record);
+                let made = self.heap[record].unkeyed;
+                first.into_iter().for_each(|factory| self.call_back(factory, at, &[], made));
+                self.add(result, Kind::Object(record));
             }
             Intrinsic::FromPairs => self.record_of_pairs(&call, ObjectKind::Record),
             Intrinsic::Attribute => {

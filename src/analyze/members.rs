@@ -95,6 +95,10 @@ impl<'a> Flow<'a> {
                 }
             }
             (Kind::Unknown | Kind::Named(_), _) => self.add(load.to, Kind::Unknown),
+            // A member of an enum stands for its value.
+            (Kind::Scalar(_) | Kind::Literal(_), Key::Named("value")) => {
+                self.add(load.to, base.kind)
+            }
             (Kind::Scalar(_) | Kind::Literal(_), Key::Named("length")) => {
                 self.add(load.to, Kind::Scalar(Scalar::Integer))
             }
@@ -148,7 +152,7 @@ impl<'a> Flow<'a> {
             Key::Named(name) => {
                 let entries = object.entries.iter().filter(|entry| entry.name == Some(name));
                 let last = entries.filter_map(|entry| entry.position).max();
-                is_certain = last.is_some() || kind == ObjectKind::Pair;
+                is_certain = (last.is_some() && !object.shrinks) || kind == ObjectKind::Pair;
                 let is_left_out = object.without.contains(&name);
                 spreads.retain(|&(position, _)| {
                     !is_left_out && last.is_none_or(|last| position > last)

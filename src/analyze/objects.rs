@@ -44,6 +44,10 @@ pub(super) struct Object<'a> {
     /// Keys that it does not take over from those records.
     pub without: Vec<&'a str>,
     pub length: Length,
+    /// It is cut to this many items.
+    pub limit: Option<usize>,
+    /// Items or keys are taken out of it.
+    pub shrinks: bool,
     /// Where one more item is appended.
     pub appends: Vec<At>,
     /// The places that look at a key, or with `Key::Any` at all.
@@ -130,6 +134,8 @@ impl<'a> Flow<'a> {
                 merged: self.fresh(),
                 without: Vec::new(),
                 length: Length::Unbounded,
+                limit: None,
+                shrinks: false,
                 appends: Vec::new(),
                 readers: Vec::new(),
                 leaks: Vec::new(),
@@ -314,7 +320,13 @@ impl<'a> Flow<'a> {
         if !self.heap[object].entries.iter().rev().take(4).any(|known| *known == entry) {
             self.heap[object].entries.push(entry);
         }
-        self.heap[object].length = Length::Unbounded;
+        // Assigning to the only item leaves a list as long as it was.
+        match self.program.module(value).is_absent(value.id) {
+            true => self.heap[object].shrinks = true,
+            false if name == Key::Named("0") && self.heap[object].entries[0].position.is_some() => {
+            }
+            false => self.heap[object].length = Length::Unbounded,
+        }
         self.put(object, name, self.var(value));
     }
 

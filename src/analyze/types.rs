@@ -158,6 +158,25 @@ impl Flow<'_> {
         self.types.written.get(&annotation).map(|&ty| self.ty(ty)).filter(|&ty| *ty != Type::Any)
     }
 
+    /// Whether a bind or cast declares a list or a scalar, if it is clearly one of them.
+    pub fn declares_list(&self, at: At) -> Option<bool> {
+        self.is_list_type(self.declared_type(at)?)
+    }
+
+    fn is_list_type(&self, ty: &Type) -> Option<bool> {
+        match ty {
+            Type::List(_) => Some(true),
+            Type::Scalar(_) => Some(false),
+            Type::Deferred(_, inner) => self.is_list_type(self.ty(*inner)),
+            Type::Union(members) => {
+                let present =
+                    members.iter().map(|&member| self.ty(member)).filter(|ty| **ty != Type::Absent);
+                present.map(|ty| self.is_list_type(ty)).reduce(|a, b| a.filter(|_| a == b))?
+            }
+            _ => None,
+        }
+    }
+
     pub(super) fn connect_annotations(&mut self) {
         for at in std::mem::take(&mut self.types.annotated) {
             let expr = self.program.expr(at);

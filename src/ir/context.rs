@@ -44,6 +44,11 @@ impl Module {
         matches!(self.parent_expr(id), Some(Expr::Store { target, .. }) if *target == id)
     }
 
+    /// Whether a `Record` is the keyword arguments of a call.
+    pub fn is_keywords(&self, id: ExprId) -> bool {
+        matches!(self.parent_expr(id), Some(Expr::Call { keywords, .. }) if *keywords == Some(id))
+    }
+
     /// The call of which this is the callee.
     pub fn call_of(&self, id: ExprId) -> Option<ExprId> {
         let parent = self.parent(id)?;
@@ -108,7 +113,8 @@ impl Module {
 
     /// Whether the program fails here if the value is absent.
     pub fn is_dereferenced(&self, id: ExprId) -> bool {
-        self.access_on(id).is_some_and(|(access, _)| !self.is_optional_access(access))
+        matches!(self.parent_expr(self.grouped(id)), Some(Expr::Element(_)))
+            || self.access_on(id).is_some_and(|(access, _)| !self.is_optional_access(access))
     }
 
     /// Whether an `Access` is written `?.`.

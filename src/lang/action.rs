@@ -102,6 +102,8 @@ pub struct Overridden {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Op {
     Wrap,
+    /// As `Wrap`, but an absent value gives an empty list.
+    WrapOrEmpty,
     /// The only element of a list; absent if `maybe_empty` and there is none.
     First {
         maybe_empty: bool,

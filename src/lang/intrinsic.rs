@@ -18,6 +18,7 @@ pub enum Intrinsic {
     Output,
     /// An Output of the list or record of its arguments.
     OutputOfArguments,
+    ListOfArguments,
     Promise,
     /// A promise of a list whose promises are settled.
     PromiseAll,
@@ -31,6 +32,8 @@ pub enum Intrinsic {
     Merge,
     /// Merges the other arguments into the first.
     Assign,
+    /// A record whose values come from calling its argument.
+    DefaultMap,
     /// A record from a list of pairs.
     FromPairs,
     /// `getattr(base, key, default)`.
@@ -121,12 +124,18 @@ pub enum Method {
     Copy,
     /// A list of some of the elements.
     Filter,
+    /// Part of a list or string, between two indexes.
+    Slice,
     /// One element, or none.
     Find,
+    /// Takes out an element and gives it, or, given a key, is like `Get`.
+    Pop,
+    /// Takes out elements.
+    Shrink,
     Append,
     Extend,
     Concat,
-    /// `get(key, default)`, also if it removes the key.
+    /// `get(key, default)`.
     Get,
     /// `set(key, value)`.
     Set,

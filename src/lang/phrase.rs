@@ -49,12 +49,15 @@ pub struct Writer<'a> {
     pub site: ExprId,
     /// Within the callback of an Output.
     pub resolved: bool,
+    /// What a guard gives for an absent value, if not an absent one.
+    pub fallback: Option<Template>,
+    /// Imports and declarations that the adapter needs.
     pub imports: Vec<Edit>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(module: &'a Module, site: ExprId) -> Self {
-        Self { module, site, resolved: false, imports: Vec::new() }
+        Self { module, site, resolved: false, fallback: None, imports: Vec::new() }
     }
 
     pub fn import(&mut self, statement: &str) {
@@ -149,6 +152,12 @@ pub fn compose(
 ) -> Result<Code, String> {
     Ok(match op {
         Op::Wrap => phrases.wrap(&value),
+        Op::WrapOrEmpty => {
+            let around = writer.fallback.replace(phrases.wrap(&Code::name("")).template);
+            let list = phrases.guarded(writer, value, false, &Op::Wrap);
+            writer.fallback = around;
+            list?
+        }
         Op::First { maybe_empty } => phrases.first(writer, value, false, *maybe_empty),
         Op::Convert { from, to } => phrases.convert(writer, value, *from, *to),
         Op::Member(name) => Code::tight(template![value.enclosed(), ".", name.as_str()]),

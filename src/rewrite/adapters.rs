@@ -86,6 +86,12 @@ impl Sites<'_> {
         if present.is_empty() || !shift.affects_value() {
             return Ok(None);
         }
+        let is_refused = |value: &Value| matches!(value.kind, Kind::Read(at) if self.read_states.get(&at) == Some(&ReadState::Refused));
+        if present.iter().any(is_refused) {
+            return Err(Refusal::assumed(
+                "The value comes from a read that needs a person. Change both together.",
+            ));
+        }
         let forms: Vec<Option<Form>> = present.iter().map(|&value| self.form_of(value)).collect();
         self.findings.met_unknown |= forms.contains(&None);
         let has_list = forms.contains(&Some(Form::List));

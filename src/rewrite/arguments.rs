@@ -35,6 +35,7 @@ impl<'a> Sites<'a> {
                 is_complete: call.kind == SdkCallKind::Direct
                     && !call.arguments.is_partial
                     && !is_generic,
+                is_plain: matches!(call.symbol.kind, SymbolKind::Function { lifted: false, .. }),
                 among_others: is_generic.then(|| call.symbol.clone()),
             };
             let given = call.arguments.positional.get(leading..).unwrap_or_default();

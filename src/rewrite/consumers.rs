@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Sites;
 use super::demands::same_outline;
 use crate::analyze::{At, Kind, Type};
+use crate::api::Scalar;
 use crate::ir::{Expr, ExprId, Fallback, Operator};
 use crate::lang::{Intrinsic, Method};
 use crate::plan::Shift;
@@ -15,6 +16,8 @@ pub(super) enum ReadState {
     New,
     /// They are, or may be, written for the old one.
     Old,
+    /// It is left to a person.
+    Refused,
 }
 
 /// What one expression that holds the value has done to it.
@@ -85,17 +88,34 @@ impl Sites<'_> {
         leaks: &[At],
         shift: &Shift,
     ) -> Vec<Consumer> {
-        let mut found: Vec<_> =
-            holders.iter().map(|&holder| self.consumer(read, holder, shift)).collect();
-        let mut inputs = Vec::new();
+        let consumer = |&holder: &At| match self.consumer(read, holder, shift) {
+            // Code that handles other values too says nothing about this one.
+            Consumer::AsList | Consumer::AsSingle | Consumer::FirstItem
+                if self.is_mixed(read, holder) =>
+            {
+                Consumer::Neutral
+            }
+            consumer => consumer,
+        };
+        let mut found: Vec<_> = holders.iter().map(consumer).collect();
+        let mut explained: Vec<At> =
+            holders.iter().filter_map(|&holder| self.program.parent(holder)).collect();
         for (&holder, _) in
             holders.iter().zip(&found).filter(|(_, found)| **found == Consumer::SameInput)
         {
-            let demands = self.demands.get(&self.with_arms(holder)).into_iter().flatten();
-            inputs.extend(demands.map(|demand| self.sinks[demand.sink].expectation.place));
+            for demand in self.demands.get(&self.with_arms(holder)).into_iter().flatten() {
+                let expectation = &self.sinks[demand.sink].expectation;
+                // What has the SDK's type changes with it, wherever it goes.
+                explained.extend(if expectation.is_declared {
+                    leaks
+                } else {
+                    std::slice::from_ref(&expectation.place)
+                });
+            }
         }
-        found
-            .extend(leaks.iter().any(|place| !inputs.contains(place)).then_some(Consumer::Neutral));
+        found.extend(
+            leaks.iter().any(|place| !explained.contains(place)).then_some(Consumer::Neutral),
+        );
         found
     }
 
@@ -122,13 +142,27 @@ impl Sites<'_> {
                     operands.iter().flat_map(|&operand| self.flow.values(holder.with(operand)));
                 let is_scalar =
                     compared.into_iter().any(|&value| self.flow.scalar_of(value).is_some());
-                if is_scalar && !matches!(shift, Shift::Convert { .. }) {
-                    Consumer::AsSingle
-                } else {
-                    Consumer::Neutral
+                match shift {
+                    Shift::Convert { from: Some(Scalar::Boolean), .. }
+                        if operands.iter().any(|&id| module.word(id) == Some("true")) =>
+                    {
+                        Consumer::Converted
+                    }
+                    Shift::Wrap(_) | Shift::Unwrap(_) if is_scalar => Consumer::AsSingle,
+                    _ => Consumer::Neutral,
                 }
             }
+            Expr::Spread(_) if matches!(module.parent_expr(parent.id), Some(Expr::Record(_))) => {
+                Consumer::AsSingle
+            }
             Expr::Spread(_) | Expr::Element(_) => Consumer::AsList,
+            _ if let Some(is_list) = self.flow.declares_list(parent) => {
+                if is_list {
+                    Consumer::AsList
+                } else {
+                    Consumer::AsSingle
+                }
+            }
             _ if self.flow.is_leaked(self.flow.var(holder))
                 || is_declared(holder)
                 || is_declared(parent) =>
@@ -292,7 +326,10 @@ impl Sites<'_> {
         let is_callback = |function| matches!(module.parent_expr(function), Some(Expr::Call { callee, .. }) if self.flow.method_called(list.with(*callee)) == Some(Method::Apply));
         module.parent(list.id).is_some_and(|parent| match module.expr(parent) {
             Expr::Branch { then, otherwise: Some(otherwise), .. } => {
-                module.is_absent(*then) || module.is_absent(*otherwise)
+                [then, otherwise].iter().any(|&&arm| {
+                    module.is_absent(arm)
+                        || matches!(module.expr(arm), Expr::List(items) if items.is_empty())
+                })
             }
             Expr::Function(_) => is_callback(parent),
             _ => false,

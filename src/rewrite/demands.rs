@@ -23,6 +23,8 @@ pub(super) struct Expectation {
     pub is_declared: bool,
     /// Nothing more is added before the SDK gets the record.
     pub is_complete: bool,
+    /// It takes no Outputs, as a function's plain form.
+    pub is_plain: bool,
     /// If the same call also makes other things, what this record is for.
     pub among_others: Option<Arc<Symbol>>,
 }
@@ -33,11 +35,18 @@ pub(super) struct Target {
     pub record: Arc<Record>,
     pub index: usize,
     pub group: Option<String>,
+    /// It takes no Outputs.
+    pub is_plain: bool,
 }
 
 impl Target {
     pub fn new(record: &Arc<Record>, index: usize, expectation: &Expectation) -> Self {
-        Self { record: record.clone(), index, group: expectation.group.clone() }
+        Self {
+            record: record.clone(),
+            index,
+            group: expectation.group.clone(),
+            is_plain: expectation.is_plain,
+        }
     }
 
     pub fn property(&self) -> &Property {
@@ -121,7 +130,9 @@ impl<'a> Sites<'a> {
     /// `None` if it is beside none.
     fn is_passed_with(&self, record: ObjectId, symbol: &Symbol) -> Option<bool> {
         let call = self.program.parent(self.flow.origin(record))?;
-        let Expr::Call { args, .. } = self.program.expr(call) else { return None };
+        let (Expr::Call { args, .. } | Expr::List(args)) = self.program.expr(call) else {
+            return None;
+        };
         args.iter().map(|&id| call.with(id)).find_map(|argument| {
             match *self.flow.values(argument) {
                 [Value { kind: Kind::Named(path), .. }] => {
@@ -284,6 +295,7 @@ impl<'a> Sites<'a> {
                 group: None,
                 is_declared: true,
                 is_complete: false,
+                is_plain: false,
                 among_others: None,
             };
             self.expect_type(

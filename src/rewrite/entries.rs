@@ -23,7 +23,7 @@ type Slot = (usize, usize);
 impl<'a> Sites<'a> {
     pub(super) fn migrate_entries(&mut self) {
         for (value, target) in std::mem::take(&mut self.typed_values) {
-            let reshaping = self.reshape(value, &target.property().shift, target.property());
+            let reshaping = self.reshape(value, &target.property().shift, &target);
             self.settle(value, &target, reshaping);
         }
         let mut edits = BTreeMap::new();
@@ -128,7 +128,7 @@ impl<'a> Sites<'a> {
                 if found.entry.name.is_none() {
                     return Err(Refusal::old("The key is computed. Rename it where it is made."));
                 }
-                let mut edit = self.reshape(value, &property.shift, property)?;
+                let mut edit = self.reshape(value, &property.shift, target)?;
                 edit.steps.push((
                     key,
                     Action::RenameKey {
@@ -146,7 +146,7 @@ impl<'a> Sites<'a> {
             }
             // Its members are edited where they land.
             PropertyFate::Dissolved(_) => Ok(Reshaping::default()),
-            _ => self.reshape(value, &property.shift, property),
+            _ => self.reshape(value, &property.shift, target),
         }
     }
 
@@ -326,7 +326,10 @@ impl<'a> Sites<'a> {
         let written = self.sinks[slot.0].written;
         let (record, alone) = match (detours.first().copied().flatten(), written) {
             (Some(only), _) if detours.len() == 1 => (only, true),
-            (_, Some(whole)) if detours.iter().any(Option::is_some) && !self.is_keywords(whole) => {
+            (_, Some(whole))
+                if detours.iter().any(Option::is_some)
+                    && !self.program.module(whole).is_keywords(whole.id) =>
+            {
                 (whole, false)
             }
             _ => return Err(Refusal::old(SHARED)),
@@ -345,11 +348,6 @@ impl<'a> Sites<'a> {
             self.write_adapter(&values, &property.shift, Presence::of(&values))?.map(|(op, _)| op);
         Ok((op.is_some() || from != to)
             .then_some((record, Overridden { from, to, op, optional, base_optional, alone })))
-    }
-
-    pub(super) fn is_keywords(&self, record: At) -> bool {
-        let module = self.program.module(record);
-        matches!(module.parent_expr(record.id), Some(Expr::Call { keywords, .. }) if *keywords == Some(record.id))
     }
 }
 

@@ -6,7 +6,7 @@ use super::Sites;
 use super::demands::successor;
 use super::describe::{self, is_changed};
 use super::outcome::{Change, Refusal};
-use crate::analyze::{Exposure, Kind, Type, Unseen};
+use crate::analyze::{At, Exposure, Kind, Type, Unseen};
 use crate::api::Name;
 use crate::plan::{Fate, PropertyFate, RecordId, SymbolKind};
 
@@ -60,7 +60,10 @@ impl<'a> Sites<'a> {
         let adapts_data = has_data && self.can_adapt_data(index);
         let sink = &self.sinks[index];
         let (record, expectation) = (sink.record.clone(), sink.expectation.clone());
-        let site = sink.written.filter(|&at| !self.is_keywords(at)).unwrap_or(expectation.place);
+        let site = sink
+            .written
+            .filter(|&at| !self.program.module(at).is_keywords(at.id))
+            .unwrap_or(expectation.place);
         let is_untyped = |part: &&Unseen| match part.value.kind {
             // One of the program's own types says what the data holds.
             Kind::Data => part.value.ty.map_or(!adapts_data, |ty| {
@@ -95,6 +98,17 @@ impl<'a> Sites<'a> {
             .filter(|name| expectation.is_complete && !is_typed && !is_set(name))
             .collect();
         let id = sink.id;
+        // Arguments of the SDK's own type change with it, whoever else holds them.
+        let leaks = sink.contents.objects.iter().flat_map(|&object| self.flow.leaks_of(object));
+        let escapes =
+            leaks.filter(|leak| expectation.is_declared && leak.exposure == Exposure::Escaped);
+        let escapes: Vec<At> = escapes
+            .filter(|_| sink.contents.entries.iter().all(|found| found.through.is_none()))
+            .map(|leak| leak.place)
+            .collect();
+        for (place, id) in escapes.into_iter().zip(id.into_iter().cycle()) {
+            self.report_escape(place, id);
+        }
         for name in missing {
             let change = Change {
                 kind: "now-required",
@@ -149,12 +163,7 @@ impl<'a> Sites<'a> {
             let is_whole = is_resource || self.flow.sdk_calls().iter().any(|call| matches!(call.symbol.kind, SymbolKind::Function { result, .. } if result == record));
             match leak.exposure {
                 Exposure::Observed => {}
-                Exposure::Escaped => {
-                    if let Some(change) = self.mentioned_change(record) {
-                        let reason = "It is handed to code that sdkshift cannot see. Check whether that code uses the property.";
-                        self.refuse(leak.place, &change, Refusal::assumed(reason));
-                    }
-                }
+                Exposure::Escaped => self.report_escape(leak.place, record),
                 Exposure::Exported => match self.changes_in(record).first() {
                     Some(_) if is_whole => self.note_export(record),
                     Some((_, change)) => {
@@ -164,6 +173,13 @@ impl<'a> Sites<'a> {
                     None => {}
                 },
             }
+        }
+    }
+
+    fn report_escape(&mut self, place: At, record: RecordId) {
+        if let Some(change) = self.mentioned_change(record) {
+            let reason = "It is handed to code that sdkshift cannot see. Check whether that code uses the property.";
+            self.refuse(place, &change, Refusal::assumed(reason));
         }
     }
 

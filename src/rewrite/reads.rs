@@ -28,6 +28,7 @@ impl Sites<'_> {
                 record,
                 index,
                 group: None,
+                is_plain: false,
             }));
         }
         let holders = self.holders();
@@ -50,11 +51,14 @@ impl Sites<'_> {
                 && !self.may_read_other(access, target);
             let reads: Vec<_> =
                 reads.iter().map(|read| (*read, holders[read].as_slice())).collect();
-            match self.read_steps(access, target, &reads) {
-                Ok(steps) if steps.is_empty() => {}
-                Ok(_) if !is_clear => {
-                    self.refuse(access, &target.change(), Refusal::assumed(AMBIGUOUS))
+            let steps = self.read_steps(access, target, &reads);
+            match steps.and_then(|steps| {
+                if steps.is_empty() || is_clear {
+                    Ok(steps)
+                } else {
+                    Err(Refusal::assumed(AMBIGUOUS))
                 }
+            }) {
                 Ok(steps) => {
                     let is_kept = target.property().fate == PropertyFate::Kept;
                     let evidence = if is_kept { Evidence::Assumed } else { Evidence::Old };
@@ -66,7 +70,11 @@ impl Sites<'_> {
                         evidence,
                     );
                 }
-                Err(refusal) => self.refuse(access, &target.change(), refusal),
+                Err(refusal) => {
+                    self.read_states
+                        .extend(reads.iter().map(|&(read, _)| (read, ReadState::Refused)));
+                    self.refuse(access, &target.change(), refusal);
+                }
             }
         }
     }
@@ -109,7 +117,7 @@ impl Sites<'_> {
             self.program.module(access).parent_expr(access.id)
             && target.record.side == Side::Input
         {
-            steps.extend(self.reshape(access.with(*right), &property.shift, property)?.steps);
+            steps.extend(self.reshape(access.with(*right), &property.shift, target)?.steps);
         }
         if !self.flow.leaks_of_value(Kind::Held(access)).is_empty() {
             return Err(Refusal::assumed(
@@ -219,34 +227,37 @@ impl Sites<'_> {
         holders: &[At],
         consumers: &[Consumer],
     ) -> Result<Steps, Refusal> {
-        let shift = &target.property().shift;
-        let mut op = old_shape(shift, target.property().is_optional)?;
+        let (module, property) = (self.program.module(read), target.property());
+        let shift = &property.shift;
         let inner = self.uses_in_callback(read, holders, consumers);
+        // The old list was empty where the new value is absent, and code relies on having a list.
+        let was_empty =
+            matches!(shift, Shift::Unwrap(_)) && !property.was_optional && property.is_optional;
         if matches!(shift, Shift::Unwrap(inner) if !changes_outline(inner))
+            && !(was_empty && module.checks_absence)
             && let Some(steps) = self.drop_indexes(read, &inner)
         {
             return Ok(steps);
         }
         let site = match inner[..] {
             // One adapter inside the callback reads better than two callbacks in a row.
-            [(only, _)]
-                if matches!(shift, Shift::Wrap(_))
-                    && !self.program.module(only).is_presence_test(only.id) =>
-            {
-                only
-            }
+            [(only, _)] if !module.is_presence_test(only.id) => only,
             _ => read,
         };
         let mut presence = Presence::of(self.flow.values(site));
-        let is_optional = target.property().is_optional || target.property().was_optional;
+        let is_optional = property.is_optional || property.was_optional;
+        let is_needed = !presence.output
+            && (module.is_dereferenced(site.id) || module.is_known_present(site.id));
         if presence.output {
             // An access to something absent has already failed or been cut short.
             (presence.absent, presence.plain, presence.absent_inside) = (false, false, is_optional);
-        } else if self.program.module(site).is_dereferenced(site.id)
-            || self.program.module(site).is_known_present(site.id)
+        }
+        presence.absent = !is_needed && (presence.absent || (is_optional && !presence.output));
+        let mut op = old_shape(shift, property.is_optional && !is_needed)?;
+        if op == Op::Wrap
+            && (was_empty || (is_needed && module.is_dereferenced(site.id) && is_optional))
         {
-            presence.absent = false;
-            op = old_shape(shift, false)?;
+            (op, presence.absent, presence.absent_inside) = (Op::WrapOrEmpty, false, false);
         }
         if target.record.side == Side::Input && !presence.output {
             op = self.input_adapter(access, shift, op, &mut presence)?;
@@ -266,7 +277,7 @@ impl Sites<'_> {
     ) -> Result<Op, Refusal> {
         let written = Presence::of(self.flow.written_behind(access));
         let is_unseen = self.flow.written_behind(access).is_empty();
-        if op == Op::Wrap {
+        if matches!(op, Op::Wrap | Op::WrapOrEmpty) {
             return Ok(presence.lift(op));
         }
         if written.output || written.promise || is_unseen {

@@ -196,9 +196,39 @@ impl<'a> Sites<'a> {
                         )]);
                     }
                 }
-                Ok(vec![(at, Action::Qualify { reference: at.id, path })])
+                Ok(self
+                    .with_module_reimported(at, at.with(base), &path)
+                    .unwrap_or(vec![(at, Action::Qualify { reference: at.id, path })]))
             }
         }
+    }
+
+    /// If all that is taken from an imported module moves to one other, that is imported instead.
+    fn with_module_reimported(&self, reference: At, root: At, path: &[String]) -> Option<Steps> {
+        let module = self.program.module(root);
+        let Expr::Name { binds, .. } = module.expr(root.id) else { return None };
+        let access = module.unbound(*binds.first()?);
+        let (new_module, local) =
+            (&path[..path.len() - 1], &path[path.len().checked_sub(2).filter(|&at| at > 0)?]);
+        let moves_along = |name: ExprId| {
+            let symbol =
+                module.access_on(name).and_then(|(member, _)| self.symbol_at(root.with(member)));
+            symbol.is_some_and(|symbol| matches!(&symbol.fate, Fate::Renamed(to) if to[..to.len() - 1] == new_module[1..]))
+        };
+        let mut uses = module.ids().filter(
+            |&id| matches!(module.expr(id), Expr::Name { binds: other, .. } if other == binds),
+        );
+        let is_import =
+            matches!(module.expr(access), Expr::Access { form: AccessForm::Import, .. });
+        (is_import && !module.mentions(local) && uses.all(moves_along)).then(|| {
+            let to = format!("{local}.{}", path[path.len() - 1]);
+            let import =
+                Action::Reimport { access, path: new_module.to_vec(), local: local.clone() };
+            vec![
+                (root.with(access), import),
+                (reference, Action::RenameName { name: reference.id, to }),
+            ]
+        })
     }
 
     /// What the start of a dotted name will mean once its own import is migrated.

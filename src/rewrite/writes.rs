@@ -3,11 +3,12 @@
 use super::Sites;
 use super::adapters::{Presence, SEVERAL_IN_ONE, converted, fits};
 use super::consumers::ReadState;
+use super::demands::Target;
 use super::outcome::{Refusal, Steps};
 use crate::analyze::{At, Kind, Value};
 use crate::ir::{Expr, ExprId, Fallback, Operator};
 use crate::lang::{Action, Intrinsic, Method, Op};
-use crate::plan::{Property, Shift};
+use crate::plan::Shift;
 use crate::report::Evidence;
 use crate::text::Layer;
 
@@ -39,7 +40,7 @@ impl Sites<'_> {
         &mut self,
         at: At,
         shift: &Shift,
-        property: &Property,
+        target: &Target,
     ) -> Result<Reshaping, Refusal> {
         let module = self.program.module(at);
         if !shift.affects_value() || module.is_absent(at.id) || self.is_new_read(at) {
@@ -50,11 +51,11 @@ impl Sites<'_> {
             (Expr::Group(inner), ..)
                 if !matches!(module.expr(*inner), Expr::Bind { .. } | Expr::Sequence(_)) =>
             {
-                self.reshape(at.with(*inner), shift, property)
+                self.reshape(at.with(*inner), shift, target)
             }
             (_, Expr::List(items), Shift::Unwrap(inner)) if !self.has_spread(at, items) => {
                 match items.as_slice() {
-                    [] if !property.is_optional => {
+                    [] if !target.property().is_optional => {
                         Err(Refusal::old("The list is empty, and a value is required. Give one."))
                     }
                     [] => {
@@ -67,18 +68,18 @@ impl Sites<'_> {
                             .values(item)
                             .iter()
                             .any(|&value| self.form_of(value).is_none());
-                        let inside = self.reshape(item, inner, property)?;
+                        let inside = self.reshape(item, inner, target)?;
                         Ok(Reshaping::of(bare, Action::Unbracket { list: bare.id }, Evidence::Old)
                             .and(inside))
                     }
-                    _ => self.adapt(at, shift, property),
+                    _ => self.adapt(at, shift, target),
                 }
             }
             (_, Expr::List(items), Shift::List(inner) | Shift::Wrap(inner))
                 if !self.has_spread(at, items)
                     && !matches!(shift, Shift::Wrap(inner) if matches!(**inner, Shift::List(_))) =>
             {
-                self.reshape_all(at, items, inner, property)
+                self.reshape_all(at, items, inner, target)
             }
             (Expr::Literal(literal), _, Shift::Convert { to, .. }) => {
                 let is_done = self
@@ -91,36 +92,36 @@ impl Sites<'_> {
                         Action::SetLiteral { literal: at.id, to },
                         Evidence::Old,
                     )),
-                    None => self.adapt(at, shift, property),
+                    None => self.adapt(at, shift, target),
                 }
             }
             (Expr::Literal(_), _, Shift::Wrap(inner)) if inner.affects_value() => {
-                let outside = self.adapt(at, &Shift::Wrap(Shift::Opaque.into()), property)?;
-                Ok(outside.and(self.reshape(at, inner, property)?))
+                let outside = self.adapt(at, &Shift::Wrap(Shift::Opaque.into()), target)?;
+                Ok(outside.and(self.reshape(at, inner, target)?))
             }
             (Expr::Branch { then, otherwise: Some(otherwise), .. }, ..) => {
-                match self.adapt(at, shift, property) {
+                match self.adapt(at, shift, target) {
                     Ok(whole)
                         if matches!(whole.steps[..], [(_, Action::Adapt { op: Op::Wrap, .. })]) =>
                     {
                         Ok(whole)
                     }
-                    _ => self.reshape_all(at, &[*then, *otherwise], shift, property),
+                    _ => self.reshape_all(at, &[*then, *otherwise], shift, target),
                 }
             }
             // An adapted left side could change which side is taken.
             (Expr::Choice { when, left, right }, ..) if *when != Fallback::Truthy => {
-                match self.reshape(at.with(*left), shift, property) {
+                match self.reshape(at.with(*left), shift, target) {
                     Ok(left) if left.steps.is_empty() => {
-                        self.reshape(at.with(*right), shift, property)
+                        self.reshape(at.with(*right), shift, target)
                     }
-                    _ => self.adapt(at, shift, property),
+                    _ => self.adapt(at, shift, target),
                 }
             }
             (_, _, Shift::Unwrap(_)) if let Some(lists) = self.lists_put_in_output(at) => {
-                self.reshape_all(at, &lists, shift, property)
+                self.reshape_all(at, &lists, shift, target)
             }
-            _ => self.adapt(at, shift, property),
+            _ => self.adapt(at, shift, target),
         }
     }
 
@@ -129,10 +130,10 @@ impl Sites<'_> {
         at: At,
         parts: &[ExprId],
         shift: &Shift,
-        property: &Property,
+        target: &Target,
     ) -> Result<Reshaping, Refusal> {
         parts.iter().try_fold(Reshaping::default(), |all, &part| {
-            Ok(all.and(self.reshape(at.with(part), shift, property)?))
+            Ok(all.and(self.reshape(at.with(part), shift, target)?))
         })
     }
 
@@ -168,15 +169,24 @@ impl Sites<'_> {
         (is_plain_call && lists.iter().all(is_single)).then_some(lists)
     }
 
-    fn adapt(&mut self, at: At, shift: &Shift, property: &Property) -> Result<Reshaping, Refusal> {
+    fn adapt(&mut self, at: At, shift: &Shift, target: &Target) -> Result<Reshaping, Refusal> {
         let values = match self.flow.values(at) {
             [] => vec![Value::from(Kind::Unknown)],
             values => values.to_vec(),
         };
         let mut presence = Presence::of(&values);
         presence.absent &= !self.program.module(at).is_known_present(at.id);
+        if target.is_plain {
+            (presence.output, presence.promise) = (false, false);
+        } else if presence.absent_inside
+            && presence.plain
+            && !self.program.module(at).checks_absence
+        {
+            // One guard inside the Output covers both.
+            presence.absent = false;
+        }
         // An absent value was an error before, and a list of one is an error now.
-        if !property.was_optional && !values.iter().any(|value| value.is_absent()) {
+        if !target.property().was_optional && !values.iter().any(|value| value.is_absent()) {
             (presence.absent, presence.absent_inside) = (false, false);
         }
         let Some((op, evidence)) = self.write_adapter(&values, shift, presence)? else {

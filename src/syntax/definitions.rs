@@ -87,6 +87,15 @@ impl<'t> Lowerer<'t> {
         self.module.push(Expr::Bind { name, value, annotation, declares }, span)
     }
 
+    /// Deleting a member is storing an absent value in it.
+    pub fn delete(&mut self, target: Node<'t>) -> ExprId {
+        let absent = self.nothing(target);
+        match self.form(target) {
+            Some(Form::Member | Form::Index) => self.bind(target, absent, None, Binding::Outer),
+            _ => absent,
+        }
+    }
+
     /// A use of one particular `Bind`.
     pub fn reference(&mut self, bind: ExprId, node: Node) -> ExprId {
         self.push(Expr::Name { name: String::new(), binds: vec![bind] }, node)

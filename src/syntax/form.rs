@@ -21,8 +21,6 @@ forms! {
     Ignore = "ignore",
     /// Lowered by the language's `Dialect`.
     Special = "special",
-    /// A prefix or infix operation that the grammar wrongly puts under a member or call.
-    Misparsed = "misparsed",
     Name = "name",
     /// A key or member written as a word.
     Word = "word",

@@ -77,7 +77,8 @@ impl<'t> Lowerer<'t> {
             too_deep: false,
         };
         for node in forms.misparsed {
-            lowerer.regroup.insert(lowerer.chain_top(node).id(), node);
+            let top = lowerer.chain_top(node);
+            lowerer.regroup.extend((top != node).then_some((top.id(), node)));
         }
         lowerer
     }
@@ -335,6 +336,7 @@ impl<'t> Lowerer<'t> {
             }
             "!" | "not" => Operator::Not,
             "typeof" => Operator::Gives(Scalar::String),
+            "delete" => return Expr::Sequence(vec![self.delete(operand)]),
             "void" => return Expr::Opaque(self.each(node)),
             _ => Operator::Gives(Scalar::Number),
         };
@@ -380,7 +382,7 @@ impl<'t> Lowerer<'t> {
         {
             operand = last;
         }
-        if top == operation || operand == operation {
+        if operand == operation {
             return self.expr(top);
         }
         let bottom = self.expr(operand);

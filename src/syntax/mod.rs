@@ -85,9 +85,19 @@ impl Grammar {
         let mut matches = cursor.matches(query, tree.root_node(), source);
         while let Some(found) = matches.next() {
             for capture in found.captures() {
-                match by_capture[capture.index as usize] {
-                    Form::Misparsed => forms.misparsed.push(capture.node),
-                    form => drop(forms.by_node.insert(capture.node.id(), form)),
+                let form = by_capture[capture.index as usize];
+                forms.by_node.insert(capture.node.id(), form);
+                let is_operation = matches!(
+                    form,
+                    Form::Binary | Form::Unary | Form::Await | Form::Cast | Form::Spread
+                );
+                if is_operation
+                    && source[capture.node.end_byte()..]
+                        .trim_ascii_start()
+                        .first()
+                        .is_some_and(|next| b".[(<!".contains(next))
+                {
+                    forms.misparsed.push(capture.node);
                 }
             }
         }
@@ -98,6 +108,9 @@ impl Grammar {
 #[derive(Default)]
 struct Forms<'t> {
     by_node: FxHashMap<usize, Form>,
+    /// Operations that may be wrongly put under the member or call that follows them: the
+    /// grammars read `a + b!.c` as `(a + b)!.c`, `x satisfies a.B` as `(x satisfies a).B`,
+    /// `await f<T>()` as `(await f)<T>()` and `[*a.b]` as `[(*a).b]`.
     misparsed: Vec<Node<'t>>,
 }
 

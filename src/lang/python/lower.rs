@@ -77,8 +77,7 @@ fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
         }
         "as_pattern" => {
             let &[value, target] = l.parts(node).as_slice() else { return None };
-            let parts = vec![l.expr(value)];
-            let entered = l.push(Expr::Opaque(parts), value);
+            let entered = l.expr(value);
             return Some(l.bind(target, entered, None, Binding::Local));
         }
         "global_statement" | "nonlocal_statement" => {
@@ -86,6 +85,10 @@ fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
                 l.outer_names.push((l.module.scope, l.text(name)));
             }
             Expr::Sequence(Vec::new())
+        }
+        "delete_statement" => {
+            let &[target] = l.parts(node).as_slice() else { return None };
+            return Some(l.delete(target));
         }
         "future_import_statement" => Expr::Literal(Literal::Null),
         "import_statement" => {
@@ -196,6 +199,12 @@ fn definition<'t>(l: &mut Lowerer<'t>, node: Node<'t>, decorators: &[&[u8]]) -> 
         let owner = l.classes.last().copied().filter(|_| in_class && !has("staticmethod"));
         let receiver = owner.map(if has("classmethod") { Expr::OwnClass } else { Expr::This });
         let callee = l.function(node, receiver);
+        // What it yields is what `with` binds.
+        if has("contextmanager")
+            && let Expr::Function(function) = &mut l.module.nodes[callee.0 as usize].expr
+        {
+            function.is_generator = false;
+        }
         if has(".setter") || has("overload") {
             return Some(callee);
         }

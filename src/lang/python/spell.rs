@@ -71,7 +71,15 @@ impl Snake {
                 return Ok(call_at_once(self, writer, body, &value));
             }
         };
-        Ok(Code::loose(template![then(writer, used)?.template, " if ", tested, test, " else None"]))
+        let absent = writer.fallback.clone().unwrap_or("None".into());
+        Ok(Code::loose(template![
+            then(writer, used)?.template,
+            " if ",
+            tested,
+            test,
+            " else ",
+            absent
+        ]))
     }
 }
 
@@ -160,14 +168,18 @@ fn overridden(module: &Module, record: ExprId, changes: &[Overridden]) -> Spelle
     let mut writer = Writer::new(module, record);
     let quote = quote(module);
     let is_simple =
-        module.is_repeatable(record) && changes.iter().all(|c| c.from == c.to && !c.optional);
+        module.is_repeatable(record) && changes.iter().all(|c| c.from == c.to && !c.base_optional);
     let (mut entries, mut parameters) = (Template::default(), String::new());
     for change in changes {
         let value = match is_simple {
             true => {
-                let item =
-                    template![module.span(record), format!("[{quote}{}{quote}]", change.from)];
-                Code { template: item, tight: true, repeatable: true }
+                let key = format!("{quote}{}{quote}", change.from);
+                let access =
+                    if change.optional { format!(".get({key})") } else { format!("[{key}]") };
+                Code {
+                    repeatable: !change.optional,
+                    ..Code::tight(template![module.span(record), access])
+                }
             }
             false => Code::name(&change.from),
         };

@@ -1,5 +1,7 @@
 //! Writing actions as TypeScript or JavaScript.
 
+use memchr::memmem;
+
 use super::{PLAIN, RUNTIME};
 use crate::api::Scalar;
 use crate::ir::{Expr, ExprId, Literal, Module};
@@ -9,7 +11,11 @@ use crate::lang::phrase::{
 use crate::lang::restructure::{self, Punctuation, gap_after};
 use crate::lang::{Action, Op, Overridden, Spelled, has_extension};
 use crate::template;
-use crate::text::{Edit, Layer, Span, Template};
+use crate::text::{Edit, Layer, Span, Template, indentation, line_ending, line_start};
+
+const RESERVED: &str = "arguments await break case catch class const continue debugger default delete do else enum eval \
+    export exports extends false finally for function if implements import in instanceof interface let module new null \
+    package private protected public require return static super switch this throw true try typeof undefined var void while with yield";
 
 const PUNCTUATION: Punctuation = Punctuation {
     absent: "undefined",
@@ -20,6 +26,15 @@ const PUNCTUATION: Punctuation = Punctuation {
 
 pub fn spell(module: &Module, action: &Action) -> Spelled {
     match action {
+        // A literal there would be a read-only tuple, which no input takes.
+        Action::Adapt { value, op: Op::Wrap, layer } if is_under_as_const(module, *value) => {
+            let edit = Edit::new(
+                module.span(*value),
+                *layer,
+                template!["Array.of(", module.span(*value), ")"],
+            );
+            Ok([edit].into_iter().chain(phrase::unshortened(module, *value)).collect())
+        }
         Action::Adapt { value, op, layer } => phrase::adapt(&Script, module, *value, op, *layer),
         Action::Unbracket { list } => PUNCTUATION.unbracket(module, *list),
         Action::SetLiteral { literal, to } => {
@@ -51,12 +66,25 @@ pub fn spell(module: &Module, action: &Action) -> Spelled {
     }
 }
 
+fn is_under_as_const(module: &Module, value: ExprId) -> bool {
+    let is_literal = |&outer: &ExprId| {
+        matches!(
+            module.expr(outer),
+            Expr::Entry { .. } | Expr::Record(_) | Expr::List(_) | Expr::Group(_)
+        )
+    };
+    let mut literals = module.ancestors(value).take_while(is_literal);
+    literals.any(|outer| {
+        matches!(module.expr(outer), Expr::Group(_)) && module.text(outer).ends_with(b"const")
+    })
+}
+
 struct Script;
 
 impl Phrases for Script {
     fn lambda(&self, writer: &Writer, body: Code) -> Template {
         let source = &writer.module.file.bytes;
-        let apply = memchr::memmem::find(source, b".apply(").map(|at| source.get(at + 7));
+        let apply = memmem::find(source, b".apply(").map(|at| source.get(at + 7));
         match apply.flatten().is_some_and(u8::is_ascii_alphabetic) {
             true => template![PARAMETER, " => ", body.template],
             false => template!["(", PARAMETER, ") => ", body.template],
@@ -73,6 +101,11 @@ impl Phrases for Script {
         if let Op::Member(name) = op {
             return Ok(Code::tight(template![value.enclosed(), "?.", name.as_str()]));
         }
+        if !value.repeatable
+            && let Some(name) = declare_setting(writer, &value)
+        {
+            return self.guarded(writer, Code::name(&name), null, op);
+        }
         if !value.repeatable {
             let body = self.guarded(writer, Code::name(PARAMETER), null, op)?;
             return Ok(call_at_once(self, writer, body, &value));
@@ -81,6 +114,7 @@ impl Phrases for Script {
         // An Output of `any` must stay one: no input takes an Output that may be undefined.
         let absent =
             if null && writer.resolved { value.template.clone() } else { "undefined".into() };
+        let absent = writer.fallback.clone().unwrap_or(absent);
         let present = compose(self, writer, op, value.clone())?;
         Ok(Code::loose(template![value.template, test, absent, " : ", present.template]))
     }
@@ -130,12 +164,67 @@ impl Phrases for Script {
     }
 }
 
+/// Gives `config.get("key")` a constant of its own above its statement, so that it can be tested
+/// and used without being read twice. Reading it earlier has no effect.
+fn declare_setting(writer: &mut Writer, value: &Code) -> Option<String> {
+    let (module, site) = (writer.module, writer.site);
+    let (source, span) = (&module.file.bytes, module.span(site));
+    let Expr::Call { callee, args, .. } = module.expr(site) else { return None };
+    let (Expr::Access { base, key, .. }, &[argument]) = (module.expr(*callee), args.as_slice())
+    else {
+        return None;
+    };
+    let Expr::Name { binds, .. } = module.expr(*base) else { return None };
+    let &[config] = binds.as_slice() else { return None };
+    let name = module.word(argument)?;
+    let is_config = memmem::find(module.text(config), b"Config(").is_some()
+        && matches!(module.word(*key)?, "get" | "getSecret");
+    let is_free = name.starts_with(|c: char| c.is_ascii_lowercase())
+        && name.chars().all(|c| c.is_ascii_alphanumeric())
+        && !RESERVED.split(' ').any(|word| word == name);
+    if !is_config
+        || !is_free
+        || value.template != span.into()
+        || memmem::find(source, module.text(argument)) != Some(module.span(argument).start)
+        || module.mentions(name)
+    {
+        return None;
+    }
+    let mut outward = module.ancestors(site).take_while(|&outer| {
+        !matches!(module.expr(outer), Expr::Function(_) | Expr::Class(_) | Expr::Loop(_))
+    });
+    let statement =
+        outward.find(|&outer| matches!(module.parent_expr(outer), Some(Expr::Block(_))))?;
+    let (start, indent) =
+        (module.span(statement).start, indentation(source, module.span(statement).start));
+    let mut line = line_start(source, start);
+    if line + indent.len() != start || module.span(config).end > start {
+        return None;
+    }
+    // Comments belong to the statement below them.
+    while line > 0
+        && source[line_start(source, line - 1)..].trim_ascii_start().starts_with(b"//")
+        && !source[line_start(source, line - 1)..line].trim_ascii().is_empty()
+    {
+        line = line_start(source, line - 1);
+    }
+    let declaration = format!(
+        "{indent}const {name} = {}{}{}",
+        str::from_utf8(module.text(site)).ok()?,
+        semicolon(module),
+        line_ending(source, start)
+    );
+    (!source[..line].trim_ascii_end().ends_with(b"*/"))
+        .then(|| writer.imports.push(Edit::insert(line, declaration)))?;
+    Some(name.to_owned())
+}
+
 /// Imports a whole module under a free name, in the file's own style.
 fn import_namespace(writer: &mut Writer, specifier: &str, wanted: &str) -> String {
     let module = writer.module;
     let name = if module.mentions(wanted) { format!("{wanted}Sdk") } else { wanted.to_owned() };
     let (source, quote) = (&module.file.bytes, quote(module));
-    let has = |text: &str| memchr::memmem::find(source, text.as_bytes()).is_some();
+    let has = |text: &str| memmem::find(source, text.as_bytes()).is_some();
     let is_commonjs =
         !has_extension(&module.file.path, &PLAIN) && has("require(") && !has("import ");
     let end = semicolon(module);

@@ -97,14 +97,16 @@ impl<'m> Speller<'m> {
                 let arguments = Value::List(vec![Value::Literal("0".into()), Value::Old(list)]);
                 Value::Map(vec![(Value::Word("fn::select".into()), arguments)])
             }
-            (Op::Wrap, Some(json), _) if json.kind() == Kind::String && self.is_call(id) => {
+            (Op::Wrap | Op::WrapOrEmpty, Some(json), _)
+                if json.kind() == Kind::String && self.is_call(id) =>
+            {
                 let inside = Span::new(span.start + 1, span.end - 1);
                 let edit = Edit::new(inside, layer, template!["[", inside, "]"]);
                 return (json.style() == Style::Quoted)
                     .then(|| vec![edit])
                     .ok_or_else(|| UNWRITABLE.into());
             }
-            (Op::Wrap, Some(node), _) => Value::List(vec![Value::Old(node)]),
+            (Op::Wrap | Op::WrapOrEmpty, Some(node), _) => Value::List(vec![Value::Old(node)]),
             _ => {
                 return Err(
                     "YAML cannot express this conversion here. Change the value by hand.".into()
