@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 pub use action::{Action, Carrier, Op, Overridden, Spelled};
 pub use intrinsic::{Given, Intrinsic, Method, TypeOperator};
+use yaml::Yaml;
 pub use yaml::heat;
 
 use crate::api::{Ecosystem, Package};
@@ -25,10 +26,10 @@ use crate::text::{SourceFile, Span};
 pub static LANGUAGES: [&dyn Language; 6] = [
     &typescript::TypeScript,
     &python::Python,
-    &yaml::PulumiYaml::Node,
-    &yaml::PulumiYaml::Python,
-    &yaml::PulumiYaml::Other,
-    &heat::Heat,
+    &Yaml::Pulumi(Some(Ecosystem::Npm)),
+    &Yaml::Pulumi(Some(Ecosystem::Python)),
+    &Yaml::Pulumi(None),
+    &Yaml::Heat,
 ];
 
 /// The language that reads a file, if any does.

@@ -6,38 +6,95 @@ mod lower;
 mod pulumi;
 mod spell;
 
-pub use pulumi::PulumiYaml;
+use std::path::Path;
+use std::sync::Arc;
 
-use super::{Given, Intrinsic, Traits};
-use crate::plan::Spelling;
-
-const TRAITS: Traits = Traits {
-    spelling: Spelling::Schema,
-    ecosystem: None,
-    keyword_arguments: false,
-    exports_are_outputs: false,
-    has_undefined: false,
-    promises_results: false,
-    line_comment: " #",
-};
+use super::{Action, Given, Intrinsic, Language, Op, Spelled, Traits, has_extension};
+use crate::api::{Ecosystem, Package};
+use crate::ir::Module;
+use crate::plan::{Migration, Spelling, Symbol};
+use crate::text::{SourceFile, Span};
 
 /// The names under which lowering calls intrinsics.
 const DATA: &str = "data";
 const EXPORT: &str = "export";
 
+pub enum Yaml {
+    /// The files of the projects that use this kind of SDK, or neither kind.
+    Pulumi(Option<Ecosystem>),
+    Heat,
+}
+
+impl Language for Yaml {
+    fn reads(&self, path: &Path) -> bool {
+        match self {
+            Self::Pulumi(own) => pulumi::is_pulumi_file(path) && pulumi::ecosystem(path) == *own,
+            Self::Heat => has_extension(path, &heat::EXTENSIONS) && !pulumi::is_pulumi_file(path),
+        }
+    }
+
+    fn traits(&self) -> &'static Traits {
+        &Traits {
+            spelling: Spelling::Schema,
+            ecosystem: None,
+            keyword_arguments: false,
+            exports_are_outputs: false,
+            has_undefined: false,
+            promises_results: false,
+            line_comment: " #",
+        }
+    }
+
+    fn package(&self, sdk: &Package) -> Option<String> {
+        let migrates = match self {
+            Self::Pulumi(own) => sdk.ecosystem.is_none() || sdk.ecosystem == *own,
+            Self::Heat => sdk.provider == heat::PROVIDER,
+        };
+        migrates.then(|| package(&sdk.provider))
+    }
+
+    fn telltale(&self, sdk: &Package) -> Option<String> {
+        Some(match self {
+            Self::Pulumi(_) => sdk.provider.clone(),
+            Self::Heat => heat::VERSION_KEY.into(),
+        })
+    }
+
+    fn lower(&self, file: &Arc<SourceFile>, _only: Option<&[Span]>) -> Result<Module, String> {
+        match self {
+            Self::Pulumi(_) => pulumi::lower(file),
+            Self::Heat => heat::lower(file),
+        }
+    }
+
+    fn segments<'a>(&self, specifier: &'a str) -> Vec<&'a str> {
+        specifier.splitn(2, ' ').collect()
+    }
+
+    fn symbol(&self, migration: &Migration, path: &[&str]) -> Option<Arc<Symbol>> {
+        let [token] = path else { return None };
+        migration.by_token(token)
+    }
+
+    fn intrinsic(&self, path: &str) -> Option<Intrinsic> {
+        match path {
+            DATA => Some(Intrinsic::Gives(Given::DATA)),
+            EXPORT => Some(Intrinsic::Export),
+            _ => None,
+        }
+    }
+
+    fn spell(&self, module: &Module, action: &Action) -> Spelled {
+        match (self, action) {
+            (Self::Heat, Action::Adapt { op: Op::IfPresent { .. }, .. }) => {
+                Err(heat::MAY_BE_EMPTY.into())
+            }
+            _ => spell::spell(module, action),
+        }
+    }
+}
+
 /// Lowering imports each resource and function as this, a space and its type token.
 fn package(provider: &str) -> String {
     format!("pulumi-{provider}")
-}
-
-fn segments(specifier: &str) -> Vec<&str> {
-    specifier.splitn(2, ' ').collect()
-}
-
-fn intrinsic(path: &str) -> Option<Intrinsic> {
-    match path {
-        DATA => Some(Intrinsic::Gives(Given::DATA)),
-        EXPORT => Some(Intrinsic::Export),
-        _ => None,
-    }
 }

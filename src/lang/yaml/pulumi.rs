@@ -6,76 +6,25 @@ use std::sync::Arc;
 
 use super::lower::{Dialect, Lower};
 use super::{EXPORT, interpolation, spell};
-use crate::api::{Ecosystem, Package, Scalar};
+use crate::api::{Ecosystem, Scalar};
 use crate::ir::{AccessForm, Expr, ExprId, Module, ScopeKind};
-use crate::lang::{Action, Intrinsic, Language, Spelled, Traits};
-use crate::plan::{Migration, Symbol};
 use crate::text::{SourceFile, Span};
 use crate::yaml::{Document, Entry, Kind, Node};
 
-/// By the project's runtime, which decides the kind of SDK that migrates its files.
-#[derive(PartialEq)]
-pub enum PulumiYaml {
-    Node,
-    Python,
-    Other,
-}
-
-impl Language for PulumiYaml {
-    fn reads(&self, path: &Path) -> bool {
-        is_pulumi_file(path) && *self == Self::of_project(path)
-    }
-
-    fn traits(&self) -> &'static Traits {
-        &super::TRAITS
-    }
-
-    fn package(&self, package: &Package) -> Option<String> {
-        let migrates = match package.ecosystem {
-            Some(Ecosystem::Npm) => *self == Self::Node,
-            Some(Ecosystem::Python) => *self == Self::Python,
-            None => true,
-        };
-        migrates.then(|| super::package(&package.provider))
-    }
-
-    fn telltale(&self, package: &Package) -> Option<String> {
-        Some(package.provider.clone())
-    }
-
-    fn lower(&self, file: &Arc<SourceFile>, _only: Option<&[Span]>) -> Result<Module, String> {
-        let document = Document::parse(&file.bytes)?;
-        let name = file.path.file_stem().unwrap_or_default().to_string_lossy();
-        let is_stack = name.starts_with("Pulumi.");
-        let dialect = Program {
-            config: document.roots().find_map(|root| root.get("config")).map(Node::span),
-        };
-        let mut lower = Lower::new(file, &document, &dialect);
-        for root in document.roots() {
-            configuration(&mut lower, root, is_stack);
-            if !is_stack {
-                program(&mut lower, root);
-            }
+pub fn lower(file: &Arc<SourceFile>) -> Result<Module, String> {
+    let document = Document::parse(&file.bytes)?;
+    let name = file.path.file_stem().unwrap_or_default().to_string_lossy();
+    let is_stack = name.starts_with("Pulumi.");
+    let dialect =
+        Program { config: document.roots().find_map(|root| root.get("config")).map(Node::span) };
+    let mut lower = Lower::new(file, &document, &dialect);
+    for root in document.roots() {
+        configuration(&mut lower, root, is_stack);
+        if !is_stack {
+            program(&mut lower, root);
         }
-        Ok(lower.finish().with(document))
     }
-
-    fn segments<'a>(&self, specifier: &'a str) -> Vec<&'a str> {
-        super::segments(specifier)
-    }
-
-    fn symbol(&self, migration: &Migration, path: &[&str]) -> Option<Arc<Symbol>> {
-        let [token] = path else { return None };
-        migration.by_token(token)
-    }
-
-    fn intrinsic(&self, path: &str) -> Option<Intrinsic> {
-        super::intrinsic(path)
-    }
-
-    fn spell(&self, module: &Module, action: &Action) -> Spelled {
-        spell::spell(module, action)
-    }
+    Ok(lower.finish().with(document))
 }
 
 pub fn is_pulumi_file(path: &Path) -> bool {
@@ -84,21 +33,18 @@ pub fn is_pulumi_file(path: &Path) -> bool {
     matches!(stem, "Pulumi" | "PulumiPlugin" | "Main") || stem.starts_with("Pulumi.")
 }
 
-impl PulumiYaml {
-    /// A stack's file may lie in a folder below its project.
-    fn of_project(file: &Path) -> Self {
-        let names = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
-        let mut places =
-            file.ancestors().skip(1).flat_map(|folder| names.map(|name| folder.join(name)));
-        let project = places.find_map(|path| crate::project::read(&path).ok());
-        let document = project.and_then(|project| Document::parse(&project.bytes).ok());
-        let runtime =
-            document.as_ref().and_then(|document| document.roots().next()?.get("runtime"));
-        match runtime.map(|runtime| runtime.get("name").unwrap_or(runtime).text()) {
-            Some("nodejs" | "bun") => Self::Node,
-            Some("python") => Self::Python,
-            _ => Self::Other,
-        }
+/// The kind of SDK that a file's project uses. A stack's file may lie in a folder below it.
+pub fn ecosystem(file: &Path) -> Option<Ecosystem> {
+    let names = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
+    let mut places =
+        file.ancestors().skip(1).flat_map(|folder| names.map(|name| folder.join(name)));
+    let project = places.find_map(|path| crate::project::read(&path).ok());
+    let document = project.and_then(|project| Document::parse(&project.bytes).ok());
+    let runtime = document.as_ref().and_then(|document| document.roots().next()?.get("runtime"));
+    match runtime.map(|runtime| runtime.get("name").unwrap_or(runtime).text()) {
+        Some("nodejs" | "bun") => Some(Ecosystem::Npm),
+        Some("python") => Some(Ecosystem::Python),
+        _ => None,
     }
 }
 

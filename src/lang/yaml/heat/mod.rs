@@ -3,80 +3,36 @@
 mod tables;
 mod template;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 pub use tables::{List, TABLES, matches};
+use template::Definition;
 pub use template::Template;
-use template::{Definition, VERSION_KEY};
+pub(super) use template::VERSION_KEY;
 
 use super::lower::{Dialect, Lower};
-use super::pulumi::is_pulumi_file;
-use super::spell;
-use crate::api::{Package, Scalar};
+use crate::api::Scalar;
 use crate::ir::{Expr, ExprId, Fallback, Literal, Module, Operator};
-use crate::lang::{Action, Intrinsic, Language, Op, Spelled, Traits, has_extension};
-use crate::plan::{Migration, Symbol};
-use crate::text::{SourceFile, Span};
+use crate::text::SourceFile;
 use crate::yaml::Node;
 
-const PROVIDER: &str = "heat";
+pub(super) const PROVIDER: &str = "heat";
 pub const EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "template", "hot"];
 pub const MAY_BE_EMPTY: &str =
     "The value may be empty, and then the list must have no item. Translate it by hand.";
 
-pub struct Heat;
-
-impl Language for Heat {
-    fn reads(&self, path: &Path) -> bool {
-        has_extension(path, &EXTENSIONS) && !is_pulumi_file(path)
-    }
-
-    fn traits(&self) -> &'static Traits {
-        &super::TRAITS
-    }
-
-    fn package(&self, package: &Package) -> Option<String> {
-        (package.provider == PROVIDER).then(|| super::package(PROVIDER))
-    }
-
-    fn telltale(&self, _package: &Package) -> Option<String> {
-        Some(VERSION_KEY.into())
-    }
-
-    fn lower(&self, file: &Arc<SourceFile>, _only: Option<&[Span]>) -> Result<Module, String> {
-        let document = Template::parse(&file.bytes)?;
-        let templates: Vec<_> = Template::all(&document).collect();
-        let definitions = templates.iter().flat_map(Template::definitions);
-        let definitions = definitions.map(|found| (found.node.resolve().id, found)).collect();
-        let defaults = templates.iter().flat_map(Template::structured_defaults).collect();
-        let dialect = Hot { templates: &templates, definitions, defaults };
-        let mut lower = Lower::new(file, &document, &dialect);
-        templates.iter().for_each(|template| lower.rest(template.root, &["parameters"]));
-        Ok(lower.finish().with(document))
-    }
-
-    fn segments<'a>(&self, specifier: &'a str) -> Vec<&'a str> {
-        super::segments(specifier)
-    }
-
-    fn symbol(&self, migration: &Migration, path: &[&str]) -> Option<Arc<Symbol>> {
-        let [token] = path else { return None };
-        migration.by_token(token)
-    }
-
-    fn intrinsic(&self, path: &str) -> Option<Intrinsic> {
-        super::intrinsic(path)
-    }
-
-    fn spell(&self, module: &Module, action: &Action) -> Spelled {
-        match action {
-            Action::Adapt { op: Op::IfPresent { .. }, .. } => Err(MAY_BE_EMPTY.into()),
-            _ => spell::spell(module, action),
-        }
-    }
+pub(super) fn lower(file: &Arc<SourceFile>) -> Result<Module, String> {
+    let document = Template::parse(&file.bytes)?;
+    let templates: Vec<_> = Template::all(&document).collect();
+    let definitions = templates.iter().flat_map(Template::definitions);
+    let definitions = definitions.map(|found| (found.node.resolve().id, found)).collect();
+    let defaults = templates.iter().flat_map(Template::structured_defaults).collect();
+    let dialect = Hot { templates: &templates, definitions, defaults };
+    let mut lower = Lower::new(file, &document, &dialect);
+    templates.iter().for_each(|template| lower.rest(template.root, &["parameters"]));
+    Ok(lower.finish().with(document))
 }
 
 /// A template's resources and function calls.
