@@ -8,6 +8,7 @@ pub mod error;
 pub mod fetch;
 pub mod ir;
 pub mod lang;
+mod memo;
 pub mod output;
 pub mod pipeline;
 pub mod plan;

@@ -4,6 +4,7 @@
 //! such as `compute.ServerGroup`, `ec2.getAmi` or `Provider`.
 
 mod name;
+pub mod path;
 
 use std::sync::Arc;
 

@@ -6,7 +6,6 @@ use rustc_hash::FxHashSet;
 
 use super::derive::Sdks;
 use super::file::{notation, print};
-use super::memo::Memo;
 use super::nested::Index;
 use super::record::Records;
 use super::stated::{Stated, Statement, names};
@@ -15,6 +14,7 @@ use super::survey::Survey;
 use super::{Advice, Plan, Record, RecordId, Spelling, Symbol};
 use crate::api::{Api, Field, Package};
 use crate::error::{Error, Result};
+use crate::memo::Memo;
 
 pub struct Migration {
     old: Package,

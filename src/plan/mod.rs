@@ -5,7 +5,6 @@
 
 mod derive;
 mod file;
-mod memo;
 mod migration;
 mod nested;
 mod record;

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::record::Key;
-use super::subject::{Kind, Outcome, Part, Subject, Successor, join, lower_first, split};
+use super::subject::{Kind, Outcome, Part, Subject, Successor};
 use super::{Migration, PropertyFate, RecordId};
+use crate::api::path::{join, lower_first, split};
 
 /// Records by the path of their old type.
 pub type Index = FxHashMap<String, RecordId>;

@@ -5,12 +5,12 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use super::derive::{self, Lifted, Pairing};
 use super::file::notation;
-use super::memo::Memo;
 use super::route::{Layer, Leaf, Route};
 use super::stated::{Change, Table, names};
 use super::subject::{Kind, Part, Subject};
 use super::{Migration, Property, PropertyFate, Record, RecordId, Shift};
 use crate::api::{Field, Name, Side, Ty};
+use crate::memo::Memo;
 
 /// All that a record depends on.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

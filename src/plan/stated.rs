@@ -5,8 +5,9 @@ use rustc_hash::FxHashMap;
 
 use super::PropertyFate;
 use super::route::{Layer, Leaf};
-use super::subject::{Kind, Outcome, Part, Subject, join, split};
+use super::subject::{Kind, Outcome, Part, Subject};
 use crate::api::Name;
+use crate::api::path::{join, split};
 
 #[derive(Default)]
 pub struct Stated {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Advice;
+use crate::api::path::{join, lower_first, split};
 use crate::api::{Name, Side};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -150,26 +151,6 @@ pub fn token_like(model: &str, path: &str) -> String {
     } else {
         format!("{provider}:{module}:{name}")
     }
-}
-
-/// `("compute", "Group")` is `compute.Group`; the root module adds nothing.
-pub fn join(module: &str, name: &str) -> String {
-    if module.is_empty() { name.to_owned() } else { format!("{module}.{name}") }
-}
-
-/// The module and the name of a path.
-pub fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('.').unwrap_or(("", path))
-}
-
-pub fn upper_first(name: &str) -> String {
-    let mut letters = name.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-}
-
-pub fn lower_first(name: &str) -> String {
-    let mut letters = name.chars();
-    letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
 }
 
 /// A name without its case and punctuation, which is the same in every language.

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::subject::{Kind, Outcome, Part, Subject, split, upper_first};
+use super::subject::{Kind, Outcome, Part, Subject};
 use super::{Migration, Record, RecordId};
+use crate::api::path::{split, upper_first};
 
 pub struct Survey<'a> {
     migration: &'a Migration,

@@ -2,11 +2,10 @@
 //! subject, and from the subject's successor back to that spelling.
 
 use super::migration::advice;
-use super::subject::{
-    Kind, Outcome, Part, Subject, Successor, fold, join, lower_first, split, upper_first,
-};
+use super::subject::{Kind, Outcome, Part, Subject, Successor, fold};
 use super::{Fate, Migration, Spelling, Symbol, SymbolKind};
 use crate::api::is_python_keyword;
+use crate::api::path::{join, lower_first, split, upper_first};
 
 /// One of the names that a generator makes of a subject's name.
 #[derive(Clone, Copy)]

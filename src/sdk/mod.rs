@@ -2,7 +2,6 @@
 
 mod archive;
 mod files;
-mod memo;
 mod npm;
 mod punctuation;
 mod python;
@@ -15,11 +14,15 @@ use std::sync::Arc;
 
 use crate::api::Api;
 use crate::error::{Error, Result};
+use crate::memo::Memo;
 use files::Files;
 use npm::Npm;
 use python::Python;
 use schema::Schema;
 use tree::Tree;
+
+/// What was read, by file or module.
+type Cache<T> = Memo<String, Result<Arc<T>>>;
 
 const FORMS: &str = "give a Pulumi provider's npm or Python package (a folder, .tgz, .whl or \
                      .tar.gz) or its schema.json";

@@ -1,22 +1,7 @@
 //! The spelling of paths, names and prose that all readers share.
 
 use crate::api::Name;
-
-/// `("compute", "Group")` is `compute.Group`; the root module adds nothing.
-pub fn join(module: &str, name: &str) -> String {
-    if module.is_empty() { name.to_owned() } else { format!("{module}.{name}") }
-}
-
-/// The module and the name of a path.
-pub fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('.').unwrap_or(("", path))
-}
-
-/// Classes and types begin with a capital, whatever their token says.
-pub fn type_name(name: &str) -> String {
-    let mut letters = name.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-}
+use crate::api::path::upper_first;
 
 /// Functions begin in lower case, whatever their token says.
 pub fn function_name(name: &str) -> String {
@@ -39,7 +24,7 @@ pub fn member_name(enumeration: &str, label: &str) -> Name {
     };
     let upper_snake = |name: &str| Name::from_camel(name).snake.to_uppercase();
     Name {
-        camel: identifier(enumeration, &type_name(label)),
+        camel: identifier(enumeration, &upper_first(label)),
         snake: identifier(&upper_snake(enumeration), &upper_snake(label)),
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::Cache;
 use super::files::Files;
-use super::memo::Memo;
-use super::spelling::{join, split};
+use crate::api::path::{join, split};
 use crate::api::{Api, Item, Object, Package, Side};
 use crate::error::Result;
 
@@ -49,9 +49,9 @@ pub struct Exports {
 pub struct Tree<L> {
     language: L,
     package: Package,
-    submodules: Memo<Vec<String>>,
-    exports: Memo<Exports>,
-    items: Memo<BTreeMap<String, Arc<Item>>>,
+    submodules: Cache<Vec<String>>,
+    exports: Cache<Exports>,
+    items: Cache<BTreeMap<String, Arc<Item>>>,
 }
 
 impl<L: Language> Tree<L> {
@@ -59,9 +59,9 @@ impl<L: Language> Tree<L> {
         let mut tree = Self {
             package: language.package(),
             language,
-            submodules: Memo::default(),
-            exports: Memo::default(),
-            items: Memo::bounded(CACHED_FILES),
+            submodules: Cache::default(),
+            exports: Cache::default(),
+            items: Cache::bounded(CACHED_FILES),
         };
         tree.submodules("")?;
         if tree.package.provider.is_empty() {
@@ -75,11 +75,11 @@ impl<L: Language> Tree<L> {
     }
 
     fn submodules(&self, module: &str) -> Result<Arc<Vec<String>>> {
-        self.submodules.get(module, || {
+        self.submodules.get(module.to_owned(), || {
             let mut names = self.language.submodules(module)?;
             // At the root these two hold the provider's settings and the nested types.
             names.retain(|name| !module.is_empty() || !matches!(name.as_str(), "config" | "types"));
-            Ok(names)
+            Ok(names.into())
         })
     }
 
@@ -92,13 +92,13 @@ impl<L: Language> Tree<L> {
             }
             parent = join(&parent, name);
         }
-        self.exports.get(module, || self.language.exports(module))
+        self.exports.get(module.to_owned(), || self.language.exports(module).map(Arc::new))
     }
 
     fn items(&self, module: &str, file: &str) -> Result<Arc<BTreeMap<String, Arc<Item>>>> {
-        self.items.get(file, || {
+        self.items.get(file.to_owned(), || {
             let items = self.language.items(module, file)?;
-            Ok(items.into_iter().map(|(name, item)| (name, Arc::new(item))).collect())
+            Ok(Arc::new(items.into_iter().map(|(name, item)| (name, Arc::new(item))).collect()))
         })
     }
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::Sdks;
 use super::sdk::Sdk;
 use super::words::{self, only};
+use crate::api::path::{join, split};
 use crate::api::{Constant, Item};
-use crate::plan::subject::{Kind, Outcome, fold, join, split};
+use crate::plan::subject::{Kind, Outcome, fold};
 
 impl Sdks {
     /// `None` if it is kept, or cannot be read.

@@ -8,11 +8,10 @@ use super::Sdks;
 use super::properties::named;
 use super::sdk::Sdk;
 use super::words::{self, only};
+use crate::api::path::{join, split};
 use crate::api::{Field, Function, Item, Name, Resource, Side};
 use crate::plan::route::Route;
-use crate::plan::subject::{
-    Kind, Outcome, Part, Subject, Successor, fold, join, paths_of_token, split,
-};
+use crate::plan::subject::{Kind, Outcome, Part, Subject, Successor, fold, paths_of_token};
 
 /// For each token, the new resources that take over its state.
 pub type Heirs = FxHashMap<String, Vec<String>>;

@@ -7,10 +7,11 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::api::path::{join, split};
 use crate::api::{Api, Constant, Field, Item, Ty};
 use crate::error::{Error, Result};
-use crate::plan::memo::Memo;
-use crate::plan::subject::{Kind, Part, Subject, fold, join, split};
+use crate::memo::Memo;
+use crate::plan::subject::{Kind, Part, Subject, fold};
 
 pub struct Sdk {
     pub api: Arc<dyn Api>,

@@ -2,11 +2,12 @@
 
 use super::entry::{ChangeKind, Entry, Sides};
 use super::notation;
+use crate::api::path::{join, split, upper_first};
 use crate::api::{Name, Side, Ty};
 use crate::plan::derive::singular;
 use crate::plan::route::{Layer, Leaf, Route};
 use crate::plan::stated::{Change, Statement, Step, Table};
-use crate::plan::subject::{Kind, Outcome, Part, Subject, Successor, join, split, upper_first};
+use crate::plan::subject::{Kind, Outcome, Part, Subject, Successor};
 use crate::plan::{Advice, PropertyFate, Shift};
 
 type Result<T> = std::result::Result<T, String>;

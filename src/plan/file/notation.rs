@@ -1,8 +1,9 @@
 //! How a plan writes names, paths and types inside its strings.
 
+use crate::api::path::{join, split, upper_first};
 use crate::api::{Name, Scalar, Ty, is_python_keyword};
 use crate::plan::route::Layer;
-use crate::plan::subject::{Kind, join, split, upper_first};
+use crate::plan::subject::Kind;
 use crate::plan::{Form, RecordId, Shift};
 
 /// Bounds both the lists and maps in a type and the steps in a path.

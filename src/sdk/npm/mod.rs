@@ -10,11 +10,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+use super::Cache;
 use super::files::Files;
-use super::memo::Memo;
 use super::punctuation::{TRUNCATED, range_in, string, strings_after};
-use super::spelling::split;
 use super::tree::{DEEPEST_MODULE, Exports, Language};
+use crate::api::path::split;
 use crate::api::{Api, Ecosystem, Item, Object, Package, Side};
 use crate::error::Result;
 
@@ -23,7 +23,7 @@ pub struct Npm {
     /// The folder of the root `index.d.ts`.
     root: String,
     manifest: Manifest,
-    namespaces: Memo<Namespace>,
+    namespaces: Cache<Namespace>,
 }
 
 #[derive(Deserialize)]
@@ -58,7 +58,7 @@ impl Npm {
         let manifest = serde_json::from_str(files.read(&name)?.trim_start_matches('\u{feff}'))
             .map_err(|cause| files.error(&name, cause))?;
         let root = code_folder(&files, folder).unwrap_or_default();
-        Ok(Self { files, root, manifest, namespaces: Memo::default() })
+        Ok(Self { files, root, manifest, namespaces: Cache::default() })
     }
 
     fn index(&self, module: &str) -> String {
@@ -88,11 +88,13 @@ impl Npm {
     fn namespace(&self, side: Side, module: &str) -> Result<Arc<Namespace>> {
         let file = self.nested_file(side);
         let index = |text: &Arc<String>, range| {
-            Namespace::new(text, range).ok_or_else(|| self.files.error(&file, TRUNCATED))
+            Namespace::new(text, range)
+                .map(Arc::new)
+                .ok_or_else(|| self.files.error(&file, TRUNCATED))
         };
-        let mut namespace = self.namespaces.get(&file, || {
+        let mut namespace = self.namespaces.get(file.clone(), || {
             if !self.files.has(&file) && !self.files.has(&self.index("types")) {
-                return Ok(Namespace::default());
+                return Ok(Arc::default());
             }
             let text = Arc::new(self.files.read(&file)?);
             index(&text, 0..text.len())
@@ -100,7 +102,7 @@ impl Npm {
         for name in module.split_terminator('.').take(DEEPEST_MODULE) {
             let Some(range) = namespace.namespaces.get(name) else { return Ok(Arc::default()) };
             let key = format!("{file}:{}", range.start);
-            namespace = self.namespaces.get(&key, || index(&namespace.text, range.clone()))?;
+            namespace = self.namespaces.get(key, || index(&namespace.text, range.clone()))?;
         }
         Ok(namespace)
     }

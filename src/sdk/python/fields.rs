@@ -2,9 +2,10 @@
 
 use super::scan::{Block, Parameter, blocks};
 use super::types::{Scope, optionals};
+use crate::api::path::upper_first;
 use crate::api::{Field, Name, Ty};
 use crate::sdk::punctuation::{string, strings_after, word};
-use crate::sdk::spelling::{one_line, type_name};
+use crate::sdk::spelling::one_line;
 
 /// The parameters that stand for no property.
 const PLUMBING: [&str; 6] =
@@ -111,6 +112,6 @@ fn required(snake: &str, ty: Ty, description: String) -> Field {
 /// The likeliest wire name, for where the SDK does not give it.
 fn from_snake(snake: &str) -> Name {
     let (first, rest) = snake.split_once('_').unwrap_or((snake, ""));
-    let camel = rest.split('_').fold(first.to_owned(), |camel, word| camel + &type_name(word));
+    let camel = rest.split('_').fold(first.to_owned(), |camel, word| camel + &upper_first(word));
     Name { camel, snake: snake.to_owned() }
 }

@@ -11,11 +11,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::Cache;
 use super::files::Files;
-use super::memo::Memo;
 use super::punctuation::{TRUNCATED, range_in, split_outside, string, strings_after, word};
-use super::spelling::{function_name, split};
+use super::spelling::function_name;
 use super::tree::{Exports, Language};
+use crate::api::path::split;
 use crate::api::{Api, Ecosystem, Item, Object, Package, Side, is_python_keyword};
 use crate::error::Result;
 use types::Scope;
@@ -29,7 +30,7 @@ pub struct Python {
     files: Files,
     /// The folder of the root `__init__.py`.
     root: String,
-    classes: Memo<Classes>,
+    classes: Cache<Classes>,
 }
 
 /// A file of many classes, and where each lies in it.
@@ -46,7 +47,7 @@ impl Python {
     }
 
     pub fn new(files: Files, root: &str) -> Self {
-        Self { files, root: root.to_owned(), classes: Memo::default() }
+        Self { files, root: root.to_owned(), classes: Cache::default() }
     }
 
     fn file(&self, module: &str, name: &str) -> String {
@@ -57,7 +58,7 @@ impl Python {
 
     fn classes(&self, module: &str, name: &str) -> Result<Arc<Classes>> {
         let file = self.file(module, name);
-        self.classes.get(&file, || {
+        self.classes.get(file.clone(), || {
             let is_imported = |init: String| {
                 let stem = name.trim_end_matches(".py");
                 init.contains(&format!("from .{stem} import"))
@@ -66,9 +67,10 @@ impl Python {
             if !self.files.has(&file)
                 && !self.files.read(&self.file(module, "__init__.py")).is_ok_and(is_imported)
             {
-                return Ok(Classes::default());
+                return Ok(Arc::default());
             }
-            Classes::new(self.files.read(&file)?).ok_or_else(|| self.files.error(&file, TRUNCATED))
+            let classes = Classes::new(self.files.read(&file)?);
+            classes.map(Arc::new).ok_or_else(|| self.files.error(&file, TRUNCATED))
         })
     }
 

@@ -1,9 +1,9 @@
 //! Turns Python annotations into types.
 
 use super::{Python, module_name};
+use crate::api::path::{join, split};
 use crate::api::{Scalar, Ty};
 use crate::sdk::punctuation::{DEEPEST_TYPE, split_outside};
-use crate::sdk::spelling::{join, split};
 
 /// The module in which annotations are written.
 #[derive(Clone, Copy)]

@@ -13,7 +13,8 @@ use serde_json::value::RawValue;
 
 use super::FORMS;
 use super::punctuation::range_in;
-use super::spelling::{function_name, join, member_name, one_line, split, type_name};
+use super::spelling::{function_name, member_name, one_line};
+use crate::api::path::{join, split, upper_first};
 use crate::api::{
     Api, Constant, Field, Function, Item, Name, Object, Package, Resource, Scalar, Side, Ty,
 };
@@ -245,7 +246,7 @@ impl Layout {
         match kind {
             Kind::Provider => "Provider".to_owned(),
             Kind::Function => join(&module, &function_name(name)),
-            _ => join(&module, &type_name(name)),
+            _ => join(&module, &upper_first(name)),
         }
     }
 }

@@ -1,38 +1,37 @@
 //! A cache that many threads share, so that a value is not computed twice.
 
+use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use crate::error::Result;
-
-type Slot<T> = Arc<OnceLock<Result<Arc<T>>>>;
-
-pub struct Memo<T> {
-    slots: Mutex<FxHashMap<String, Slot<T>>>,
+pub struct Memo<K, V> {
+    slots: Mutex<FxHashMap<K, Arc<OnceLock<V>>>>,
     capacity: usize,
 }
 
-impl<T> Default for Memo<T> {
+impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
         Self::bounded(usize::MAX)
     }
 }
 
-impl<T> Memo<T> {
+impl<K, V> Memo<K, V> {
     /// Forgets everything whenever it is full.
     pub fn bounded(capacity: usize) -> Self {
         Self { slots: Mutex::default(), capacity }
     }
+}
 
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     /// Other threads wait while `compute` runs, so it must not call rayon or ask for its own key.
-    pub fn get(&self, key: &str, compute: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
+    pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
         let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
         if slots.len() == self.capacity {
             slots.clear();
         }
-        let slot = Arc::clone(slots.entry(key.to_owned()).or_default());
+        let slot = Arc::clone(slots.entry(key).or_default());
         drop(slots);
-        slot.get_or_init(|| compute().map(Arc::new)).clone()
+        slot.get_or_init(compute).clone()
     }
 }
