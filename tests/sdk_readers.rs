@@ -94,23 +94,39 @@ getZone get_zone acme:index/getZone:getZone
 
 #[test]
 fn hand_written_typescript_gives_constants_and_no_errors() {
-    let want = r#"EastRegion =east-1 ! Use Region.East.
+    let want = r#"Activity helper
+AnyKind helper
+Callback helper
+EastRegion =east-1 ! Use Region.East.
 Policies READ_ONLY=policy/ReadOnly
+PolicyDocument helper
 Provider pulumi:providers:acme
   input job?: Object("Job")
   input jobArgs/job_args?: Object("JobArgs")
   input policy?: Union([Scalar(String), Unknown])
   input step?: Object("batch.v1.Step")
   input x-kind/x_kind?: Scalar(String)
+Region helper
 arnBuild arn_build acme:index:arnBuild
   argument service: Scalar(String)
   argument accountId/account_id?: Scalar(String)
+wrapper helper
 "#;
     let api = open(&fixture("acme-hand-written"));
     assert_eq!(outline(&*api), want);
     assert_eq!(object(&*api, "Job", Side::Input), "name: Scalar(String)");
     assert_eq!(object(&*api, "JobArgs", Side::Input), "verbose: Scalar(Boolean)");
     assert_eq!(object(&*api, "batch.v1.Step", Side::Input), "command: Scalar(String)");
+}
+
+#[test]
+fn hand_written_python_gives_no_errors() {
+    for text in ["class Site(pulumi.ComponentResource):\n    pass\n", "text = (open\n"] {
+        let mut all = files("acme/python");
+        all.insert("pulumi_acme/compute/extras.py".into(), text.into());
+        *all.get_mut("pulumi_acme/compute/__init__.py").unwrap() += "from .extras import *\n";
+        assert_eq!(outline(&*open_bytes(&wheel(&all)).unwrap()), ACME);
+    }
 }
 
 #[test]
@@ -263,6 +279,7 @@ fn outline(api: &dyn Api) -> String {
                     (all.collect::<Vec<_>>().join(" "), &None, vec![])
                 }
                 Item::Constant(it) => (format!("={}", it.value), &it.deprecation, vec![]),
+                Item::Helper { deprecation } => ("helper".to_owned(), deprecation, vec![]),
             };
             text += &format!("{path} {head}{}\n", remark('!', deprecation.as_deref()));
             for (part, fields) in parts {

@@ -72,6 +72,10 @@ pub enum Item {
     /// An enum, or a hand-written namespace of constants.
     Enum(Vec<Constant>),
     Constant(Constant),
+    /// A hand-written type, class or function, of which only the name is compared.
+    Helper {
+        deprecation: Option<String>,
+    },
 }
 
 impl Item {

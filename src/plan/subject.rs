@@ -18,7 +18,7 @@ pub enum Kind {
     Function,
     Type,
     Enum,
-    /// Also an enum's member, whose path continues the enum's.
+    /// Also an enum's member, whose path continues the enum's, and a hand-written helper.
     Constant,
 }
 

@@ -151,7 +151,7 @@ fn spellings(api: &dyn Api) -> Vec<(Spelling, String)> {
                     types.extend(held(&function.result, Side::Output));
                 }
                 Item::Enum(members) => all.extend(members.iter().flat_map(|m| member(&m.name))),
-                Item::Constant(_) => {}
+                Item::Constant(_) | Item::Helper { .. } => {}
             }
             all.push((Node, path));
         }

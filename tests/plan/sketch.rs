@@ -13,6 +13,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use sdkshift::api::path::split;
 use sdkshift::api::{
     Api, Constant, Field, Function, Item, Name, Object, Package, Resource, Scalar, Side, Ty,
 };
@@ -33,7 +34,9 @@ pub fn sdk_of(provider: &str, text: &str) -> Arc<dyn Api> {
     let mut current = (false, String::new());
     for line in text.split(['\n', ';']).map(str::trim).filter(|line| !line.is_empty()) {
         let words: Vec<_> = line.split(' ').collect();
-        if ["resource", "function", "type", "enum", "constant", "unreadable"].contains(&words[0]) {
+        if ["resource", "function", "type", "enum", "constant", "helper", "unreadable"]
+            .contains(&words[0])
+        {
             current = (words[0] == "type", words[1].to_owned());
         }
         declarations.entry(current.clone()).or_default().push(line.to_owned());
@@ -123,6 +126,7 @@ impl Api for Sketch {
             }
             "enum" => Item::Enum(lines[1..].iter().map(|line| constant(line)).collect()),
             "constant" => Item::Constant(constant(&format!("{} {}", split(path).1, words[2]))),
+            "helper" => Item::Helper { deprecation },
             _ => return Err(Error::new(format!("cannot read {path}"), "fetch it again")),
         })))
     }
@@ -144,10 +148,6 @@ fn token(path: &str) -> String {
     let (module, name) = split(path);
     let module = if module.is_empty() { "index" } else { module };
     format!("acme:{module}/{}{}:{name}", name[..1].to_lowercase(), &name[1..])
-}
-
-fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('.').unwrap_or(("", path))
 }
 
 fn cut<'a>(line: &'a str, mark: &str) -> (&'a str, Option<String>) {

@@ -12,6 +12,14 @@ use crate::plan::subject::{Kind, Outcome, fold};
 impl Sdks {
     /// `None` if it is kept, or cannot be read.
     pub(super) fn constant_outcome(&self, path: &str) -> Option<Outcome> {
+        if let Some(Item::Helper { deprecation }) = self.old.item(path).as_deref() {
+            let advice = words::quote(deprecation.as_deref()).unwrap_or_default();
+            return self
+                .new
+                .lookup(path)?
+                .is_none()
+                .then_some(Outcome::Removed { advice, likely: None });
+        }
         let old = self.old.constant(path)?;
         let kept = self.new.constant(path);
         if kept.as_ref().is_some_and(|new| !self.deprecations || new.deprecation.is_none()) {

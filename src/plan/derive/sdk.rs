@@ -57,6 +57,7 @@ impl Sdk {
             Some(Item::Resource(_)) => Some(Kind::Resource),
             Some(Item::Function(_)) => Some(Kind::Function),
             Some(Item::Enum(_)) => Some(Kind::Enum),
+            Some(Item::Helper { .. }) => Some(Kind::Constant),
             _ => self.constant(path).map(|_| Kind::Constant),
         })
     }

@@ -17,26 +17,49 @@ const RESOURCE_BASES: [&str; 3] = [
     "extends pulumi.ComponentResource",
 ];
 
+/// How the generator's banner begins, which only the `.js` files keep.
+const GENERATED: &str = "// *** WARNING";
+
 pub fn read(npm: &Npm, name: &str) -> Result<Vec<(String, Item)>> {
-    let text = npm.files.read(name)?;
-    let declarations = scan::file(&text).ok_or_else(|| npm.files.error(name, TRUNCATED))?;
-    let script = script(npm, name)?;
+    let (text, script) = (npm.files.read(name)?, script(npm, name)?);
+    let is_hand_written = !script.is_empty() && !script.contains(GENERATED);
+    let declarations = scan::file(&text).or_else(|| is_hand_written.then(Vec::new));
+    let declarations = declarations.ok_or_else(|| npm.files.error(name, TRUNCATED))?;
     let file = File { npm, name, declarations: &declarations, script: &script };
     let mut values = None;
     let mut items = Vec::new();
     for declaration in &declarations {
         let item = match declaration.keyword {
-            "class" => file.resource(declaration)?.map(Item::Resource),
-            "function" => file.function(declaration)?.map(Item::Function),
-            "const" if declaration.body().is_some() => enumeration(declaration).map(Item::Enum),
+            "class" => file.resource(declaration).map(|found| found.map(Item::Resource)),
+            "function" => file.function(declaration).map(|found| found.map(Item::Function)),
+            "const" if declaration.body().is_some() => Ok(enumeration(declaration).map(Item::Enum)),
             "const" | "let" | "module" | "namespace" => {
-                constants(declaration, values.get_or_insert_with(|| assignments(&script)))
+                Ok(constants(declaration, values.get_or_insert_with(|| assignments(&script))))
             }
-            _ => None,
+            _ => Ok(None),
         };
+        // Hand-written code need not keep to the generator's forms.
+        let item = if is_hand_written { item.unwrap_or_default() } else { item? };
         items.extend(item.map(|item| (declaration.name.to_owned(), item)));
     }
+    if is_hand_written {
+        add_helpers(&declarations, &mut items);
+    }
     Ok(items)
+}
+
+/// Adds the types, classes and functions that are no item and belong to none, as `XArgs` does.
+fn add_helpers(declarations: &[Declaration], items: &mut Vec<(String, Item)>) {
+    if items.iter().any(|(_, item)| matches!(item, Item::Resource(_) | Item::Function(_))) {
+        return;
+    }
+    for Declaration { doc, keyword, name, .. } in declarations {
+        if matches!(*keyword, "type" | "interface" | "class" | "function")
+            && items.iter().all(|(taken, _)| taken != name)
+        {
+            items.push(((*name).to_owned(), Item::Helper { deprecation: doc.deprecation() }));
+        }
+    }
 }
 
 pub fn script(npm: &Npm, declarations: &str) -> Result<String> {
@@ -69,7 +92,6 @@ impl File<'_> {
             |start| members.iter().map(|member| member.text).find(|m| m.starts_with(start));
         let Some((token, aliases)) = identity(self.script) else {
             // Only hand-written classes lack `isInstance`, and they may compute their tokens.
-
             return method("static isInstance(").map_or(Ok(None), |_| Err(self.no_token(class)));
         };
         Ok(Some(Resource {

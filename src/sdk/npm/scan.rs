@@ -149,13 +149,17 @@ fn namespace_end(text: &str) -> Option<usize> {
 
 fn statement_end(bytes: &[u8], ends_at_brace: bool) -> Option<usize> {
     const MATTERS: [bool; 256] = byte_set(b"/\"'`{};");
+    // `class Box<T extends { size: number }> {}` has braces before its body.
+    let continues = |from: usize| {
+        bytes[from..].trim_ascii_start().first().is_some_and(|next| b">,|&=[)]?:".contains(next))
+    };
     let (mut at, mut depth) = (0, 0usize);
     loop {
         at += bytes[at..].iter().position(|&byte| MATTERS[usize::from(byte)])?;
         match bytes[at] {
             b'/' => at = comment_end(bytes, at)? - 1,
             b'{' => depth += 1,
-            b'}' if depth == 1 && ends_at_brace => return Some(at + 1),
+            b'}' if depth == 1 && ends_at_brace && !continues(at + 1) => return Some(at + 1),
             b'}' => depth = depth.checked_sub(1)?,
             b';' if depth == 0 => return Some(at + 1),
             b';' => {}

@@ -20,9 +20,11 @@ const ALIAS_DISTANCE: usize = 12;
 pub fn read(scope: Scope, name: &str) -> Result<Vec<(String, Item)>> {
     let files = &scope.python.files;
     let text = files.read(name)?;
-    let lines = scan::lines(&text).ok_or_else(|| files.error(name, TRUNCATED))?;
-    let file = File { scope, name, blocks: blocks(&lines).collect() };
     let is_generated = text.is_empty() || text.starts_with(GENERATED);
+    // Hand-written code need not keep to the generator's forms.
+    let lines = scan::lines(&text).or_else(|| (!is_generated).then(Vec::new));
+    let lines = lines.ok_or_else(|| files.error(name, TRUNCATED))?;
+    let file = File { scope, name, blocks: blocks(&lines).collect() };
     if is_generated && file.blocks.iter().all(|block| block.body.is_empty()) {
         return Err(files.error(name, TRUNCATED));
     }
@@ -31,7 +33,9 @@ pub fn read(scope: Scope, name: &str) -> Result<Vec<(String, Item)>> {
         if let Some(name) = block.defines("class") {
             let bases = parenthesised(block.head).unwrap_or_default().0;
             let item = if RESOURCE_BASES.contains(&bases) {
-                file.resource(name, block)?.map(Item::Resource)
+                let resource = file.resource(name, block);
+                if is_generated { resource? } else { resource.unwrap_or_default() }
+                    .map(Item::Resource)
             } else {
                 bases.ends_with("Enum").then(|| Item::Enum(members(block)))
             };
