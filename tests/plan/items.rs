@@ -91,6 +91,10 @@ fn functions_follow_their_own_evidence() {
         successor("a.getOne; x string; function a.getSix; x string", "a.getTwo; x string"),
         "removed"
     );
+    assert_eq!(
+        successor("net.getNetPort; x string; <id string", "net.getPort; x string"),
+        "net.getPort"
+    );
     assert_eq!(successor("a.getOne; <id string", "a.getTwo; <id string"), "removed");
     assert_eq!(
         successor("a.getDiskV2; x string; function a.getDiskV3; x string", "a.getDiskV3; x string"),
@@ -129,6 +133,17 @@ fn constants_are_matched_by_value() {
     );
     assert_eq!(fate(&migration, Python, "iam._enums.Level.FULLCCESS"), "iam.Level.FULL_ACCESS");
     assert_eq!(fate(&migration, Python, "iam.Level.LOW"), "removed");
+}
+
+#[test]
+fn a_hand_written_helper_is_kept_or_removed() {
+    let migration = derive(
+        "helper Arn ~ Use string; helper Region; helper iam.Document",
+        "enum Region; East east; helper iam.Document",
+    );
+    assert_eq!(advice(&migration, "Arn", None).text, "The SDK said: \"Use string\".");
+    assert_eq!(fate(&migration, Node, "Region"), "kept");
+    assert_eq!(fate(&migration, Node, "iam.Document"), "kept");
 }
 
 #[test]

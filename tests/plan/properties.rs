@@ -52,6 +52,29 @@ fn a_string_of_several_values_is_not_one_element() {
     check("range string # Comma-separated addresses.", "ranges string[]", &["range removed"]);
     check("range string", "ranges string[] # Were separated by commas.", &["range removed"]);
     check("range string # A comma delimited list.", "range string[]", &["range retyped"]);
+    check("hostList string", "hostLists string[]", &["hostList removed"]);
+    check("ipFilter string", "ipFilters string[]", &["ipFilter removed"]);
+    check("ipFilter string # One rule.", "ipFilters string[]", &["ipFilter -> ipFilters wrap"]);
+    check("filter string", "filters string[]", &["filter -> filters wrap"]);
+}
+
+#[test]
+fn a_deprecated_spelling_may_be_the_one_that_survives() {
+    let old = "key string[]; keys string[] ~ Renamed to `key`.";
+    check(old, "keys string[]", &["key -> keys"]);
+    check(old, "keys string[] ~ Going too.", &["key removed, perhaps keys"]);
+    check("key string[]; keys string[]", "keys string[]", &["key removed, perhaps keys"]);
+}
+
+#[test]
+fn only_a_near_name_of_the_same_type_is_suggested() {
+    check(
+        "bufferSize number",
+        "bufferingSize number",
+        &["bufferSize removed, perhaps bufferingSize"],
+    );
+    check("enabled boolean", "enableFastColdStart boolean", &["enabled removed"]);
+    check("locked boolean ~ Use `roles`.", "roles string[]", &["locked removed"]);
 }
 
 #[test]

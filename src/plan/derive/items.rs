@@ -151,7 +151,7 @@ impl Sdks {
     }
 
     /// Whether two functions have the same arguments and result. If their paths also have the
-    /// same words, the new one may have optional additions.
+    /// same words, the new one may have additions.
     fn stands_in(&self, old_path: &str, new_path: &str) -> bool {
         let (old, new) = (self.old.item(old_path), self.new.item(new_path));
         let (Some(Item::Function(old)), Some(Item::Function(new))) =
@@ -165,7 +165,9 @@ impl Sdks {
             let survives = |field: &Field| {
                 let is_same =
                     |n: &Field| Route::between(&field.ty, &n.ty, side, Some(self)).is_same_type();
+                // The generator adds an `id` to some results only.
                 new.iter().any(|n| n.name == field.name && is_same(n))
+                    || may_grow && side == Side::Output && field.name.camel == "id"
             };
             (may_grow || old.len() == new.len()) && old.iter().all(survives)
         };

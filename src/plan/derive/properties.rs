@@ -106,7 +106,7 @@ impl<'a> Comparison<'_, 'a> {
             None => field,
         };
         let is_kept = named(self.new, &field.name).is_some();
-        let pointed = self.pointed_to(field);
+        let pointed = pointed_to(field, self.new);
         let is_free = |new: &&Field| {
             new.name.camel != field.name.camel
                 && !words::contrast(&field.name, &new.name)
@@ -128,20 +128,21 @@ impl<'a> Comparison<'_, 'a> {
                     || words::differ_in_number(&field.name, &new.name))
                 && self.is_same_type(field, new)
         };
+        // The deprecated one of two spellings may be the one that survives, restored.
+        let restored = |new: &&Field| {
+            let points_back = |twin| pointed_to(twin, self.old).contains(&field);
+            new.deprecation.is_none()
+                && words::differ_in_number(&field.name, &new.name)
+                && named(self.old, &new.name).is_some_and(points_back)
+                && self.is_same_type(field, new)
+        };
         let described =
             |new: &&Field| self.is_described_alike(field, new) && self.is_same_type(field, new);
         only(candidates().filter(respelled))
             .or_else(|| only(candidates().filter(flipped)))
             .or_else(|| only(candidates().filter(announced)))
+            .or_else(|| only(candidates().filter(restored)))
             .or_else(|| only(candidates().filter(described)))
-    }
-
-    /// The new properties that a deprecation names, other than its own.
-    fn pointed_to(&self, field: &Field) -> Vec<&'a Field> {
-        let Some(deprecation) = &field.deprecation else { return Vec::new() };
-        let mentioned: Vec<_> = words::pointed_to(deprecation).into_iter().map(fold).collect();
-        let others = self.new.iter().filter(|new| new.name.camel != field.name.camel);
-        others.filter(|new| mentioned.contains(&fold(&new.name.camel))).collect()
     }
 
     /// Generated descriptions are often generic or copied from a sibling, so one proves nothing
@@ -190,13 +191,12 @@ impl<'a> Comparison<'_, 'a> {
         let resemble = |old: &Field, new: &Field| {
             words::differ_in_number(&old.name, &new.name)
                 || named(self.old, &new.name).is_none()
-                    && (words::holds_words(&old.name, &new.name)
-                        || words::holds_words(&new.name, &old.name)
+                    && (words::qualifies(&old.name, &new.name)
                         || fold(&old.name.camel) == fold(&new.name.camel)
                         || !old.description.is_empty() && old.description == new.description)
                     && self.is_same_type(old, new)
         };
-        let pointed = self.pointed_to(field);
+        let pointed = pointed_to(field, self.new);
         if !pointed.is_empty() {
             return only(pointed);
         }
@@ -215,7 +215,9 @@ impl<'a> Comparison<'_, 'a> {
             Some("which takes as a list the values that this string held together")
         } else if words::contrast(&field.name, &new.name) {
             Some("whose name suggests that it takes a different value")
-        } else if !self.is_same_type(field, new) && !self.is_flip(field, new) {
+        } else if self.between(field, new).leaf.changes_value()
+            || !self.is_same_type(field, new) && !self.is_flip(field, new)
+        {
             Some("which has another type")
         } else {
             None
@@ -236,6 +238,14 @@ impl<'a> Comparison<'_, 'a> {
 
 pub(super) fn named<'a>(fields: &'a [Field], name: &Name) -> Option<&'a Field> {
     fields.iter().find(|field| field.name.camel == name.camel)
+}
+
+/// The properties that a deprecation names, other than its own.
+fn pointed_to<'a>(field: &Field, among: &'a [Field]) -> Vec<&'a Field> {
+    let Some(deprecation) = &field.deprecation else { return Vec::new() };
+    let mentioned: Vec<_> = words::pointed_to(deprecation).into_iter().map(fold).collect();
+    let others = among.iter().filter(|other| other.name.camel != field.name.camel);
+    others.filter(|other| mentioned.contains(&fold(&other.name.camel))).collect()
 }
 
 /// A list's element, or the type itself.

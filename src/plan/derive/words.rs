@@ -44,9 +44,9 @@ pub fn words(name: &Name) -> Vec<&str> {
     name.snake.split('_').filter(|word| !word.is_empty()).collect()
 }
 
-/// `enable` and `enabled` have one stem.
+/// `enable`, `enabled` and `enabling` have one stem.
 fn stem(word: &str) -> &str {
-    word.strip_suffix("ed").or_else(|| word.strip_suffix('e')).unwrap_or(word)
+    ["ed", "ing", "e"].iter().find_map(|ending| word.strip_suffix(ending)).unwrap_or(word)
 }
 
 /// Whether the names differ by the number of one word.
@@ -84,7 +84,13 @@ pub fn have_same_words(one: &Name, other: &Name) -> bool {
     fold(&one.camel) == fold(&other.camel) || holds_words(one, other) && holds_words(other, one)
 }
 
-pub fn holds_words(long: &Name, short: &Name) -> bool {
+/// Whether one name is the other with a word or two more, as `db_name` is `name`.
+pub fn qualifies(one: &Name, other: &Name) -> bool {
+    words(one).len().abs_diff(words(other).len()) <= 2
+        && (holds_words(one, other) || holds_words(other, one))
+}
+
+fn holds_words(long: &Name, short: &Name) -> bool {
     let long = words(long);
     words(short).iter().all(|word| long.iter().any(|other| stem(other) == stem(word)))
 }
@@ -124,8 +130,14 @@ pub fn pointed_to(deprecation: &str) -> Vec<&str> {
     found
 }
 
-/// Whether a string's documentation says that it holds several values.
+/// Whether a string's documentation says that it holds several values or, if it has none, its
+/// name does: `host_list`, `address_filter`.
 pub fn holds_several(field: &Field) -> bool {
+    if field.description.is_empty()
+        && matches!(*words(&field.name), [.., _, "list" | "csv" | "filter"])
+    {
+        return true;
+    }
     let text = format!("{} {}", field.description, field.deprecation.as_deref().unwrap_or(""));
     let text = text.to_lowercase();
     ["separated", "seperated", "delimited"].iter().any(|word| text.contains(word))
