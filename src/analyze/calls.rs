@@ -120,7 +120,9 @@ impl<'a> Flow<'a> {
         }
         let call = self.call_id(Call { at, arguments: arguments.into(), result: self.var(at) });
         let callee = at.with(*callee);
-        self.calls.written.push(call);
+        if !self.program.module(at).is_setter_call(at.id) {
+            self.calls.written.push(call);
+        }
         self.watch(self.var(callee), Watch::Call(call));
         if let (Some(method), Expr::Access { base, .. }) =
             (self.method_called(callee), self.program.expr(callee))
@@ -165,8 +167,12 @@ impl<'a> Flow<'a> {
         if !callee.is_absent() && callee.kind != Kind::Declared {
             self.calls.resolved.insert(call.at);
         }
+        let is_setter = self.program.module(call.at).is_setter_call(call.at.id);
         match callee.kind {
             Kind::Function(at) => self.call_function(at, &call),
+            // Running a builder block gives what it sets.
+            Kind::Object(_) if is_setter => self.add(call.result, callee),
+            _ if is_setter => {}
             Kind::Class(at) => {
                 self.add(call.result, Kind::Instance(at));
                 self.construct(at, &call);
@@ -305,7 +311,9 @@ impl<'a> Flow<'a> {
         } else if package == self.program.package
             || (package.contains("pulumi") && !package.ends_with("policy"))
         {
-            let is_resource = last == "get" || last.starts_with(char::is_uppercase);
+            let is_built =
+                self.program.language.traits().has_builders && call.arguments.positional.len() == 2;
+            let is_resource = is_built || last == "get" || last.starts_with(char::is_uppercase);
             self.call_unknown(
                 &call,
                 Exposure::Observed,

@@ -168,7 +168,8 @@ impl<'a> Flow<'a> {
         }
         self.note_reader(id, load);
         // Whether the key may be missing is up to the first spread, if there is one.
-        let mut lenient = load.lenient && !is_certain;
+        let is_bounded = is_list && !self.program.language.traits().has_undefined;
+        let mut lenient = load.lenient && !is_certain && !is_bounded;
         for (_, source) in spreads {
             self.watch(self.var(source), Watch::Load(Load { lenient, ..load }));
             lenient = false;
@@ -214,6 +215,10 @@ impl<'a> Flow<'a> {
             return self.load_property(record, index, optional, timing, load);
         }
         self.add_declared(member, timing, load.to);
+        let is_map = matches!(self.ty(ty), Type::Map(_) | Type::Sdk(Shift::Map(_), _));
+        if is_map && load.lenient && !self.program.language.traits().has_undefined {
+            self.add(load.to, self.absent());
+        }
         (!is_sdk).then(|| self.inlet(load.to, Via::Declared(member)))
     }
 

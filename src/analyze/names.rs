@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::members::{Key, Load};
 use super::objects::Exposure;
@@ -138,9 +138,35 @@ impl<'a> Flow<'a> {
                 if name == self.program.package { Kind::Unknown } else { Kind::Named(global) },
             );
         }
-        for &wildcard in wildcards {
-            self.load(self.var(at.with(wildcard)), Key::Named(name), own, at);
+        let all: Vec<_> = wildcards.iter().map(|&wildcard| at.with(wildcard)).collect();
+        let sure: Vec<_> = all.iter().copied().filter(|&from| self.offers(from, name)).collect();
+        for wildcard in if sure.is_empty() { all } else { sure } {
+            self.load(self.var(wildcard), Key::Named(name), own, at);
         }
+    }
+
+    /// Whether an imported module is known to have a name.
+    fn offers(&mut self, import: At, name: &'a str) -> bool {
+        let (mut pending, mut seen) = (vec![import], FxHashSet::default());
+        while let Some(at) = pending.pop() {
+            let Some(specifier) = self.program.module(at).specifier(at.id) else { continue };
+            let Some(link) = self.program.units[at.unit as usize].links.get(specifier) else {
+                let segments = self.program.language.segments(specifier).into_iter().chain([name]);
+                let path = segments.fold(None, |parent, name| Some(self.extend_path(parent, name)));
+                let path = self.path(path.expect("it has a name"));
+                if path.symbol.is_some() || path.intrinsic.is_some() {
+                    return true;
+                }
+                continue;
+            };
+            let module = self.module_id(link);
+            if self.names.exports.contains_key(&(module, name)) {
+                return true;
+            } else if seen.insert(module) {
+                pending.extend(self.names.exported(module, "*"));
+            }
+        }
+        false
     }
 
     pub(super) fn import(&mut self, at: At, specifier: &'a str, default: bool) {

@@ -224,6 +224,7 @@ impl<'a> Flow<'a> {
                 Expr::Spread(source) => {
                     self.heap[record].spreads.push((position, at.with(*source)))
                 }
+                Expr::Function(_) => self.flow(self.var(at.with(member)), self.var(at)),
                 _ => self.add_entry(record, at.with(member), Some(position)),
             }
         }

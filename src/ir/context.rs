@@ -1,6 +1,6 @@
 //! What the surroundings of an expression say about it, from syntax alone.
 
-use super::{AccessForm, Expr, ExprId, Fallback, Literal, Module, Operator};
+use super::{AccessForm, EntryForm, Expr, ExprId, Fallback, Literal, Module, Operator};
 use crate::api::Scalar;
 use crate::text::{Span, comment_point};
 
@@ -53,6 +53,15 @@ impl Module {
     pub fn call_of(&self, id: ExprId) -> Option<ExprId> {
         let parent = self.parent(id)?;
         matches!(self.expr(parent), Expr::Call { callee, .. } if *callee == id).then_some(parent)
+    }
+
+    pub fn is_setter(&self, id: ExprId) -> bool {
+        matches!(self.expr(id), Expr::Entry { form: EntryForm::Setter, .. })
+    }
+
+    /// Whether a call is a setter too, and so a call only of the program's own code.
+    pub fn is_setter_call(&self, id: ExprId) -> bool {
+        matches!(self.parent_expr(id), Some(Expr::Sequence(parts)) if self.is_setter(parts[0]))
     }
 
     /// The `Access` of which this is the base, and its key if that is literal.

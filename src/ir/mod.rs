@@ -96,6 +96,7 @@ pub enum Expr {
     /// Items may be `Spread`s.
     List(Vec<ExprId>),
     /// An object, dict, set of keyword arguments or builder block, of `Entry`s and `Spread`s.
+    /// A builder block also lists the `Function` that it is.
     Record(Vec<ExprId>),
     /// A key written as a word is a string literal whose span has no quotes.
     Entry {
@@ -236,7 +237,8 @@ pub enum EntryForm {
     Shorthand,
     /// `key=value`
     Keyword,
-    /// `key(value)` in a builder.
+    /// `key(value)` in a builder. Only types tell it from a call, so it is lowered as a
+    /// `Sequence` of both.
     Setter,
 }
 

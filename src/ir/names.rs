@@ -57,7 +57,7 @@ impl Module {
         function(one) == function(other)
     }
 
-    fn outward(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+    pub fn outward(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
         std::iter::successors(Some(scope), |scope| self.scopes[scope.0 as usize].parent)
     }
 

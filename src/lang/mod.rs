@@ -18,7 +18,7 @@ use yaml::Yaml;
 pub use yaml::heat;
 
 use crate::api::{Ecosystem, Package};
-use crate::ir::Module;
+use crate::ir::{ExprId, Module};
 use crate::plan::{Migration, Spelling, Symbol};
 use crate::project::Tree;
 use crate::text::{SourceFile, Span};
@@ -84,6 +84,11 @@ pub trait Language: Sync {
         None
     }
 
+    /// Whether this first item of a list may as well be meant as the first character of a string.
+    fn may_take_character(&self, _module: &Module, _access: ExprId) -> bool {
+        false
+    }
+
     /// The edits for an action. `Err` is why a person must do it.
     fn spell(&self, module: &Module, action: &Action) -> Spelled;
 }
@@ -95,6 +100,9 @@ pub struct Traits {
     pub ecosystem: Option<Ecosystem>,
     /// Properties are the call's own keyword or positional arguments, not one record.
     pub keyword_arguments: bool,
+    /// Properties are set by overloaded setters in builder blocks, and a compiler holds values
+    /// to their exact types: a list holds no Outputs, and an integer is not a float.
+    pub has_builders: bool,
     /// What the entry file exports are the stack's outputs.
     pub exports_are_outputs: bool,
     /// What is left out is `undefined`, which differs from null.

@@ -216,7 +216,7 @@ pub fn gap_after(module: &Module, entry: ExprId) -> String {
 }
 
 /// An item whose first line now follows `anchor`, with its later lines moved to match.
-fn outdented(module: &Module, item: ExprId, anchor: usize) -> Template {
+pub fn outdented(module: &Module, item: ExprId, anchor: usize) -> Template {
     let (source, span) = (&module.file.bytes, module.span(item));
     let by =
         indentation(source, anchor).len() as isize - indentation(source, span.start).len() as isize;
@@ -262,7 +262,7 @@ fn refuse_comments(module: &Module, entries: &[(ExprId, String)]) -> Result<(), 
 }
 
 /// Everything in `whole` but `kept` is about to be written anew.
-fn refuse_comments_between(
+pub fn refuse_comments_between(
     module: &Module,
     whole: Span,
     kept: impl IntoIterator<Item = Span>,

@@ -6,9 +6,18 @@ use rayon::prelude::*;
 use super::migrate::Run;
 use crate::project::read;
 use crate::report::Skipped;
+use crate::text::line_end;
 
-const LANGUAGES: [(&str, &str); 5] =
-    [("go", "Go"), ("cs", "C#"), ("fs", "F#"), ("vb", "Visual Basic"), ("java", "Java")];
+const KOTLIN: &str = "Kotlin on the Java SDK";
+const LANGUAGES: [(&str, &str); 7] = [
+    ("go", "Go"),
+    ("cs", "C#"),
+    ("fs", "F#"),
+    ("vb", "Visual Basic"),
+    ("java", "Java"),
+    ("kt", KOTLIN),
+    ("kts", KOTLIN),
+];
 
 pub fn find(run: &Run) -> Vec<Skipped> {
     let language = |path: &std::path::Path| {
@@ -32,8 +41,14 @@ pub fn find(run: &Run) -> Vec<Skipped> {
         .ascii_case_insensitive(true)
         .build(names)
         .expect("a few short names");
+    let uses_sdk = |source: &[u8], language: &str| {
+        imports.find_iter(source).any(|found| {
+            let line = &source[found.start()..line_end(source, found.start())];
+            language != KOTLIN || memchr::memmem::find(line, b".kotlin").is_none()
+        })
+    };
     let skipped = |&(path, language): &(&std::path::PathBuf, &str)| match read(path) {
-        Ok(file) => imports.is_match(&file.bytes).then(|| Skipped {
+        Ok(file) => uses_sdk(&file.bytes, language).then(|| Skipped {
             path: path.clone(),
             reason: format!(
                 "It uses the {provider} SDK, and sdkshift does not migrate {language}."

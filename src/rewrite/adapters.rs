@@ -74,7 +74,8 @@ impl Sites<'_> {
     ) -> Needed {
         let Some((op, evidence)) = self.bare_adapter(values, shift)? else { return Ok(None) };
         // A list may hold Outputs, so only one that may turn out absent has to be waited for.
-        if op == Op::Wrap && !presence.absent_inside {
+        if op == Op::Wrap && !presence.absent_inside && !self.program.language.traits().has_builders
+        {
             (presence.output, presence.promise) = (false, false);
         }
         Ok(Some((presence.lift(op), evidence)))

@@ -1,7 +1,7 @@
 //! Calls of the SDK: which arguments are properties, which are options, and which have moved.
 
 use super::Sites;
-use super::demands::{Expectation, Target};
+use super::demands::{Expectation, Part, Target};
 use super::outcome::{Change, Refusal};
 use crate::analyze::{Argument, At, Kind, SdkCall, SdkCallKind, Value};
 use crate::ir::Expr;
@@ -41,6 +41,9 @@ impl<'a> Sites<'a> {
             let given = call.arguments.positional.get(leading..).unwrap_or_default();
             let found = match self.program.language.traits().keyword_arguments {
                 true => self.keyword_call(&call, given, record, &expectation),
+                false if self.program.language.traits().has_builders => {
+                    self.builder_call(&call, given, record, &expectation)
+                }
                 false => self.record_call(&call, given, record, &expectation),
             };
             options.push((call, found));
@@ -82,6 +85,50 @@ impl<'a> Sites<'a> {
             record,
             expectation,
         );
+        options
+    }
+
+    /// `resource(name) { args { properties }; opts { options } }`, or anything else with one
+    /// record or named arguments. Gives the options.
+    fn builder_call(
+        &mut self,
+        call: &SdkCall,
+        given: &[Argument],
+        record: RecordId,
+        expectation: &Expectation,
+    ) -> Vec<Value> {
+        let part = |at: At| (self.flow.values(at).to_vec(), Some(at));
+        let written = given.iter().filter_map(|argument| argument.at);
+        let mut parts: Vec<_> = written.chain(call.arguments.keywords.clone()).map(part).collect();
+        let mut options = Vec::new();
+        let is_whole = |(values, _): &Part| {
+            let is_block = |value: &Value| matches!(value.kind, Kind::Function(_));
+            let is_it =
+                |value: &Value| value.ty.and_then(|ty| self.flow.record_of(ty)) == Some(record);
+            values.iter().any(|value| is_block(value) || is_it(value))
+        };
+        if matches!(call.symbol.kind, SymbolKind::Resource { .. }) {
+            let blocks = self.gather(&std::mem::take(&mut parts));
+            for found in blocks.entries {
+                match found.name {
+                    "args" => parts.push(part(found.entry.value)),
+                    "opts" => options.extend(self.flow.values(found.entry.value)),
+                    _ => {}
+                }
+            }
+            parts.extend(blocks.unseen.iter().map(|unseen| (vec![unseen.value], unseen.through)));
+        } else if !given.is_empty() && !parts.first().is_some_and(is_whole) {
+            // The order of the parameters is the schema's own, which no other SDK shows.
+            let has_moved = self.flow.record(record).stable_positions.is_some();
+            if has_moved || !self.changes_in(record).is_empty() {
+                let text = format!("The parameters of {} have changed", call.symbol.path);
+                let change = Change { kind: "position", text, group: expectation.group.clone() };
+                let reason = "Pass the arguments by name, then run again.";
+                self.refuse(call.at, &change, Refusal::assumed(reason).blocking());
+            }
+            return options;
+        }
+        self.expect_record(&parts, record, expectation);
         options
     }
 

@@ -262,6 +262,9 @@ impl Sites<'_> {
             (Some(Method::Get), _) if shift.nested_record().is_some() => Consumer::AsSingle,
             (Some(_), _) | (_, None | Some("length")) => Consumer::Neutral,
             (_, Some("0")) => Consumer::FirstItem,
+            (_, Some("size")) if shift.nested_record().is_none() => Consumer::AsList,
+            // The length of a list, or a property of one object.
+            (_, Some("size")) if self.program.language.traits().has_builders => Consumer::Neutral,
             (_, Some(name))
                 if shift.nested_record().is_some()
                     && !name.starts_with(|c: char| c.is_ascii_digit() || c == '-') =>
@@ -339,7 +342,11 @@ impl Sites<'_> {
     /// Whether only code that we follow can get at the container that a value is put in.
     fn is_stored_in_sight(&self, storing: At) -> bool {
         let containers = match self.program.expr(storing) {
-            Expr::Entry { .. } => self.program.parent(storing),
+            Expr::Entry { .. } => {
+                let module = self.program.module(storing);
+                let is_record = |&outer: &ExprId| matches!(module.expr(outer), Expr::Record(_));
+                module.ancestors(storing.id).find(is_record).map(|record| storing.with(record))
+            }
             Expr::Store { target, .. } => match self.program.expr(storing.with(*target)) {
                 Expr::Access { base, .. } => Some(storing.with(*base)),
                 _ => None,

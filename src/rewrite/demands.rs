@@ -144,7 +144,7 @@ impl<'a> Sites<'a> {
         })
     }
 
-    fn gather(&self, parts: &[Part]) -> Contents<'a> {
+    pub(super) fn gather(&self, parts: &[Part]) -> Contents<'a> {
         let mut all = Contents::default();
         for (values, written) in parts {
             let Contents { entries, unseen, objects } = self.flow.contents(values, *written);

@@ -153,7 +153,11 @@ impl<'a> Sites<'a> {
     ) -> Result<Vec<(ExprId, String)>, Refusal> {
         let literal = self.literal_in(value).map(|literal| self.program.expr(literal));
         let Some(Expr::Record(entries)) = literal else { return Err(Refusal::old(NOT_LITERAL)) };
-        let moved = entries.iter().map(|&entry| {
+        let module = self.program.module(value);
+        // A builder block lists more than its setters.
+        let is_block = entries.iter().any(|&entry| module.is_setter(entry));
+        let entries = entries.iter().filter(|&&entry| !is_block || module.is_setter(entry));
+        let moved = entries.map(|&entry| {
             let name = self.key_of(value.with(entry)).ok_or(Refusal::old(NOT_LITERAL))?;
             let lost =
                 || Refusal::old(format!("`{name}` has no place there. Move the others by hand."));

@@ -18,6 +18,7 @@ use crate::report::Evidence;
 use crate::text::Layer;
 
 const AMBIGUOUS: &str = "The same code also handles other objects, whose property has not changed. Separate the two, then run again.";
+const CHARACTER_OR_ITEM: &str = "This took the first character, and now takes the first item. Take the only item first, or mark the line `sdkshift: migrated` if the item is meant.";
 
 impl Sites<'_> {
     pub(super) fn migrate_reads(&mut self) {
@@ -139,6 +140,21 @@ impl Sites<'_> {
                 self.read_state(&property.shift, &consumers)
             };
             self.read_states.insert(read, state);
+            let takes_character = |(holder, consumer): (&At, &Consumer)| {
+                let module = self.program.module(*holder);
+                *consumer == Consumer::FirstItem
+                    && module.access_on(holder.id).is_some_and(|(access, _)| {
+                        self.program.language.may_take_character(module, access)
+                    })
+            };
+            let was_text = matches!(&property.shift, Shift::Wrap(inner) if matches!(**inner, Shift::Opaque | Shift::Scalar(Scalar::String)));
+            if was_text
+                && state == ReadState::New
+                && !consumers.contains(&Consumer::AsList)
+                && holders.iter().zip(&consumers).any(takes_character)
+            {
+                return Err(Refusal::assumed(CHARACTER_OR_ITEM));
+            }
             if state == ReadState::Old && !matches!(property.fate, PropertyFate::Dissolved(_)) {
                 if read != access && self.is_reassigned(read) {
                     return Err(Refusal::assumed(AMBIGUOUS));

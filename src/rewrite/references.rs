@@ -23,7 +23,9 @@ impl<'a> Sites<'a> {
             let Some(symbol) = self.symbol_at(at).filter(|symbol| symbol.fate != Fate::Kept) else {
                 continue;
             };
+            let module = self.program.module(at);
             match self.program.expr(at) {
+                _ if module.call_of(at.id).is_some_and(|call| module.is_setter_call(call)) => {}
                 Expr::Name { binds, .. } if !binds.is_empty() => {
                     let imports =
                         binds.iter().map(|&bind| at.with(self.program.module(at).unbound(bind)));

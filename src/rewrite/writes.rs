@@ -6,7 +6,8 @@ use super::consumers::ReadState;
 use super::demands::Target;
 use super::outcome::{Refusal, Steps};
 use crate::analyze::{At, Kind, Value};
-use crate::ir::{Expr, ExprId, Fallback, Operator};
+use crate::api::Scalar;
+use crate::ir::{Expr, ExprId, Fallback, Literal, Operator};
 use crate::lang::{Action, Intrinsic, Method, Op};
 use crate::plan::Shift;
 use crate::report::Evidence;
@@ -43,7 +44,8 @@ impl Sites<'_> {
         target: &Target,
     ) -> Result<Reshaping, Refusal> {
         let module = self.program.module(at);
-        if !shift.affects_value() || module.is_absent(at.id) || self.is_new_read(at) {
+        let has_no_value = module.is_absent(at.id) || module.always_leaves(at.id);
+        if !shift.affects_value() || has_no_value || self.is_new_read(at) {
             return Ok(Reshaping::default());
         }
         let bare = self.program.bare(at);
@@ -81,12 +83,24 @@ impl Sites<'_> {
             {
                 self.reshape_all(at, items, inner, target)
             }
+            (_, _, Shift::List(inner)) if self.is_one_of_varargs(at) => {
+                self.reshape(at, inner, target)
+            }
             (Expr::Literal(literal), _, Shift::Convert { to, .. }) => {
                 let is_done = self
                     .flow
                     .scalar_of(Kind::Literal(at).into())
                     .is_some_and(|kind| fits(kind, *to));
+                let is_float = *to == Scalar::Number && self.program.language.traits().has_builders;
                 match converted(literal, *to).filter(|_| !is_done) {
+                    Some(Literal::Number(whole)) if is_float && !whole.contains('.') => {
+                        let to = Literal::Number(whole + ".0");
+                        Ok(Reshaping::of(
+                            at,
+                            Action::SetLiteral { literal: at.id, to },
+                            Evidence::Old,
+                        ))
+                    }
                     Some(to) => Ok(Reshaping::of(
                         at,
                         Action::SetLiteral { literal: at.id, to },
@@ -100,10 +114,12 @@ impl Sites<'_> {
                 Ok(outside.and(self.reshape(at, inner, target)?))
             }
             (Expr::Branch { then, otherwise: Some(otherwise), .. }, ..) => {
+                // A setter takes one Output for a list, so the arms need no edit.
+                let is_set = module.parent(at.id).is_some_and(|entry| module.is_setter(entry));
+                let is_plain =
+                    |op: &Op| *op == Op::Wrap || (is_set && matches!(op, Op::Resolved { .. }));
                 match self.adapt(at, shift, target) {
-                    Ok(whole)
-                        if matches!(whole.steps[..], [(_, Action::Adapt { op: Op::Wrap, .. })]) =>
-                    {
+                    Ok(whole) if matches!(&whole.steps[..], [(_, Action::Adapt { op, .. })] if is_plain(op)) => {
                         Ok(whole)
                     }
                     _ => self.reshape_all(at, &[*then, *otherwise], shift, target),
@@ -135,6 +151,13 @@ impl Sites<'_> {
         parts.iter().try_fold(Reshaping::default(), |all, &part| {
             Ok(all.and(self.reshape(at.with(part), shift, target)?))
         })
+    }
+
+    /// A setter of a list also takes one item.
+    fn is_one_of_varargs(&self, at: At) -> bool {
+        let module = self.program.module(at);
+        module.parent(at.id).is_some_and(|entry| module.is_setter(entry))
+            && self.flow.values(at).iter().any(|&value| self.flow.scalar_of(value).is_some())
     }
 
     fn is_new_read(&self, at: At) -> bool {

@@ -21,6 +21,8 @@ forms! {
     Ignore = "ignore",
     /// Lowered by the language's `Dialect`.
     Special = "special",
+    /// The same, for a node that holds statements.
+    SpecialBlock = "special.block",
     Name = "name",
     /// A key or member written as a word.
     Word = "word",
@@ -91,6 +93,6 @@ forms! {
 
 impl Form {
     pub(super) fn holds_statements(self) -> bool {
-        matches!(self, Self::Block | Self::ScopedBlock)
+        matches!(self, Self::Block | Self::ScopedBlock | Self::SpecialBlock)
     }
 }

@@ -1,5 +1,6 @@
 //! Lowering of expressions and statements, by their form.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -15,6 +16,11 @@ use crate::text::{SourceFile, Span};
 
 /// What a query cannot say about a language.
 pub trait Dialect: Sync {
+    /// The text to parse: the source, with bytes that the grammar would misread replaced.
+    fn masked<'s>(&self, source: &'s [u8]) -> Cow<'s, [u8]> {
+        source.into()
+    }
+
     /// Lowers a node captured as `@special`.
     fn special<'t>(&self, lowerer: &mut Lowerer<'t>, node: Node<'t>) -> ExprId;
 
@@ -173,7 +179,7 @@ impl<'t> Lowerer<'t> {
     /// `None` if the node has no form, or, after a syntax error, not the parts of its form.
     fn known(&mut self, node: Node<'t>) -> Option<ExprId> {
         let expr = match self.form(node)? {
-            Form::Special => return Some(self.dialect.special(self, node)),
+            Form::Special | Form::SpecialBlock => return Some(self.dialect.special(self, node)),
             Form::Name => Expr::Name { name: self.text(node), binds: Vec::new() },
             Form::Word => Expr::Literal(Literal::String(self.text(node))),
             Form::Number => Expr::Literal(Literal::Number(self.text(node))),

@@ -46,7 +46,7 @@ impl Grammar {
         only: Option<&[Span]>,
         dialect: &'static dyn Dialect,
     ) -> Result<Module, String> {
-        let tree = self.parse(&file.bytes, only);
+        let tree = self.parse(&dialect.masked(&file.bytes), only);
         let forms = self.forms(&tree, &file.bytes);
         let broken = broken_statements(tree.root_node(), &forms);
         let mut module = Lowerer::new(file, &tree, forms, dialect)

@@ -34,6 +34,7 @@ impl Language for Python {
             spelling: Spelling::Python,
             ecosystem: Some(Ecosystem::Python),
             keyword_arguments: true,
+            has_builders: false,
             exports_are_outputs: false,
             has_undefined: false,
             promises_results: false,

@@ -43,6 +43,7 @@ impl Language for TypeScript {
             spelling: Spelling::Node,
             ecosystem: Some(Ecosystem::Npm),
             keyword_arguments: false,
+            has_builders: false,
             exports_are_outputs: true,
             has_undefined: true,
             promises_results: true,

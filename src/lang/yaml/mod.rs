@@ -38,6 +38,7 @@ impl Language for Yaml {
             spelling: Spelling::Schema,
             ecosystem: None,
             keyword_arguments: false,
+            has_builders: false,
             exports_are_outputs: false,
             has_undefined: false,
             promises_results: false,
