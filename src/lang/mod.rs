@@ -3,6 +3,7 @@
 
 mod action;
 mod intrinsic;
+mod kotlin;
 mod phrase;
 mod python;
 mod restructure;
@@ -23,9 +24,10 @@ use crate::plan::{Migration, Spelling, Symbol};
 use crate::project::Tree;
 use crate::text::{SourceFile, Span};
 
-pub static LANGUAGES: [&dyn Language; 6] = [
+pub static LANGUAGES: [&dyn Language; 7] = [
     &typescript::TypeScript,
     &python::Python,
+    &kotlin::Kotlin,
     &Yaml::Pulumi(Some(Ecosystem::Npm)),
     &Yaml::Pulumi(Some(Ecosystem::Python)),
     &Yaml::Pulumi(None),
