@@ -170,7 +170,8 @@ impl Case {
         got
     }
 
-    /// From the lines `plan: NAME`, `recipe: NAME` and `deprecations: yes`, and any plan.toml.
+    /// From the lines `plan: NAME`, `recipe: NAME` and `deprecations: yes`, any plan.toml, and any
+    /// pair of schemas called old.json and new.json.
     fn job(&self) -> Job {
         let mut job = Job::default();
         let mut plans = Vec::from_iter(self.files.get("plan.toml").cloned());
@@ -190,6 +191,14 @@ impl Case {
             let migration =
                 || Migration::from_plan(&plan, self.header.contains("deprecations: yes"));
             job.migrations.extend(plan.provider().map(|_| (migration(), Scope::default())));
+        }
+        let schema = |name| {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            fs::write(&file, self.files.get(name)?).unwrap();
+            Some(sdkshift::sdk::open(file.path()).unwrap())
+        };
+        if let (Some(old), Some(new)) = (schema("old.json"), schema("new.json")) {
+            job.migrations.push((Migration::derive(old, new, false).unwrap(), Scope::default()));
         }
         job
     }

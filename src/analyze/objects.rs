@@ -82,6 +82,8 @@ pub(super) enum Length {
 pub struct Leak {
     pub place: At,
     pub exposure: Exposure,
+    /// The value leaves only as part of an instance of one of the program's own classes.
+    pub in_instance: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -332,7 +334,7 @@ impl<'a> Flow<'a> {
     }
 
     pub(super) fn leak(&mut self, value: At, place: At, exposure: Exposure) {
-        self.watch(self.var(value), Watch::Leak(Leak { place, exposure }));
+        self.watch(self.var(value), Watch::Leak(Leak { place, exposure, in_instance: false }));
     }
 
     pub(super) fn leak_value(&mut self, value: Value, leak: Leak) {
@@ -361,6 +363,9 @@ impl<'a> Flow<'a> {
         let Object { all, merged, ref spreads, .. } = self.heap[object];
         let inside: Vec<_> =
             spreads.iter().map(|&(_, source)| self.var(source)).chain([all, merged]).collect();
-        inside.into_iter().for_each(|var| self.watch(var, Watch::Leak(leak)));
+        let in_instance = leak.in_instance || matches!(value.kind, Kind::Instance(_));
+        inside
+            .into_iter()
+            .for_each(|var| self.watch(var, Watch::Leak(Leak { in_instance, ..leak })));
     }
 }

@@ -294,11 +294,11 @@ impl Module {
         }
     }
 
-    /// Whether the statement of this `Import` takes nothing else from the module.
-    pub fn is_sole_import(&self, import: ExprId) -> bool {
+    /// The `Access` of each name that the statement of this `Import` takes from the module.
+    pub fn imported_with(&self, import: ExprId) -> impl Iterator<Item = ExprId> {
         let is_twin =
-            |&id: &ExprId| self.specifier(id).is_some() && self.span(id) == self.span(import);
-        self.ids().filter(is_twin).count() == 1
+            move |&id: &ExprId| self.specifier(id).is_some() && self.span(id) == self.span(import);
+        self.ids().filter(is_twin).filter_map(|id| Some(self.access_on(id)?.0))
     }
 
     pub fn is_broken(&self, span: Span) -> bool {

@@ -77,12 +77,23 @@ pub enum Action {
         reference: ExprId,
         path: Vec<String>,
     },
-    /// Make the `Access` of an import take this path instead, under the name `local`.
+    /// Make the `Access` of an import take this path instead, under the name `local`. An `Import`
+    /// of a whole module keeps its name.
     Reimport {
         access: ExprId,
         path: Vec<String>,
         local: String,
+        seat: Seat,
     },
+}
+
+/// What becomes of a name's place in its import statement.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Seat {
+    /// The statement imports from the name's new module, or is made to.
+    Kept,
+    /// It leaves for a statement of its own.
+    Vacated { follows_kept: bool },
 }
 
 #[derive(Debug, Clone)]

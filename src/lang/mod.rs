@@ -13,7 +13,7 @@ mod yaml;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use action::{Action, Carrier, Op, Overridden, Spelled};
+pub use action::{Action, Carrier, Op, Overridden, Seat, Spelled};
 pub use intrinsic::{Given, Intrinsic, Method, TypeOperator};
 use yaml::Yaml;
 pub use yaml::heat;

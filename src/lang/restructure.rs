@@ -192,6 +192,17 @@ pub fn removal(module: &Module, item: Span) -> Edit {
     })
 }
 
+/// As `removal`, but it cannot overlap that of a neighbour: after an item that stays, each takes
+/// the comma before it.
+pub fn removal_among_others(module: &Module, item: Span, follows_kept: bool) -> Edit {
+    let source = &module.file.bytes;
+    let before = source[..item.start].trim_ascii_end();
+    match follows_kept && before.ends_with(b",") && before.len() > line_start(source, item.start) {
+        true => Edit::delete(Span::new(before.len() - 1, item.end)),
+        false => removal(module, item),
+    }
+}
+
 /// The comma that follows, past any comments.
 fn separator(source: &[u8], mut at: usize) -> Option<usize> {
     loop {

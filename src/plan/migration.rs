@@ -99,6 +99,12 @@ impl Migration {
         self.caches.symbols.get((spelling, path.join(".")), find)
     }
 
+    /// Whether the old SDK has this module and the new one does not. A plan alone cannot tell.
+    pub fn lost_module(&self, path: &[&str]) -> bool {
+        let has = |api: &Arc<dyn Api>| !api.names(&path.join(".")).is_empty();
+        self.sdks.as_ref().is_some_and(|sdks| !has(&sdks.new.api) && has(&sdks.old.api))
+    }
+
     /// The resource or function with this old type token, in `Spelling::Schema`.
     pub fn by_token(&self, token: &str) -> Option<Arc<Symbol>> {
         let subject = self.subject_of_token(token)?;

@@ -36,6 +36,7 @@ impl<'a> Sites<'a> {
                     && !call.arguments.is_partial
                     && !is_generic,
                 is_plain: matches!(call.symbol.kind, SymbolKind::Function { lifted: false, .. }),
+                takes_resource_name: false,
                 among_others: is_generic.then(|| call.symbol.clone()),
             };
             let given = call.arguments.positional.get(leading..).unwrap_or_default();
@@ -199,8 +200,11 @@ impl<'a> Sites<'a> {
             &[]
         };
         let is_whole = objects.is_empty() && by_position.is_empty() && !may_hide;
-        let expectation =
-            Expectation { is_complete: expectation.is_complete && is_whole, ..expectation.clone() };
+        let expectation = Expectation {
+            is_complete: expectation.is_complete && is_whole,
+            takes_resource_name: is_resource && objects.is_empty(),
+            ..expectation.clone()
+        };
         parts.extend(objects);
         self.expect_record(&parts, record, &expectation);
         self.positional_properties(call, by_position, record, &expectation);
@@ -255,7 +259,7 @@ impl<'a> Sites<'a> {
                 }
                 (None, _) => continue,
             };
-            match keyword.filter(|_| has_moved) {
+            match keyword.filter(|_| has_moved).map(|name| expectation.key(name)) {
                 Some(name) if value.unit == call.at.unit && !call.arguments.is_partial => {
                     let steps = vec![(value, Action::NameArgument { argument: value.id, name })];
                     self.fix(

@@ -14,6 +14,9 @@ use crate::plan::{Property, PropertyFate, Record, RecordId, Shift, Symbol};
 /// Values, and the expression that has them if it is one.
 pub(super) type Part = (Vec<Value>, Option<At>);
 
+/// Python's keyword for a resource's own name. A property of that name gets an underscore.
+const RESOURCE_NAME: &str = "resource_name";
+
 #[derive(Debug, Clone)]
 pub(super) struct Expectation {
     /// The call or annotation that expects it.
@@ -25,8 +28,17 @@ pub(super) struct Expectation {
     pub is_complete: bool,
     /// It takes no Outputs, as a function's plain form.
     pub is_plain: bool,
+    /// Its keywords include the resource's own name.
+    pub takes_resource_name: bool,
     /// If the same call also makes other things, what this record is for.
     pub among_others: Option<Arc<Symbol>>,
+}
+
+impl Expectation {
+    /// The key that sets a property here.
+    pub fn key(&self, name: String) -> String {
+        if self.takes_resource_name && name == RESOURCE_NAME { name + "_" } else { name }
+    }
 }
 
 /// One of the SDK's properties.
@@ -104,6 +116,15 @@ impl<'a> Sites<'a> {
     ) {
         let record = self.flow.record(id);
         let mut contents = self.gather(parts);
+        if expectation.takes_resource_name {
+            contents.entries.retain(|found| found.name != RESOURCE_NAME);
+            let escaped = |found: &&mut Found| found.name.strip_suffix('_') == Some(RESOURCE_NAME);
+            contents
+                .entries
+                .iter_mut()
+                .filter(escaped)
+                .for_each(|found| found.name = RESOURCE_NAME);
+        }
         if let Some(symbol) = &expectation.among_others {
             contents.entries.retain_mut(|found| {
                 let is_paired = self.is_passed_with(found.object, symbol);
@@ -171,7 +192,12 @@ impl<'a> Sites<'a> {
             written,
             contents,
         });
-        let inside = Expectation { is_complete: true, among_others: None, ..expectation.clone() };
+        let inside = Expectation {
+            is_complete: true,
+            takes_resource_name: false,
+            among_others: None,
+            ..expectation.clone()
+        };
         for found in entries {
             let known = record.properties.iter().position(|property| property.name.is(found.name));
             let shift = match known {
@@ -296,6 +322,7 @@ impl<'a> Sites<'a> {
                 is_declared: true,
                 is_complete: false,
                 is_plain: false,
+                takes_resource_name: false,
                 among_others: None,
             };
             self.expect_type(

@@ -106,7 +106,7 @@ impl<'a> Sites<'a> {
 
     fn entry_edit(&mut self, value: At, target: &Target) -> Result<Reshaping, Refusal> {
         let demands = self.live_demands(value);
-        let (found, property) = (demands[0].found, target.property());
+        let (sink, found, property) = (demands[0].sink, demands[0].found, target.property());
         let is_set = |name: &crate::api::Name| {
             let siblings =
                 demands.iter().flat_map(|demand| &self.sinks[demand.sink].contents.entries);
@@ -133,7 +133,11 @@ impl<'a> Sites<'a> {
                     key,
                     Action::RenameKey {
                         key: key.id,
-                        to: self.respell(found.name, &property.name, new),
+                        to: self.sinks[sink].expectation.key(self.respell(
+                            found.name,
+                            &property.name,
+                            new,
+                        )),
                     },
                 ));
                 edit.is_evident = true;

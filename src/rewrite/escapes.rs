@@ -6,8 +6,9 @@ use super::Sites;
 use super::demands::successor;
 use super::describe::{self, is_changed};
 use super::outcome::{Change, Refusal};
-use crate::analyze::{At, Exposure, Kind, Type, Unseen};
+use crate::analyze::{At, Exposure, Kind, Leak, Type, Unseen, Value};
 use crate::api::Name;
+use crate::ir::Expr;
 use crate::plan::{Fate, PropertyFate, RecordId, SymbolKind};
 
 /// How many nested types are searched for changes. Some SDKs nest thousands.
@@ -45,12 +46,7 @@ impl<'a> Sites<'a> {
         let words: &FxHashSet<&str> = self
             .words
             .get_or_init(|| program.expressions().filter_map(|at| program.word(at)).collect());
-        changes
-            .into_iter()
-            .find(|(name, _)| {
-                words.contains(name.camel.as_str()) || words.contains(name.snake.as_str())
-            })
-            .map(|found| found.1)
+        first_named(changes, words)
     }
 
     /// Reports what is missing from a record, and the parts of it that we cannot see.
@@ -102,12 +98,12 @@ impl<'a> Sites<'a> {
         let leaks = sink.contents.objects.iter().flat_map(|&object| self.flow.leaks_of(object));
         let escapes =
             leaks.filter(|leak| expectation.is_declared && leak.exposure == Exposure::Escaped);
-        let escapes: Vec<At> = escapes
+        let escapes: Vec<Leak> = escapes
             .filter(|_| sink.contents.entries.iter().all(|found| found.through.is_none()))
-            .map(|leak| leak.place)
+            .copied()
             .collect();
-        for (place, id) in escapes.into_iter().zip(id.into_iter().cycle()) {
-            self.report_escape(place, id);
+        for (leak, id) in escapes.into_iter().zip(id.into_iter().cycle()) {
+            self.report_escape(leak, id);
         }
         for name in missing {
             let change = Change {
@@ -115,7 +111,7 @@ impl<'a> Sites<'a> {
                 text: format!("{}.{} is now required", record.owner, name.camel),
                 group: None,
             };
-            let reason = format!("Set `{}`.", self.spelled(name));
+            let reason = format!("Set `{}`.", expectation.key(self.spelled(name)));
             self.refuse(
                 site,
                 &change,
@@ -163,7 +159,7 @@ impl<'a> Sites<'a> {
             let is_whole = is_resource || self.flow.sdk_calls().iter().any(|call| matches!(call.symbol.kind, SymbolKind::Function { result, .. } if result == record));
             match leak.exposure {
                 Exposure::Observed => {}
-                Exposure::Escaped => self.report_escape(leak.place, record),
+                Exposure::Escaped => self.report_escape(leak, record),
                 Exposure::Exported => match self.changes_in(record).first() {
                     Some(_) if is_whole => self.note_export(record),
                     Some((_, change)) => {
@@ -176,11 +172,30 @@ impl<'a> Sites<'a> {
         }
     }
 
-    fn report_escape(&mut self, place: At, record: RecordId) {
-        if let Some(change) = self.mentioned_change(record) {
+    fn report_escape(&mut self, leak: Leak, record: RecordId) {
+        let change = match self.mentioned_change(record) {
+            Some(_) if leak.in_instance => self.blindly_read_change(record),
+            change => change,
+        };
+        if let Some(change) = change {
             let reason = "It is handed to code that sdkshift cannot see. Check whether that code uses the property.";
-            self.refuse(place, &change, Refusal::assumed(reason));
+            self.refuse(leak.place, &change, Refusal::assumed(reason));
         }
+    }
+
+    /// The first change to a property that the program reads from a value of unknown origin.
+    /// Only its own code knows its classes' fields, so nothing else reaches what they hold.
+    fn blindly_read_change(&mut self, record: RecordId) -> Option<Change> {
+        let changes = self.changes_in(record);
+        let (program, flow) = (self.program, &self.flow);
+        let blind_read = |at: At| {
+            let Expr::Access { base, key, .. } = program.expr(at) else { return None };
+            let is_blind = |value: &Value| value.kind == Kind::Unknown && value.ty.is_none();
+            program.word(at.with(*key)).filter(|_| flow.values(at.with(*base)).iter().any(is_blind))
+        };
+        let words =
+            self.blind_reads.get_or_init(|| program.expressions().filter_map(blind_read).collect());
+        first_named(changes, words)
     }
 
     /// A statement that did not parse may hide a site.
@@ -227,4 +242,9 @@ impl<'a> Sites<'a> {
             .find(|(name, _)| paths.iter().flatten().any(|word| name.is(word)))
             .map(|found| found.1)
     }
+}
+
+fn first_named(changes: Vec<(Name, Change)>, words: &FxHashSet<&str>) -> Option<Change> {
+    let is_named = |name: &Name| words.contains(&*name.camel) || words.contains(&*name.snake);
+    changes.into_iter().find(|(name, _)| is_named(name)).map(|found| found.1)
 }

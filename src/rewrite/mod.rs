@@ -59,8 +59,10 @@ pub fn find(program: &Program) -> Option<Findings> {
         typed_values: Vec::new(),
         read_states: FxHashMap::default(),
         covered: Vec::new(),
+        reimported: FxHashSet::default(),
         known_changes: FxHashMap::default(),
         words: OnceCell::new(),
+        blind_reads: OnceCell::new(),
         outcomes: Vec::new(),
         findings: Findings::default(),
     };
@@ -90,9 +92,13 @@ struct Sites<'a> {
     read_states: FxHashMap<At, consumers::ReadState>,
     /// Text that is reported as removed, so the nested types in it need no report.
     covered: Vec<(u32, Span)>,
+    /// The imports that a fix points elsewhere.
+    reimported: FxHashSet<At>,
     known_changes: FxHashMap<RecordId, Vec<(Name, Change)>>,
     /// Every key and string of the program.
     words: OnceCell<FxHashSet<&'a str>>,
+    /// Every key that is read from a value of unknown origin and type.
+    blind_reads: OnceCell<FxHashSet<&'a str>>,
     outcomes: Vec<Outcome>,
     findings: Findings,
 }

@@ -9,7 +9,7 @@ use super::describe;
 use super::outcome::{Change, Refusal, Steps};
 use crate::analyze::{At, Kind};
 use crate::ir::{AccessForm, Exported, Expr, ExprId};
-use crate::lang::Action;
+use crate::lang::{Action, Seat};
 use crate::plan::{Fate, Symbol, SymbolKind};
 use crate::report::Evidence;
 
@@ -49,6 +49,31 @@ impl<'a> Sites<'a> {
                     relayed.contains(&symbol),
                 );
             }
+        }
+        self.program.expressions().for_each(|at| self.check_module_import(at));
+    }
+
+    /// An import of a module that is gone fails, even after all its uses have moved elsewhere.
+    fn check_module_import(&mut self, at: At) {
+        let module = self.program.module(at);
+        let is_import = match module.expr(at.id) {
+            Expr::Import { .. } => module.access_on(at.id).is_none(),
+            other => matches!(other, Expr::Access { form: AccessForm::Import, .. }),
+        };
+        let Some(path) = is_import.then(|| self.sdk_path(at)).flatten() else { return };
+        if !self.program.migration.lost_module(&path[1..]) || self.reimported.contains(&at) {
+            return;
+        }
+        let is_reported = |id| {
+            let symbol =
+                module.access_on(id).and_then(|(member, _)| self.symbol_at(at.with(member)));
+            symbol.is_some_and(|symbol| matches!(symbol.fate, Fate::Removed(_)))
+                && self.sdk_path(at.with(id)).as_ref() == Some(&path)
+        };
+        if !module.ids().any(is_reported) {
+            let text = format!("The module {} was removed", path[1..].join("."));
+            let change = Change { kind: "removed", text, group: None };
+            self.refuse(at, &change, Refusal::old("Remove this import."));
         }
     }
 
@@ -119,7 +144,12 @@ impl<'a> Sites<'a> {
                 let change =
                     change("renamed", format!("{} is now {}", symbol.path, below.join(".")));
                 match self.repath(at, path, uses, is_relayed) {
-                    Ok(steps) => self.fix(at, &change, steps, "Used the new name.", Evidence::Old),
+                    Ok(steps) => {
+                        let imports =
+                            steps.iter().filter(|step| matches!(step.1, Action::Reimport { .. }));
+                        self.reimported.extend(imports.map(|step| step.0));
+                        self.fix(at, &change, steps, "Used the new name.", Evidence::Old);
+                    }
                     Err(refusal) => self.refuse(at, &change, refusal.blocking()),
                 }
             }
@@ -166,10 +196,7 @@ impl<'a> Sites<'a> {
                     .iter()
                     .filter(|_| !keeps_name)
                     .map(|found| (*found, Action::RenameName { name: found.id, to: name.clone() }));
-                Ok([(at, Action::Reimport { access: at.id, path, local })]
-                    .into_iter()
-                    .chain(renames)
-                    .collect())
+                Ok([self.reimport(at, path, local)].into_iter().chain(renames).collect())
             }
             Expr::Access { base, key, .. } if stays_in(*base) && module.word(*key).is_some() => {
                 Ok(vec![rename(*key, &name)])
@@ -200,15 +227,43 @@ impl<'a> Sites<'a> {
                 }
                 Ok(self
                     .with_module_reimported(at, at.with(base), &path)
+                    .or_else(|| self.through_existing_import(at, &path))
                     .unwrap_or(vec![(at, Action::Qualify { reference: at.id, path })]))
             }
         }
     }
 
+    /// The file may import the successor's module already, under a name that nothing else has.
+    fn through_existing_import(&self, reference: At, path: &[String]) -> Option<Steps> {
+        let module = self.program.module(reference);
+        let (name, new_module) = path.split_last()?;
+        let binds = || {
+            module.ids().filter_map(|id| match module.expr(id) {
+                Expr::Bind { name, value, .. } => Some((name, *value)),
+                _ => None,
+            })
+        };
+        let (local, _) = binds().find(|&(local, value)| {
+            matches!(
+                module.expr(value),
+                Expr::Import { .. } | Expr::Access { form: AccessForm::Import, .. }
+            ) && module.span(value).start < module.span(reference.id).start
+                && module
+                    .ancestors(value)
+                    .all(|outer| !matches!(module.expr(outer), Expr::Function(_)))
+                && self.sdk_path(reference.with(value)).is_some_and(|found| found == new_module)
+                && binds().filter(|other| other.0 == local).count() == 1
+        })?;
+        Some(vec![(
+            reference,
+            Action::RenameName { name: reference.id, to: format!("{local}.{name}") },
+        )])
+    }
+
     /// If all that is taken from an imported module moves to one other, that is imported instead.
     fn with_module_reimported(&self, reference: At, root: At, path: &[String]) -> Option<Steps> {
         let module = self.program.module(root);
-        let Expr::Name { binds, .. } = module.expr(root.id) else { return None };
+        let Expr::Name { name, binds, .. } = module.expr(root.id) else { return None };
         let access = module.unbound(*binds.first()?);
         let (new_module, local) =
             (&path[..path.len() - 1], &path[path.len().checked_sub(2).filter(|&at| at > 0)?]);
@@ -220,17 +275,40 @@ impl<'a> Sites<'a> {
         let mut uses = module.ids().filter(
             |&id| matches!(module.expr(id), Expr::Name { binds: other, .. } if other == binds),
         );
-        let is_import =
-            matches!(module.expr(access), Expr::Access { form: AccessForm::Import, .. });
-        (is_import && !module.mentions(local) && uses.all(moves_along)).then(|| {
+        let local = match module.expr(access) {
+            Expr::Access { form: AccessForm::Import, .. } if !module.mentions(local) => local,
+            Expr::Import { .. } if self.sdk_path(root)?.len() > 1 => name,
+            _ => return None,
+        };
+        uses.all(moves_along).then(|| {
             let to = format!("{local}.{}", path[path.len() - 1]);
-            let import =
-                Action::Reimport { access, path: new_module.to_vec(), local: local.clone() };
             vec![
-                (root.with(access), import),
+                self.reimport(root.with(access), new_module.to_vec(), local.clone()),
                 (reference, Action::RenameName { name: reference.id, to }),
             ]
         })
+    }
+
+    /// A statement stays with its module if any of its names does, and else follows its first.
+    fn reimport(&self, access: At, path: Vec<String>, local: String) -> (At, Action) {
+        let module = self.program.module(access);
+        let mut seat = Seat::Kept;
+        if let Expr::Access { base, .. } = module.expr(access.id) {
+            let old = self.sdk_path(access.with(*base)).unwrap_or_default();
+            let old: Vec<String> = old.into_iter().map(str::to_owned).collect();
+            let home_of = |id| match self.symbol_at(access.with(id)).as_ref().map(|s| &s.fate) {
+                _ if id == access.id => path[..path.len() - 1].to_vec(),
+                Some(Fate::Renamed(to)) => [&path[..1], &to[..to.len() - 1]].concat(),
+                _ => old.clone(),
+            };
+            let names: Vec<_> = module.imported_with(*base).map(|id| (id, home_of(id))).collect();
+            let kept = names.iter().find(|(_, home)| *home == old).or(names.first());
+            if let Some((first, _)) = kept.filter(|(_, home)| *home != home_of(access.id)) {
+                let follows_kept = module.span(*first).start < module.span(access.id).start;
+                seat = Seat::Vacated { follows_kept };
+            }
+        }
+        (access, Action::Reimport { access: access.id, path, local, seat })
     }
 
     /// What the start of a dotted name will mean once its own import is migrated.

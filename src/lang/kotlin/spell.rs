@@ -62,7 +62,7 @@ pub fn spell(module: &Module, action: &Action) -> Spelled {
         Action::Hoist { entries, holder, dissolve } => super::moves::hoist(module, entries, *holder, *dissolve),
         Action::Repath { reference, base, path } => Ok(restructure::repath(module, *reference, *base, path)),
         Action::Qualify { reference, path } => replace(reference, path.join(".")),
-        Action::Reimport { access, path, local } => {
+        Action::Reimport { access, path, local, .. } => {
             let alias = if path.last() == Some(local) { String::new() } else { format!(" as {local}") };
             replace(access, path.join(".") + &alias)
         }

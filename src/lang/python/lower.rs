@@ -165,7 +165,12 @@ fn import<'t>(l: &mut Lowerer<'t>, name: Node<'t>) -> Option<ExprId> {
         parts => (*parts.first()?, *parts.first()?),
     };
     let value = module_of(l, l.text(module), module);
-    Some(l.bind(local, value, None, Binding::Local))
+    let bind = l.bind(local, value, None, Binding::Local);
+    if module != local || l.parts(name).len() == 1 {
+        return Some(bind);
+    }
+    let whole = module_of(l, l.text(name), name);
+    Some(l.push(Expr::Sequence(vec![whole, bind]), name))
 }
 
 fn import_from<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<Vec<ExprId>> {

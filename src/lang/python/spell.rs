@@ -6,7 +6,7 @@ use crate::lang::phrase::{
     self, Code, PARAMETER, Phrases, Writer, call_at_once, compose, imported_as, quote,
 };
 use crate::lang::restructure::{self, Punctuation};
-use crate::lang::{Action, Op, Overridden, Spelled};
+use crate::lang::{Action, Op, Overridden, Seat, Spelled};
 use crate::template;
 use crate::text::{Edit, Layer, Template};
 
@@ -43,10 +43,12 @@ pub fn spell(module: &Module, action: &Action) -> Spelled {
         }
         Action::Qualify { reference, path } => {
             let mut writer = Writer::new(module, *reference);
-            let text = format!("{}.{}", package_name(&mut writer, &path[0])?, path[1..].join("."));
+            let text = qualified(&mut writer, path)?;
             Ok(writer.finish(Edit::replace(module.span(*reference), text)))
         }
-        Action::Reimport { access, path, local } => Ok(reimport(module, *access, path, local)),
+        Action::Reimport { access, path, local, seat } => {
+            Ok(reimport(module, *access, path, local, *seat))
+        }
     }
 }
 
@@ -152,6 +154,19 @@ impl Phrases for Snake {
     }
 }
 
+/// A reference to a path. A file that has not imported the package imports just the module.
+fn qualified(writer: &mut Writer, path: &[String]) -> Result<String, String> {
+    let (package, below) = (&path[0], path[1..].join("."));
+    if let [_, first, _, ..] = path
+        && imported_as(writer.module, package, None).is_none()
+        && !writer.module.mentions(first)
+    {
+        writer.import(&format!("from {package} import {first}"));
+        return Ok(below);
+    }
+    Ok(format!("{}.{below}", package_name(writer, package)?))
+}
+
 /// What the file calls a package, which it is made to import if need be.
 fn package_name(writer: &mut Writer, package: &str) -> Result<String, String> {
     if let Some(name) = imported_as(writer.module, package, None) {
@@ -206,19 +221,25 @@ fn overridden(module: &Module, record: ExprId, changes: &[Overridden]) -> Spelle
     Ok(writer.finish(Edit::new(span, Layer::Reshape, template)))
 }
 
-fn reimport(module: &Module, access: ExprId, path: &[String], local: &str) -> Vec<Edit> {
-    let Expr::Access { base, .. } = module.expr(access) else { unreachable!("an import") };
+fn reimport(
+    module: &Module,
+    access: ExprId,
+    path: &[String],
+    local: &str,
+    seat: Seat,
+) -> Vec<Edit> {
+    let Expr::Access { base, .. } = module.expr(access) else {
+        return vec![Edit::replace(module.span(access), path.join("."))];
+    };
     let (name, packages) = path.split_last().expect("a path has a name");
     let item = if name == local { name.clone() } else { format!("{name} as {local}") };
     let (span, from) = (module.span(access), packages.join("."));
-    if module.specifier(*base) == Some(&from) {
-        vec![Edit::replace(span, item)]
-    } else if module.is_sole_import(*base) {
-        vec![Edit::replace(span, item), Edit::replace(module.span(*base), from)]
-    } else {
-        vec![
-            restructure::removal(module, span),
+    match seat {
+        Seat::Kept if module.specifier(*base) == Some(&from) => vec![Edit::replace(span, item)],
+        Seat::Kept => vec![Edit::replace(span, item), Edit::replace(module.span(*base), from)],
+        Seat::Vacated { follows_kept } => vec![
+            restructure::removal_among_others(module, span, follows_kept),
             phrase::import_edit(module, &format!("from {from} import {item}")),
-        ]
+        ],
     }
 }

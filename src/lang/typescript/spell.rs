@@ -9,7 +9,7 @@ use crate::lang::phrase::{
     self, Code, PARAMETER, Phrases, Writer, call_at_once, compose, imported_as, quote,
 };
 use crate::lang::restructure::{self, Punctuation, gap_after};
-use crate::lang::{Action, Op, Overridden, Spelled, has_extension};
+use crate::lang::{Action, Op, Overridden, Seat, Spelled, has_extension};
 use crate::template;
 use crate::text::{Edit, Layer, Span, Template, indentation, line_ending, line_start};
 
@@ -62,7 +62,9 @@ pub fn spell(module: &Module, action: &Action) -> Spelled {
             Ok(restructure::repath(module, *reference, *base, path))
         }
         Action::Qualify { reference, path } => qualify(module, *reference, path),
-        Action::Reimport { access, path, local } => reimport(module, *access, path, local),
+        Action::Reimport { access, path, local, seat } => {
+            reimport(module, *access, path, local, *seat)
+        }
     }
 }
 
@@ -296,25 +298,28 @@ fn qualify(module: &Module, reference: ExprId, path: &[String]) -> Spelled {
     Ok(writer.finish(Edit::replace(module.span(reference), text)))
 }
 
-fn reimport(module: &Module, access: ExprId, path: &[String], local: &str) -> Spelled {
-    let Expr::Access { base, key, .. } = module.expr(access) else { unreachable!("an import") };
+fn reimport(module: &Module, access: ExprId, path: &[String], local: &str, seat: Seat) -> Spelled {
+    let quote = quote(module);
+    let quoted = |folders: &[String]| format!("{quote}{}{quote}", folders.join("/"));
+    let Expr::Access { base, key, .. } = module.expr(access) else {
+        return Ok(vec![Edit::replace(module.span(access), quoted(path))]);
+    };
     let (name, folders) = path.split_last().expect("a path has a name");
     let item = if name == local { name.clone() } else { format!("{name} as {local}") };
     let item_span = Span::new(module.span(*key).start, module.span(access).end);
-    let (source, specifier) = (module.span(*base), folders.join("/"));
-    if module.specifier(*base) == Some(&specifier) {
-        return Ok(vec![Edit::replace(item_span, item)]);
-    }
-    let quote = quote(module);
-    let from = format!("{quote}{specifier}{quote}");
-    if module.is_sole_import(*base) {
-        return Ok(vec![Edit::replace(item_span, item), Edit::replace(source, from)]);
-    }
+    let from = quoted(folders);
+    let Seat::Vacated { follows_kept } = seat else {
+        let mut edits = vec![Edit::replace(item_span, item)];
+        if module.specifier(*base) != Some(&folders.join("/")) {
+            edits.push(Edit::replace(module.span(*base), from));
+        }
+        return Ok(edits);
+    };
     let is_export = module.exports.iter().any(|export| export.value == access);
     let keyword = if is_export { "export" } else { "import" };
     let statement = format!("{keyword} {{ {item} }} from {from}{}", semicolon(module));
     Ok(vec![
-        restructure::removal(module, module.span(access)),
+        restructure::removal_among_others(module, module.span(access), follows_kept),
         phrase::import_edit(module, &statement),
     ])
 }
