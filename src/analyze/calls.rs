@@ -354,7 +354,7 @@ impl<'a> Flow<'a> {
     }
 
     pub(super) fn leak_arguments(&mut self, call: &Call, exposure: Exposure) {
-        let leak = Watch::Leak(Leak { place: call.at, exposure, in_instance: false });
+        let leak = Watch::Leak(Leak { place: call.at, exposure, holder: None });
         call.arguments.positional.iter().for_each(|argument| self.watch(argument.var, leak));
         call.arguments.keywords.iter().for_each(|&keywords| self.watch(self.var(keywords), leak));
     }

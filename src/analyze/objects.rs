@@ -82,8 +82,8 @@ pub(super) enum Length {
 pub struct Leak {
     pub place: At,
     pub exposure: Exposure,
-    /// The value leaves only as part of an instance of one of the program's own classes.
-    pub in_instance: bool,
+    /// The innermost instance of the program's own classes that the value leaves in.
+    pub holder: Option<ObjectId>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -176,6 +176,13 @@ impl<'a> Flow<'a> {
             self.heap.fields.insert((object, name), var);
             var
         })
+    }
+
+    /// The names of the fields that hold this very value.
+    pub fn fields_holding(&self, object: ObjectId, value: Value) -> Vec<&'a str> {
+        let fields = self.heap.fields.iter().filter(|((owner, _), _)| *owner == object);
+        let holding = fields.filter(|(_, field)| self.values_in(**field).contains(&value));
+        holding.map(|((_, name), _)| *name).collect()
     }
 
     pub(super) fn existing_field(&self, object: ObjectId, name: &str) -> Option<Var> {
@@ -334,7 +341,7 @@ impl<'a> Flow<'a> {
     }
 
     pub(super) fn leak(&mut self, value: At, place: At, exposure: Exposure) {
-        self.watch(self.var(value), Watch::Leak(Leak { place, exposure, in_instance: false }));
+        self.watch(self.var(value), Watch::Leak(Leak { place, exposure, holder: None }));
     }
 
     pub(super) fn leak_value(&mut self, value: Value, leak: Leak) {
@@ -356,6 +363,8 @@ impl<'a> Flow<'a> {
             }
             _ => return,
         };
+        let is_instance = matches!(value.kind, Kind::Instance(_));
+        let leak = Leak { holder: is_instance.then_some(object).or(leak.holder), ..leak };
         if !self.heap.leaked.insert((Kind::Object(object).into(), leak)) {
             return;
         }
@@ -363,9 +372,6 @@ impl<'a> Flow<'a> {
         let Object { all, merged, ref spreads, .. } = self.heap[object];
         let inside: Vec<_> =
             spreads.iter().map(|&(_, source)| self.var(source)).chain([all, merged]).collect();
-        let in_instance = leak.in_instance || matches!(value.kind, Kind::Instance(_));
-        inside
-            .into_iter()
-            .for_each(|var| self.watch(var, Watch::Leak(Leak { in_instance, ..leak })));
+        inside.into_iter().for_each(|var| self.watch(var, Watch::Leak(leak)));
     }
 }

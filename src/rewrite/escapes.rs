@@ -6,7 +6,7 @@ use super::Sites;
 use super::demands::successor;
 use super::describe::{self, is_changed};
 use super::outcome::{Change, Refusal};
-use crate::analyze::{At, Exposure, Kind, Leak, Type, Unseen, Value};
+use crate::analyze::{At, Exposure, Kind, Leak, ObjectId, Type, Unseen, Value};
 use crate::api::Name;
 use crate::ir::Expr;
 use crate::plan::{Fate, PropertyFate, RecordId, SymbolKind};
@@ -103,7 +103,7 @@ impl<'a> Sites<'a> {
             .copied()
             .collect();
         for (leak, id) in escapes.into_iter().zip(id.into_iter().cycle()) {
-            self.report_escape(leak, id);
+            self.report_escape(leak, id, Kind::Unknown.into());
         }
         for name in missing {
             let change = Change {
@@ -159,7 +159,7 @@ impl<'a> Sites<'a> {
             let is_whole = is_resource || self.flow.sdk_calls().iter().any(|call| matches!(call.symbol.kind, SymbolKind::Function { result, .. } if result == record));
             match leak.exposure {
                 Exposure::Observed => {}
-                Exposure::Escaped => self.report_escape(leak, record),
+                Exposure::Escaped => self.report_escape(leak, record, value),
                 Exposure::Exported => match self.changes_in(record).first() {
                     Some(_) if is_whole => self.note_export(record),
                     Some((_, change)) => {
@@ -172,10 +172,10 @@ impl<'a> Sites<'a> {
         }
     }
 
-    fn report_escape(&mut self, leak: Leak, record: RecordId) {
-        let change = match self.mentioned_change(record) {
-            Some(_) if leak.in_instance => self.blindly_read_change(record),
-            change => change,
+    fn report_escape(&mut self, leak: Leak, record: RecordId, value: Value) {
+        let change = match (self.mentioned_change(record), leak.holder) {
+            (Some(_), Some(holder)) => self.blindly_read_change(record, holder, value),
+            (change, _) => change,
         };
         if let Some(change) = change {
             let reason = "It is handed to code that sdkshift cannot see. Check whether that code uses the property.";
@@ -183,9 +183,14 @@ impl<'a> Sites<'a> {
         }
     }
 
-    /// The first change to a property that the program reads from a value of unknown origin.
-    /// Only its own code knows its classes' fields, so nothing else reaches what they hold.
-    fn blindly_read_change(&mut self, record: RecordId) -> Option<Change> {
+    /// The first change to a property that the program reads from a value of unknown origin, as it
+    /// does the field that holds `value`. Only its own code knows its classes' fields.
+    fn blindly_read_change(
+        &mut self,
+        record: RecordId,
+        holder: ObjectId,
+        value: Value,
+    ) -> Option<Change> {
         let changes = self.changes_in(record);
         let (program, flow) = (self.program, &self.flow);
         let blind_read = |at: At| {
@@ -195,7 +200,10 @@ impl<'a> Sites<'a> {
         };
         let words =
             self.blind_reads.get_or_init(|| program.expressions().filter_map(blind_read).collect());
-        first_named(changes, words)
+        first_named(changes, words).filter(|_| {
+            let fields = flow.fields_holding(holder, value);
+            fields.is_empty() || fields.iter().any(|field| words.contains(field))
+        })
     }
 
     /// A statement that did not parse may hide a site.

@@ -14,6 +14,7 @@ mod options;
 mod outcome;
 mod reads;
 mod references;
+mod type_keys;
 mod writes;
 
 use std::cell::OnceCell;
@@ -71,6 +72,7 @@ pub fn find(program: &Program) -> Option<Findings> {
     sites.migrate_reads();
     sites.migrate_entries();
     sites.migrate_references();
+    sites.migrate_type_keys();
     sites.report_escapes();
     sites.report_syntax_errors();
     sites.add_notes();
