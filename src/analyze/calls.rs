@@ -204,11 +204,24 @@ impl<'a> Flow<'a> {
     fn call_function(&mut self, at: At, call: &Call) {
         let Expr::Function(function) = self.program.expr(at) else { return };
         self.calls.called.insert(at);
-        let given = &call.arguments.positional;
+        let (given, trailing) = self.split_trailing_block(call);
+        // A block that is declared with no receiver sets the properties of the block around it.
+        let last =
+            function.parts.iter().rev().find_map(|&part| match self.program.expr(at.with(part)) {
+                Expr::Bind { annotation, .. } => *annotation,
+                _ => None,
+            });
+        if let (Some(block), Some(Expr::Opaque(_))) =
+            (trailing, last.map(|ty| self.program.expr(at.with(ty))))
+            && self.program.module(call.at).is_setter_call(call.at.id)
+        {
+            self.flow(block.var, call.result);
+        }
         let mut by_position = true;
         for (index, parameter) in function.parameters.iter().enumerate() {
             let slot = at.with(parameter.slot);
-            match (parameter.kind, given.get(index).filter(|_| by_position)) {
+            let trailing = trailing.filter(|_| index + 1 == function.parameters.len());
+            match (parameter.kind, trailing.or(given.get(index).filter(|_| by_position))) {
                 (ParameterKind::Rest, _) => {
                     by_position = false;
                     let list = self.allocate(slot, ObjectKind::List);
@@ -229,6 +242,20 @@ impl<'a> Flow<'a> {
         }
         let result = self.helper(at, "result");
         self.flow(result, call.result);
+    }
+
+    /// A block after the parentheses is for the last parameter, whichever others are given.
+    fn split_trailing_block<'c>(&self, call: &'c Call) -> (&'c [Argument], Option<&'c Argument>) {
+        let ends_call = |at: At| self.program.span(at).end == self.program.span(call.at).end;
+        match call.arguments.positional.split_last() {
+            Some((last, others))
+                if self.program.language.traits().has_builders
+                    && last.at.is_some_and(ends_call) =>
+            {
+                (others, Some(last))
+            }
+            _ => (&call.arguments.positional, None),
+        }
     }
 
     fn fill(&mut self, slot: Var, name: &'a str, argument: Option<&Argument>, call: &Call) {

@@ -134,15 +134,16 @@ impl<'a> Flow<'a> {
         let is_list = matches!(kind, ObjectKind::List | ObjectKind::Pair);
         let mut spreads = object.spreads.clone();
         let mut is_certain = false;
+        let traits = self.program.language.traits();
         match load.key {
             Key::Named("length") if is_list => {
                 return self.add(load.to, Kind::Scalar(Scalar::Integer));
             }
             Key::Named(name) if is_list && !is_index(name) => return,
-            Key::Element if kind == ObjectKind::Record => {
+            Key::Element if kind == ObjectKind::Record && !traits.has_builders => {
                 return self.add(load.to, Kind::Scalar(Scalar::String));
             }
-            Key::Element if kind == ObjectKind::Map => {
+            Key::Element if matches!(kind, ObjectKind::Map | ObjectKind::Record) => {
                 let pair = self.pair(load.at, Some(Scalar::String));
                 let values = self.field(pair, "1");
                 self.flow(all, values);
@@ -168,7 +169,7 @@ impl<'a> Flow<'a> {
         }
         self.note_reader(id, load);
         // Whether the key may be missing is up to the first spread, if there is one.
-        let is_bounded = is_list && !self.program.language.traits().has_undefined;
+        let is_bounded = is_list && !traits.has_undefined;
         let mut lenient = load.lenient && !is_certain && !is_bounded;
         for (_, source) in spreads {
             self.watch(self.var(source), Watch::Load(Load { lenient, ..load }));

@@ -109,7 +109,12 @@ impl<'a> Sites<'a> {
             values.iter().any(|value| is_block(value) || is_it(value))
         };
         if matches!(call.symbol.kind, SymbolKind::Resource { .. }) {
-            let blocks = self.gather(&std::mem::take(&mut parts));
+            // The block is the one argument beside the name, and either may be named.
+            let named = self.gather(&std::mem::take(&mut parts)[given.len()..]).entries;
+            let by_name = named.iter().find(|found| found.name == "block");
+            let by_position = if named.is_empty() { given } else { &call.arguments.positional };
+            let block = by_name.map(|found| found.entry.value).or_else(|| by_position.last()?.at);
+            let blocks = self.gather(&Vec::from_iter(block.map(part)));
             for found in blocks.entries {
                 match found.name {
                     "args" => parts.push(part(found.entry.value)),

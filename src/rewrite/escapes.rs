@@ -214,7 +214,7 @@ impl<'a> Sites<'a> {
                 self.findings.met_unknown = true;
                 let text = String::from_utf8_lossy(span.of(&found.module.file.bytes));
                 if !self.has_outcome_in(unit, span)
-                    && let Some(change) = self.change_named_in(&text)
+                    && let Some(change) = self.change_named_in(unit, &text)
                 {
                     let reason = "This statement has a syntax error, or syntax that sdkshift cannot parse. Check it by hand.";
                     self.refuse_span(unit, span, &change, Refusal::assumed(reason));
@@ -223,13 +223,18 @@ impl<'a> Sites<'a> {
         }
     }
 
-    fn change_named_in(&mut self, text: &str) -> Option<Change> {
+    fn change_named_in(&mut self, unit: u32, text: &str) -> Option<Change> {
         let program = self.program;
         let dotted = text.split(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | '.')));
         let paths: Vec<Vec<&str>> = dotted.map(|path| path.split('.').collect()).collect();
         let mut symbols: Vec<_> =
             program.expressions().filter_map(|at| self.symbol_at(at)).collect();
-        for path in paths.iter().filter(|path| path.len() > 1) {
+        let wildcards = program.units[unit as usize].module.wildcards.iter();
+        let prefixes: Vec<_> = wildcards.filter_map(|&id| self.sdk_path(At { unit, id })).collect();
+        let imported = prefixes
+            .iter()
+            .flat_map(|prefix| paths.iter().map(|path| [&prefix[..], path].concat()));
+        for path in paths.iter().cloned().chain(imported).filter(|path| path.len() > 1) {
             for symbol in
                 (0..2).filter_map(|skip| program.language.symbol(program.migration, &path[skip..]))
             {

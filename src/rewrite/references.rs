@@ -95,7 +95,7 @@ impl<'a> Sites<'a> {
     }
 
     /// The path that an expression names in the SDK, starting with the package.
-    fn sdk_path(&self, at: At) -> Option<Vec<&'a str>> {
+    pub(super) fn sdk_path(&self, at: At) -> Option<Vec<&'a str>> {
         let paths = self.flow.values(at).iter().filter_map(|&value| self.flow.segments(value));
         paths.into_iter().find(|path| path[0] == self.program.package).map(<[_]>::to_vec)
     }
