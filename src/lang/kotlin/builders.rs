@@ -25,7 +25,7 @@ pub fn find(module: &mut Module) {
                     first
                         .filter(|_| is_block)
                         .into_iter()
-                        .for_each(|it| yield_to_outer_it(module, it));
+                        .for_each(|it| yield_to_outer_it(module, id, it));
                 }
             }
             Expr::Call { .. } => set_through_variable(module, id),
@@ -56,7 +56,7 @@ fn is_callback(module: &Module, lambda: ExprId) -> bool {
 }
 
 /// A builder block has no `it`, so one inside it belongs to the nearest callback around it.
-fn yield_to_outer_it(module: &mut Module, it: ExprId) {
+fn yield_to_outer_it(module: &mut Module, lambda: ExprId, it: ExprId) {
     let outer = module.ancestors(it).find_map(|outer| {
         let first = match module.expr(outer) {
             Expr::Function(function) if is_callback(module, outer) => *function.parts.first()?,
@@ -66,8 +66,13 @@ fn yield_to_outer_it(module: &mut Module, it: ExprId) {
         };
         matches!(module.expr(first), Expr::Bind { name, .. } if name == "it").then_some(first)
     });
-    if let Some(outer) = outer {
-        module.replace(module.unbound(it), Expr::Name { name: String::new(), binds: vec![outer] });
+    let Some(outer) = outer else { return };
+    for node in &mut module.nodes[it.0 as usize..lambda.0 as usize] {
+        if let Expr::Name { binds, .. } = &mut node.expr
+            && *binds == [it]
+        {
+            *binds = vec![outer];
+        }
     }
 }
 
@@ -83,11 +88,9 @@ fn make_record(module: &mut Module, function: ExprId, body: ExprId, receiver: Op
     members.push(moved(module, function));
     // A setter under a condition keeps its place, which says what is known there.
     let is_direct = |setter| {
-        module.ancestors(setter).take(2).any(|outer| {
-            outer == body
-                && (Some(outer) == module.parent(setter)
-                    || matches!(module.expr(body), Expr::Block(_)))
-        })
+        let statement = module.parent(setter).expect("a setter is in a sequence");
+        statement == body
+            || matches!(module.expr(body), Expr::Block(all) if all.contains(&statement))
     };
     let nested = setters.iter().filter(|&&setter| !is_direct(setter));
     let nested: Vec<_> = nested.map(|&setter| (setter, module.parent(setter))).collect();
@@ -129,33 +132,32 @@ fn collect(
         Expr::Function(function) => Vec::from_iter(function.parts.last().copied()),
         Expr::Record(_) => return spread.push(statement),
         Expr::Call { callee, args, .. } => {
-            let is_plain = |base: ExprId| matches!(module.expr(base), Expr::Name { name, .. } if name == "this");
-            let blocks: Vec<_> = args
-                .iter()
-                .copied()
-                .filter(|&block| module.text(block).starts_with(b"{"))
-                .collect();
-            match *module.expr(*callee) {
-                Expr::Access { base, .. } if !is_plain(base) => blocks,
-                Expr::Name { ref name, .. } if name == "repeat" && args.len() == 2 => blocks,
-                Expr::Name { ref name, .. }
-                    if name == "run" && args.len() == 1 && !blocks.is_empty() =>
-                {
-                    // It may be the library's, or a setter.
-                    spread.extend(blocks);
-                    Vec::new()
+            let is_lambda = |id: &ExprId| module.text(*id).starts_with(b"{");
+            let lambdas: Vec<_> = args.iter().copied().filter(is_lambda).collect();
+            let (is_member, name) = match module.expr(*callee) {
+                Expr::Access { base, .. } => (!is_this(module, *base), ""),
+                Expr::Name { name, .. } => (false, name.as_str()),
+                _ => return,
+            };
+            if is_member || (name == "repeat" && args.len() == 2) {
+                lambdas
+            } else {
+                // `run { }` may be the library's, or a setter.
+                spread.extend(lambdas.into_iter().filter(|_| name == "run"));
+                if let Some((setter, call)) = make_setter(module, statement) {
+                    setters.push(setter);
+                    spread.push(call);
                 }
-                _ => Vec::new(),
+                return;
             }
         }
         _ => return,
     };
-    let is_unqualified = matches!(module.expr(statement), Expr::Call { callee, .. } if !matches!(module.expr(*callee), Expr::Access { base, .. } if module.text(*base) != b"this"));
-    if is_unqualified && let Some((setter, call)) = make_setter(module, statement) {
-        setters.push(setter);
-        spread.push(call);
-    }
     inner.into_iter().for_each(|inner| collect(module, inner, setters, spread));
+}
+
+fn is_this(module: &Module, id: ExprId) -> bool {
+    matches!(module.expr(id), Expr::Name { name, .. } if name == "this")
 }
 
 /// `builder.policies("a")`.

@@ -14,8 +14,12 @@ pub fn lower<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     let (label, value) = match node.kind() {
         "property_declaration" => return property(l, node),
         "lambda_literal" => return Some(lambda(l, node)),
-        "anonymous_function" => return function(l, node),
-        "function_declaration" => (node.child_by_field_name("name")?, function(l, node)?),
+        "anonymous_function" => return Some(function(l, node, None)),
+        "function_declaration" => {
+            let label = node.child_by_field_name("name")?;
+            let receiver = l.parts(node).into_iter().take_while(|&part| part != label).last();
+            (label, function(l, node, receiver))
+        }
         "class_declaration" | "object_declaration" => {
             (node.child_by_field_name("name")?, class(l, node))
         }
@@ -51,7 +55,7 @@ fn property<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     let at = parts.iter().position(|part| part.kind().ends_with("variable_declaration"))?;
     let value = match parts.get(at + 1) {
         Some(&getter) if getter.kind() == "getter" => {
-            let callee = function(l, getter)?;
+            let callee = function(l, getter, parts[..at].last().copied());
             l.push(Expr::Call { callee, args: Vec::new(), keywords: None }, getter)
         }
         Some(&value) => l.expr(value),
@@ -82,11 +86,15 @@ fn current<'l>(l: &'l mut Lowerer) -> &'l mut Function {
 }
 
 /// An extension's receiver is its first part, bound as `this`.
-fn function<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
-    let parts = l.parts(node);
-    let list = parts.iter().position(|part| part.kind() == "function_value_parameters");
-    Some(inside(l, node, |l| {
-        for (index, &part) in parts.iter().enumerate() {
+fn function<'t>(l: &mut Lowerer<'t>, node: Node<'t>, receiver: Option<Node<'t>>) -> ExprId {
+    inside(l, node, |l| {
+        if let Some(ty) = receiver {
+            let (annotation, slot) = (l.expr(ty), l.push(Expr::Slot, ty));
+            let span = ty.byte_range().into();
+            let this = l.bind_name("this".into(), span, slot, Some(annotation), Binding::Local);
+            current(l).parts.push(this);
+        }
+        for part in l.parts(node).into_iter().filter(|&part| Some(part) != receiver) {
             match part.kind() {
                 "identifier" => {}
                 "function_value_parameters" => parameters(l, part),
@@ -97,17 +105,10 @@ fn function<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
                         current(l).results.push(body);
                     }
                 }
-                _ if Some(index) < list => {
-                    let (annotation, slot) = (l.expr(part), l.push(Expr::Slot, part));
-                    let span = part.byte_range().into();
-                    let this =
-                        l.bind_name("this".into(), span, slot, Some(annotation), Binding::Local);
-                    current(l).parts.push(this);
-                }
                 _ => current(l).annotation = Some(l.expr(part)),
             }
         }
-    }))
+    })
 }
 
 fn parameters<'t>(l: &mut Lowerer<'t>, list: Node<'t>) {

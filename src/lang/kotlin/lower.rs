@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use super::{calls, declarations, is_name_byte, locate, mask};
 use crate::api::Scalar;
 use crate::ir::{AccessForm, Expr, ExprId, Fallback, Literal, Operator};
-use crate::syntax::{Binding, Dialect, Lowerer};
+use crate::syntax::{Binding, Dialect, Lowerer, MAX_DEPTH};
 use crate::text::Span;
 
 pub struct Syntax;
@@ -55,7 +55,9 @@ fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
             then: arm(l, then),
             otherwise: otherwise.first().map(|&otherwise| arm(l, otherwise)),
         },
-        ("when_expression", parts) => return l.scoped(|l| when(l, node, parts)),
+        ("when_expression", parts) if parts.len() < MAX_DEPTH => {
+            return l.scoped(|l| when(l, node, parts));
+        }
         ("for_statement", &[target, source, body]) => l.scoped(|l| {
             let source = l.expr(source);
             let element = l.module.push(Expr::Element(source), l.module.span(source));

@@ -1,5 +1,6 @@
 //! Writing actions as Kotlin.
 
+use super::moves;
 use crate::api::Scalar;
 use crate::ir::{AccessForm, Expr, ExprId, Fallback, Literal, Module, Operator};
 use crate::lang::phrase::Code;
@@ -39,6 +40,14 @@ const KEYWORDS: [&str; 28] = [
     "while",
 ];
 
+const SHARED: &str =
+    "Other code uses the same block or object and needs it as it is. Give the SDK one of its own.";
+const MAYBE_NULLABLE: &str = "The value's type is not known here. It needs no edit unless it is \
+    nullable; then pass `value?.let { listOf(it) }`.";
+const MAYBE_OUTPUT: &str =
+    "Whether the value is an Output is not known here. Declare its type, then run again.";
+const NO_EXPRESSION: &str = "The value is not written as one expression here. Change it by hand.";
+
 pub fn spell(module: &Module, action: &Action) -> Spelled {
     let replace = |id: &ExprId, text: String| Ok(vec![Edit::replace(module.span(*id), text)]);
     match action {
@@ -53,30 +62,31 @@ pub fn spell(module: &Module, action: &Action) -> Spelled {
             };
             Ok(vec![Edit::new(module.span(*literal), Layer::Convert, text)])
         }
-        Action::RenameKey { key: name, to } | Action::RenameName { name, to } => replace(name, escaped(to)),
+        Action::RenameKey { key: name, to } | Action::RenameName { name, to } => {
+            replace(name, escaped(to))
+        }
         Action::DropAccess { access } => match module.expr(*access) {
-            Expr::Access { base, .. } if module.span(*base).is_empty() => Err(by_hand()),
+            Expr::Access { base, .. } if module.span(*base).is_empty() => Err(NO_EXPRESSION.into()),
             _ => restructure::drop_access(module, *access),
         },
-        Action::Nest { entries, parent, into } => super::moves::nest(module, entries, parent, *into),
-        Action::Hoist { entries, holder, dissolve } => super::moves::hoist(module, entries, *holder, *dissolve),
-        Action::Repath { reference, base, path } => Ok(restructure::repath(module, *reference, *base, path)),
+        Action::Nest { entries, parent, into } => moves::nest(module, entries, parent, *into),
+        Action::Hoist { entries, holder, dissolve } => {
+            moves::hoist(module, entries, *holder, *dissolve)
+        }
+        Action::Repath { reference, base, path } => {
+            Ok(restructure::repath(module, *reference, *base, path))
+        }
         Action::Qualify { reference, path } => replace(reference, path.join(".")),
         Action::Reimport { access, path, local, .. } => {
-            let alias = if path.last() == Some(local) { String::new() } else { format!(" as {local}") };
+            let alias =
+                if path.last() == Some(local) { String::new() } else { format!(" as {local}") };
             replace(access, path.join(".") + &alias)
         }
-        Action::Override { .. } => {
-            Err("Other code uses the same block or object and needs it as it is. Give the SDK one of its own.".into())
-        }
+        Action::Override { .. } => Err(SHARED.into()),
         Action::NameArgument { .. } | Action::InsertArgument { .. } => {
             unreachable!("Kotlin's positional arguments are only reported")
         }
     }
-}
-
-fn by_hand() -> String {
-    "The value is not written as one expression here. Change it by hand.".into()
 }
 
 pub fn escaped(name: &str) -> String {
@@ -94,12 +104,12 @@ fn adapt(module: &Module, value: ExprId, op: &Op, layer: Layer) -> Spelled {
         // The one argument `*array`.
         Expr::List(items) if module.is_bare_tuple(value) => {
             let (&[item], Expr::Spread(array)) = (&items[..], module.expr(items[0])) else {
-                return Err(by_hand());
+                return Err(NO_EXPRESSION.into());
             };
             let star = Span::new(module.span(item).start, module.span(*array).start);
             return Ok([adapt(module, *array, op, layer)?, vec![Edit::delete(star)]].concat());
         }
-        _ if span.is_empty() => return Err(by_hand()),
+        _ if span.is_empty() => return Err(NO_EXPRESSION.into()),
         _ => {}
     }
     let mut edits = Vec::new();
@@ -201,7 +211,7 @@ fn without_wrap(module: &Module, value: ExprId, op: &Op) -> Result<Option<Op>, S
             if is_enum_member(module, value) {
                 return Ok(None);
             }
-            return Err("The value's type is not known here. It needs no edit unless it is nullable; then pass `value?.let { listOf(it) }`.".into());
+            return Err(MAYBE_NULLABLE.into());
         }
         _ => Some(op.clone()),
     })
@@ -285,9 +295,7 @@ impl Writer<'_> {
                 let dot = if nullable || is_optional { "?." } else { "." };
                 Code::tight(template![value.enclosed(), dot, "applyValue { ", body.template, " }"])
             }
-            Op::Resolved { .. } => {
-                return Err("Whether the value is an Output is not known here. Declare its type, then run again.".into());
-            }
+            Op::Resolved { .. } => return Err(MAYBE_OUTPUT.into()),
             Op::Plain { op, .. } => self.compose(op, value, nullable, in_output)?,
             Op::Then(first, second) => {
                 let value = self.compose(first, value, nullable, in_output)?;

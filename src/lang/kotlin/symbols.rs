@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use crate::plan::{Fate, Migration, Spelling, Symbol, SymbolKind};
 
-/// A class is `<module>.kotlin.<folder>.<name><suffix>`, and in Node `<before>.<module>.<name><node>`.
+/// A class is `<module>.kotlin.<folder>.<name><suffix>`.
+/// In Node it is `<before>.<module>.<name><node>`.
 struct Naming {
     folder: Option<&'static str>,
     suffix: &'static str,
@@ -83,7 +84,7 @@ impl Names<'_> {
                 let name = name[0].strip_suffix(naming.node).unwrap_or(&name[0]);
                 placed(module, folder, &[format!("{name}{}", naming.suffix)])
             })?;
-            // The enclosing block has no properties of its own, but its name follows the resource's.
+            // The enclosing block has no properties, but its name follows the resource's.
             let is_block = naming.suffix == "ResourceBuilder";
             Some(if is_block {
                 Symbol { kind: SymbolKind::Constant, ..(*symbol).clone() }.into()
