@@ -11,7 +11,7 @@ use super::objects::{Exposure, INDEXES, Leak, ObjectKind};
 use super::solver::{Via, Watch};
 use super::{At, Flow, Kind, Timing, Type, Value, Var};
 use crate::api::Side;
-use crate::ir::{AccessForm, Class, Expr, Function, ParameterKind};
+use crate::ir::{AccessForm, Class, Expr, ExprId, Function, Member, Parameter, ParameterKind};
 use crate::lang::Method;
 use crate::plan::{Shift, Symbol, SymbolKind};
 
@@ -72,6 +72,7 @@ pub(super) struct Calls<'a> {
     pub passed: FxHashMap<Var, Vec<Option<At>>>,
     functions: Vec<(At, &'a Function)>,
     called: FxHashSet<At>,
+    uncalled: Vec<At>,
     /// Calls as written, and those of them for which a callee was found.
     written: Vec<CallId>,
     pub resolved: FxHashSet<At>,
@@ -81,6 +82,16 @@ pub(super) struct Calls<'a> {
 impl<'a> Flow<'a> {
     pub fn sdk_calls(&self) -> &[SdkCall] {
         &self.calls.sdk
+    }
+
+    /// What the functions that nothing here calls give to their callers elsewhere.
+    pub fn unclaimed_results(&self) -> impl Iterator<Item = Value> {
+        let results = self
+            .calls
+            .uncalled
+            .iter()
+            .filter_map(|&function| self.existing_helper(function, "result"));
+        results.flat_map(|result| self.values_in(result)).copied()
     }
 
     pub(super) fn call(&self, id: CallId) -> Call {
@@ -135,7 +146,11 @@ impl<'a> Flow<'a> {
         self.add(self.var(at), Kind::Function(at));
         self.calls.functions.push((at, function));
         let (returned, result) = (self.helper(at, "returned"), self.helper(at, "result"));
-        function.results.iter().for_each(|&value| self.flow(self.var(at.with(value)), returned));
+        for &value in &function.results {
+            if self.parameter_behind(at, function, value).is_none() {
+                self.flow(self.var(at.with(value)), returned);
+            }
+        }
         if function.is_generator {
             let list = self.allocate(at, ObjectKind::List);
             self.put(list, Key::Any, returned);
@@ -190,6 +205,14 @@ impl<'a> Flow<'a> {
                     self.watch(function, Watch::Call(id));
                 }
             }
+            Kind::Instance(_) => {
+                let method = self.helper(call.at, "callable");
+                self.load_from(
+                    callee,
+                    Load { key: Key::Named(Member::CALL), ..Load::new(method, call.at, false) },
+                );
+                self.watch(method, Watch::Call(id));
+            }
             Kind::Named(path) => self.call_named(path, id),
             // A method of another provider's resource, or of plain data, keeps nothing.
             Kind::Data | Kind::Foreign => self.call_unknown(&call, Exposure::Observed, callee.kind),
@@ -242,6 +265,52 @@ impl<'a> Flow<'a> {
         }
         let result = self.helper(at, "result");
         self.flow(result, call.result);
+        for &value in &function.results {
+            if let Some(index) = self.parameter_behind(at, function, value) {
+                self.return_own_argument(
+                    at.with(value),
+                    given.get(index).and_then(|argument| argument.at),
+                    call,
+                );
+            }
+        }
+    }
+
+    /// The parameter that a result is, or is the item of some table for. Such helpers are called
+    /// with all sorts of values, and each caller gets only its own back.
+    fn parameter_behind(&self, at: At, function: &Function, result: ExprId) -> Option<usize> {
+        let module = self.program.module(at);
+        let name = match module.expr(result) {
+            Expr::Access { key, form: AccessForm::Index, .. } => *key,
+            _ => result,
+        };
+        let Expr::Name { binds, .. } = module.expr(name) else { return None };
+        let is_simple = binds.len() == 1 && !function.is_async && !function.is_generator;
+        let is_it = |parameter: &Parameter| {
+            parameter.kind == ParameterKind::Required && parameter.slot == module.unbound(binds[0])
+        };
+        is_simple.then(|| function.parameters.iter().position(is_it))?
+    }
+
+    fn return_own_argument(&mut self, result: At, argument: Option<At>, call: &Call) {
+        let module = self.program.module(result);
+        match (module.expr(result.id), argument) {
+            (_, None) => self.flow(self.var(result), call.result),
+            (Expr::Access { base, lenient, .. }, Some(key)) => {
+                self.load_by(
+                    self.var(result.with(*base)),
+                    key,
+                    Load::new(call.result, result, *lenient),
+                );
+            }
+            (_, Some(argument)) => {
+                let to = module
+                    .facts(result.id)
+                    .into_iter()
+                    .fold(call.result, |to, fact| self.inlet(to, Via::Narrowed(fact)));
+                self.flow(self.var(argument), to);
+            }
+        }
     }
 
     /// A block after the parentheses is for the last parameter, whichever others are given.
@@ -409,6 +478,7 @@ impl<'a> Flow<'a> {
         let uncalled =
             self.calls.functions.iter().filter(|(at, _)| !self.calls.called.contains(at));
         let uncalled: Vec<_> = uncalled.map(|&(at, _)| at).collect();
+        self.calls.uncalled = uncalled.clone();
         uncalled.into_iter().for_each(|at| self.call_with_anything(at));
     }
 
@@ -422,7 +492,10 @@ impl<'a> Flow<'a> {
             let mut exposure = Exposure::Escaped;
             if let Expr::Access { base, .. } = self.program.expr(call.at.with(*callee)) {
                 let receiver = call.at.with(*base);
-                let is_container = |value: &Value| matches!(value.kind, Kind::Object(_));
+                let is_container = |value: &Value| {
+                    matches!(value.kind, Kind::Object(_) | Kind::Function(_))
+                        || value.timing == Timing::Promise
+                };
                 match self.values(receiver).iter().any(is_container) {
                     true => self.leak(receiver, call.at, Exposure::Escaped),
                     false if self.values(receiver).is_empty() => exposure = Exposure::Observed,

@@ -4,7 +4,7 @@ use super::calls::{Call, CallId};
 use super::members::{Key, Load};
 use super::objects::{Entry, Exposure, Length, ObjectKind};
 use super::solver::{Via, Watch};
-use super::{At, Flow, Kind, ObjectId, Timing, Value, Var};
+use super::{Arguments, At, Flow, Kind, ObjectId, Timing, Value, Var};
 use crate::api::Scalar;
 use crate::ir::Expr;
 use crate::lang::{Given, Method};
@@ -22,7 +22,7 @@ impl<'a> Flow<'a> {
             self.load_method(receiver, &call);
             if !matches!(
                 (receiver.kind, method),
-                (Kind::Instance(_), Method::Gives(_) | Method::Copy)
+                (Kind::Instance(_), Method::Gives(_) | Method::Clone | Method::Update)
             ) {
                 return;
             }
@@ -41,6 +41,12 @@ impl<'a> Flow<'a> {
         let is_list = self.container_of(receiver) == Some(ObjectKind::List);
         if let (Method::Pop | Method::Shrink, Kind::Object(object)) = (method, receiver.kind) {
             self.heap[object].shrinks = true;
+            self.heap[object].changes.push(call.at);
+        }
+        if let (true, Kind::Read(read)) = (method.changes_receiver(), receiver.kind)
+            && let Some(written) = self.existing_helper(read, "written")
+        {
+            self.watch(written, Watch::Method { call: id, method, direct: true });
         }
         match method {
             Method::Join | Method::Text => self.call_giving(Given::STRING, &call),
@@ -64,15 +70,40 @@ impl<'a> Flow<'a> {
             Method::TextTest => self.call_giving(Given::BOOLEAN, &call),
             Method::Gives(what) => self.call_giving(what, &call),
             Method::Split | Method::Keys => self.give_list_of(Kind::Scalar(Scalar::String), &call),
-            Method::Bind => self.add(call.result, receiver),
-            Method::Copy if !direct && self.container_of(receiver) != Some(ObjectKind::List) => {
-                self.add(call.result, receiver);
+            Method::Bind => self.partial(own, &call),
+            Method::Call => {
+                let positional = call.arguments.positional.iter().skip(1).copied().collect();
+                let arguments =
+                    Arguments { positional, ..Arguments::clone(&call.arguments) }.into();
+                let id = self.call_id(Call { arguments, ..call });
+                self.watch(own, Watch::Call(id));
             }
+            Method::Recover => {
+                self.add(call.result, receiver);
+                let (error, result) =
+                    (self.helper(call.at, "element"), self.inlet(call.result, Via::Promised));
+                self.add(error, Kind::Unknown);
+                call.arguments
+                    .positional
+                    .iter()
+                    .for_each(|callback| self.call_back(callback.var, call.at, &[error], result));
+            }
+            Method::Clone if is_list => self.list_method(own, Key::Element, Method::Copy, &call),
+            Method::Clone if matches!(receiver.kind, Kind::Object(_)) => {
+                let copy = self.allocate(call.at, ObjectKind::Record);
+                self.add(self.heap[copy].merged, receiver);
+                self.add(call.result, Value { kind: Kind::Object(copy), ..receiver });
+            }
+            Method::Clone => self.add(call.result, receiver),
             Method::Get | Method::Set | Method::Update | Method::Values | Method::Pairs => {
                 self.record_method(receiver, own, method, &call);
             }
-            Method::Append | Method::Extend => self.grow(receiver, method, &call),
-            _ => self.list_method(own, method, &call),
+            Method::Append | Method::Insert | Method::Extend => self.grow(receiver, method, &call),
+            // A map's callback gets its values, though a loop gets its pairs.
+            Method::Visit if !is_list && receiver.kind != Kind::Unknown => {
+                self.list_method(own, Key::Any, method, &call)
+            }
+            _ => self.list_method(own, Key::Element, method, &call),
         }
     }
 
@@ -109,10 +140,10 @@ impl<'a> Flow<'a> {
         self.call_back(callback.var, call.at, &[inside], result);
     }
 
-    fn list_method(&mut self, receiver: Var, method: Method, call: &Call) {
+    fn list_method(&mut self, receiver: Var, key: Key<'a>, method: Method, call: &Call) {
         let (at, given) = (call.at, &call.arguments.positional);
         let (element, index) = (self.helper(at, "element"), self.helper(at, "index"));
-        self.load(receiver, Key::Element, element, at);
+        self.load(receiver, key, element, at);
         self.add(index, Kind::Scalar(Scalar::Integer));
         let callback = given.first().map(|argument| argument.var);
         let returned = self.helper(at, "returned");
@@ -187,24 +218,25 @@ impl<'a> Flow<'a> {
                 .then(|| self.leak_arguments(call, exposure))
                 .unwrap_or(());
         };
-        let is_single = method == Method::Append && call.arguments.positional.len() == 1;
-        for argument in &call.arguments.positional {
+        let items = &call.arguments.positional
+            [usize::from(method == Method::Insert).min(call.arguments.positional.len())..];
+        for item in items {
             match method {
-                Method::Append => self.put(list, Key::Any, argument.var),
-                _ => self.copy_elements(argument.var, list, call.at),
+                Method::Extend => self.copy_elements(item.var, list, call.at),
+                _ => self.put(list, Key::Any, item.var),
             }
         }
-        if !is_single {
-            self.heap[list].length = Length::Unbounded;
-        } else if !self.heap[list].appends.contains(&call.at) {
-            self.heap[list].appends.push(call.at);
-            let item = call.arguments.positional[0].at;
-            self.heap[list].entries.extend(item.map(|value| Entry {
-                name: None,
-                key: value,
-                value,
-                position: None,
-            }));
+        match items {
+            [item] if method != Method::Extend => {
+                self.note_append(list, call.at);
+                self.heap[list].entries.extend(item.at.map(|value| Entry {
+                    name: None,
+                    key: value,
+                    value,
+                    position: None,
+                }));
+            }
+            _ => self.heap[list].length = Length::Unbounded,
         }
     }
 
@@ -232,7 +264,10 @@ impl<'a> Flow<'a> {
             }
             (Method::Update, _) => match self.storage(receiver) {
                 Some(record) => {
-                    given.iter().for_each(|source| self.flow(source.var, self.heap[record].merged));
+                    for source in given {
+ self.flow(source.var, self.heap[record].merged);
+ self.put_pairs(source.var, record, at);
+ }
                     self.merge_keywords(call, record);
                     self.add(call.result, receiver);
                 }

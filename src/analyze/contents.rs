@@ -4,7 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::members::Key;
 use super::objects::{Exposure, Length, ObjectKind};
-use super::{At, Entry, Flow, Kind, ObjectId, Timing, Value, Var};
+use super::{At, Entry, Flow, Kind, ObjectId, Timing, Type, Value, Var};
+use crate::ir::Expr;
+use crate::plan::Shift;
 
 /// The entries of some records, and of all that is spread or merged into them.
 #[derive(Debug, Default)]
@@ -78,14 +80,17 @@ impl<'a> Flow<'a> {
             }
             let object = &self.heap[id];
             contents.objects.push(id);
+            let mut has_unknown_keys = false;
             for &entry in &object.entries {
                 let keys = self.values(entry.key).iter().filter_map(|&key| self.key_of(key));
                 let keys: Vec<_> = keys.collect();
                 for key in &keys {
                     match *key {
                         Key::Named(name) => {
-                            let (is_hidden, is_ambiguous) =
-                                (hidden.contains(&name), keys.len() > 1);
+                            let (is_hidden, is_ambiguous) = (
+                                hidden.contains(&name),
+                                keys.len() > 1 || !self.is_editable(entry),
+                            );
                             contents.entries.push(Found {
                                 name,
                                 object: id,
@@ -95,19 +100,17 @@ impl<'a> Flow<'a> {
                                 through,
                             });
                         }
-                        _ => contents.unseen.push(Unseen {
-                            value: Kind::Unknown.into(),
-                            hidden: hidden.clone(),
-                            through,
-                        }),
+                        _ => has_unknown_keys = true,
                     }
                 }
             }
-            if object.entries.is_empty() && !self.values_in(object.unkeyed).is_empty() {
+            if has_unknown_keys
+                || (object.entries.is_empty() && !self.values_in(object.unkeyed).is_empty())
+            {
                 contents.unseen.push(Unseen {
-                    value: Kind::Unknown.into(),
+                    value,
                     hidden: hidden.clone(),
-                    through,
+                    through: through.or(Some(object.at)),
                 });
             }
             hidden.extend(&object.without);
@@ -132,10 +135,21 @@ impl<'a> Flow<'a> {
         contents
     }
 
+    fn is_editable(&self, entry: Entry) -> bool {
+        let module = self.program.module(entry.value);
+        let store = module
+            .parent(entry.value.id)
+            .filter(|&id| matches!(module.expr(id), Expr::Store { .. }));
+        store.is_none_or(|store| module.is_plain_store(store) || module.is_absent(entry.value.id))
+    }
+
+    /// What an object holds under keys that we do not know.
+    pub fn unkeyed_values(&self, object: ObjectId) -> &[Value] {
+        self.values_in(self.heap[object].unkeyed)
+    }
+
     fn detour(&self, written: Option<At>) -> Option<At> {
-        written.filter(|&at| {
-            !matches!(self.program.expr(self.program.bare(at)), crate::ir::Expr::Record(_))
-        })
+        written.filter(|&at| !matches!(self.program.expr(self.program.bare(at)), Expr::Record(_)))
     }
 
     /// The expressions that a list or map was given.
@@ -192,7 +206,10 @@ impl<'a> Flow<'a> {
             .readers
             .iter()
             .filter(move |(key, _)| !matches!(key, Key::Named(other) if *other != name));
-        readers.map(|&(_, at)| at).chain(object.leaks.iter().map(|leak| leak.place))
+        readers
+            .map(|&(_, at)| at)
+            .filter(|at| !self.heap.copying_calls.contains(at))
+            .chain(object.leaks.iter().map(|leak| leak.place))
     }
 
     pub fn bounds(&self, object: ObjectId) -> Bounds {
@@ -230,6 +247,17 @@ impl<'a> Flow<'a> {
         let each = actual.map(|&value| match value.kind {
             Kind::Object(object) => self.bounds_within(object, visiting),
             Kind::Null | Kind::Undefined => Bounds { least: 0, most: Some(0) },
+            // `concat` takes items as well as lists.
+            Kind::Literal(_) | Kind::Scalar(_) => Bounds { least: 1, most: Some(1) },
+            // Its own adapter makes it a list of the one value.
+            Kind::Read(_)
+                if matches!(
+                    value.ty.map(|ty| self.ty(ty)),
+                    Some(Type::Sdk(Shift::Unwrap(_), _))
+                ) =>
+            {
+                Bounds { least: 0, most: Some(1) }
+            }
             _ => Bounds::ANY,
         });
         let widest = |a: Bounds, b: Bounds| Bounds {

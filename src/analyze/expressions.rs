@@ -1,9 +1,11 @@
 //! What each kind of expression does with the values of its parts.
 
+use rustc_hash::FxHashSet;
+
 use super::members::{Key, Load};
 use super::objects::{Exposure, Length, ObjectKind};
 use super::solver::{Via, Watch};
-use super::{At, Flow, Kind, Value};
+use super::{At, Flow, Kind, Program, Value};
 use crate::api::Scalar;
 use crate::ir::{Expr, ExprId, Fallback, Literal, Operator};
 
@@ -15,9 +17,7 @@ impl<'a> Flow<'a> {
         };
         match module.expr(at.id) {
             Expr::Name { name, binds } if binds.is_empty() => self.free_name(at, name),
-            Expr::Name { binds, .. } => {
-                binds.iter().for_each(|&bind| pass(self, bind, Via::Used(at)))
-            }
+            Expr::Name { binds, .. } => self.name(at, binds),
             Expr::Literal(Literal::Null) => self.add(own, Kind::Null),
             Expr::Literal(Literal::Undefined) => self.add(own, Kind::Undefined),
             Expr::Literal(_) => self.add(own, Kind::Literal(at)),
@@ -58,11 +58,17 @@ impl<'a> Flow<'a> {
             Expr::Call { .. } => self.call_expression(at),
             Expr::Function(function) => self.function(at, function),
             Expr::Class(class) => self.class(at, class),
+            Expr::This(method) if matches!(module.expr(*method), Expr::Entry { .. }) => {
+                module.parent(*method).into_iter().for_each(|record| pass(self, record, Via::Same));
+            }
             Expr::This(class) => {
                 let instances = self.helper(at.with(*class), "instances");
                 self.flow(instances, own);
             }
-            Expr::OwnClass(class) => pass(self, *class, Via::Same),
+            Expr::OwnClass(class) => {
+                let classes = self.helper(at.with(*class), "classes");
+                self.flow(classes, own);
+            }
             Expr::Super(class) => {
                 let bases = self.helper(at.with(*class), "bases");
                 self.flow(bases, own);
@@ -96,6 +102,38 @@ impl<'a> Flow<'a> {
         }
     }
 
+    fn name(&mut self, at: At, binds: &[ExprId]) {
+        let module = self.program.module(at);
+        let is_tested = binds.iter().any(|&bind| self.tested.contains(&at.with(bind)));
+        let facts = if is_tested { module.facts(at.id) } else { Vec::new() };
+        for &bind in binds {
+            let kept = if is_tested { module.facts_if_kept(at.id, bind) } else { Vec::new() };
+            let to = facts
+                .iter()
+                .chain(&kept)
+                .fold(self.var(at), |to, &fact| self.inlet(to, Via::Narrowed(fact)));
+            self.watch(self.var(at.with(bind)), Watch::Flow(to, Via::Used(at)));
+        }
+    }
+
+    /// The binds whose names are tested somewhere. Only for those is a use worth a look around.
+    pub(super) fn tested_binds(program: &Program) -> FxHashSet<At> {
+        let mut tested = FxHashSet::default();
+        for at in program.expressions() {
+            let module = program.module(at);
+            if let Expr::Name { binds, .. } = module.expr(at.id)
+                && (module.is_presence_test(at.id)
+                    || matches!(
+                        module.parent_expr(at.id),
+                        Some(Expr::Operation { operator: Operator::IsList | Operator::IsText, .. })
+                    ))
+            {
+                tested.extend(binds.iter().map(|&bind| at.with(bind)));
+            }
+        }
+        tested
+    }
+
     fn operation(&mut self, at: At, operator: Operator, operands: &[ExprId]) {
         let own = self.var(at);
         match operator {
@@ -103,7 +141,21 @@ impl<'a> Flow<'a> {
                 operands.iter().for_each(|&part| self.leak(at.with(part), at, Exposure::Observed));
                 self.add(own, Kind::Scalar(scalar));
             }
-            Operator::Not | Operator::Equal | Operator::NotEqual | Operator::In => {
+            Operator::Not | Operator::IsList | Operator::IsText => {
+                self.add(own, Kind::Scalar(Scalar::Boolean))
+            }
+            Operator::Equal | Operator::NotEqual | Operator::In => {
+                let (left, right) = (at.with(operands[0]), at.with(operands[1]));
+                if let (Operator::In, Some(name)) = (operator, self.program.word(left)) {
+                    let unused = self.helper(at, "discarded");
+                    self.load(self.var(right), Key::Named(name), unused, at);
+                } else if operator != Operator::In
+                    && !self.program.module(at).is_presence_test(left.id)
+                {
+                    [left, right]
+                        .into_iter()
+                        .for_each(|side| self.leak(side, at, Exposure::Observed));
+                }
                 self.add(own, Kind::Scalar(Scalar::Boolean));
             }
             Operator::Intersection => self.add(own, Kind::Scalar(Scalar::Integer)),
@@ -138,6 +190,28 @@ impl<'a> Flow<'a> {
                 self.add(own, Kind::Scalar(Scalar::String))
             }
             (Some(scalar), _) => self.add(own, Kind::Scalar(scalar)),
+            // Python's `+=` extends the list that is there.
+            (_, Some(ObjectKind::List)) if self.is_in_place(at) => {
+                let (list, more) = (at.with(operands[0]), at.with(operands[1]));
+                if let (Kind::Object(object), true) =
+                    (operand.kind, self.values(list).contains(&operand))
+                {
+                    self.copy_elements(self.var(more), object, at);
+                    match self.program.expr(more) {
+                        Expr::List(items)
+                            if items.len() == 1
+                                && !matches!(
+                                    self.program.expr(at.with(items[0])),
+                                    Expr::Spread(_)
+                                ) =>
+                        {
+                            self.note_append(object, at)
+                        }
+                        _ => self.heap[object].length = Length::Unbounded,
+                    }
+                }
+                self.flow(self.var(list), own);
+            }
             (_, Some(ObjectKind::List)) => {
                 let list = self.allocate(at, ObjectKind::List);
                 let sources: Vec<_> = parts().map(|part| self.var(part)).collect();
@@ -162,5 +236,13 @@ impl<'a> Flow<'a> {
             _ if operand.kind == Kind::Data => self.add(own, Kind::Data),
             _ => self.add(own, Kind::Unknown),
         }
+    }
+
+    fn is_in_place(&self, operation: At) -> bool {
+        let is_update = self.program.parent(operation).is_some_and(|parent| {
+            matches!(self.program.expr(parent), Expr::Bind { .. } | Expr::Store { .. })
+                && self.program.span(parent) == self.program.span(operation)
+        });
+        is_update && !self.program.language.traits().has_undefined
     }
 }

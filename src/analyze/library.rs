@@ -125,9 +125,9 @@ impl<'a> Flow<'a> {
         self.watch(receiver, Watch::Method { call, method, direct: true });
     }
 
-    fn partial(&mut self, function: Var, call: &Call) {
+    pub(super) fn partial(&mut self, function: Var, call: &Call) {
         let mut given = Arguments { is_partial: true, ..Arguments::clone(&call.arguments) };
-        given.positional.remove(0);
+        given.positional.drain(..given.positional.len().min(1));
         let given = Rc::new(given);
         self.add(call.result, Kind::Partial(self.calls.partials.len() as u32));
         self.calls.partials.push((function, given.clone()));
@@ -198,22 +198,22 @@ impl<'a> Flow<'a> {
 
     fn record_of_pairs(&mut self, call: &Call, kind: ObjectKind) {
         let record = self.allocate(call.at, kind);
-        call.arguments
-            .positional
-            .first()
-            .into_iter()
-            .for_each(|pairs| self.put_pairs(pairs.var, record, call.at));
+        let pairs = call.arguments.positional.first();
+        match pairs.and_then(|pairs| self.record_of_pairs_call(pairs.at?, true)) {
+            Some(source) => self.copy_some_entries(source, record),
+            None => pairs.into_iter().for_each(|pairs| self.put_pairs(pairs.var, record, call.at)),
+        }
         self.add(call.result, Kind::Object(record));
     }
 
-    fn put_pairs(&mut self, pairs: Var, record: ObjectId, at: At) {
+    pub(super) fn put_pairs(&mut self, pairs: Var, record: ObjectId, at: At) {
         let elements = self.helper(at, "pairs");
         self.load(pairs, Key::Element, elements, at);
         self.watch(elements, Watch::Pair(record));
     }
 
     pub(super) fn put_pair(&mut self, pair: Value, record: ObjectId) {
-        if self.scalar_of(pair).is_none() {
+        if self.container_of(pair) == Some(ObjectKind::List) || self.heap[record].kind == ObjectKind::Map {
             let (to, at) = (self.heap[record].unkeyed, self.heap[record].at);
             self.load_from(pair, Load { key: Key::Named("1"), ..Load::new(to, at, false) });
         }

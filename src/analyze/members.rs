@@ -4,7 +4,7 @@ use super::objects::ObjectKind;
 use super::solver::{Via, Watch};
 use super::{At, Flow, Kind, ObjectId, Timing, Type, TypeId, Value, Var};
 use crate::api::{Scalar, Side};
-use crate::ir::{AccessForm, Expr};
+use crate::ir::{AccessForm, Expr, ExprId, Member};
 use crate::plan::{Property, RecordId, Shift};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -77,10 +77,8 @@ impl<'a> Flow<'a> {
         }
         match (base.kind, load.key) {
             (Kind::Object(object), _) => self.load_stored(object, load),
-            (Kind::Instance(class) | Kind::Class(class), _) => {
-                let object = self.allocate(class, ObjectKind::Instance);
-                let key = self.field_at(class, load.key).unwrap_or(load.key);
-                self.load_stored(object, Load { key, lenient: false, ..load });
+            (Kind::Instance(owner) | Kind::Class(owner) | Kind::Function(owner), _) => {
+                self.load_from_class(base, owner, load)
             }
             (Kind::Module(module), _) => self.load_export(module, load),
             (Kind::Named(path), Key::Named(name)) => self.load_path(path, name, load.to),
@@ -113,6 +111,51 @@ impl<'a> Flow<'a> {
             }
             _ => {}
         }
+    }
+
+    fn load_from_class(&mut self, base: Value, owner: At, load: Load<'a>) {
+        let object = self.allocate(owner, ObjectKind::Instance);
+        let key = self.field_at(owner, load.key).unwrap_or(load.key);
+        self.load_stored(
+            object,
+            Load { key, lenient: load.lenient && self.may_be_unset(owner, key), ..load },
+        );
+        if key == Key::Element
+            || matches!(self.program.expr(load.at), Expr::Access { form: AccessForm::Index, .. })
+        {
+            let items = self.field(object, Member::ITEMS);
+            self.flow(items, load.to);
+        }
+        // A resource's `get` is inherited too.
+        if matches!((base.kind, key), (Kind::Class(_), Key::Named("get"))) {
+            let bases = self.helper(owner, "bases");
+            self.watch(bases, Watch::Load(load));
+        }
+    }
+
+    /// Whether a field is neither declared nor set by the constructor.
+    fn may_be_unset(&self, owner: At, key: Key) -> bool {
+        let module = self.program.module(owner);
+        let (Expr::Class(class), Key::Named(name), false) =
+            (module.expr(owner.id), key, module.checks_absence)
+        else {
+            return false;
+        };
+        let is_set = |&id: &ExprId| match module.expr(id) {
+            Expr::Store { target, .. } => {
+                matches!(module.expr(*target), Expr::Access { key, .. } if module.word(*key) == Some(name))
+            }
+            _ => false,
+        };
+        let body = class.constructor.and_then(|constructor| match module.expr(constructor) {
+            Expr::Function(function) => function.parts.last().map(|&body| module.expr(body)),
+            _ => None,
+        });
+        let has_value = |member: &Member| {
+            member.name == name && !matches!(module.expr(module.unbound(member.value)), Expr::Slot)
+        };
+        !class.members.iter().any(has_value)
+            && !matches!(body, Some(Expr::Block(statements)) if statements.iter().any(is_set))
     }
 
     /// The field that an index means in a named tuple.

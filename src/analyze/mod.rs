@@ -54,6 +54,8 @@ pub struct Unit {
     pub links: FxHashMap<String, PathBuf>,
     /// Pulumi may run it as the program itself.
     pub is_entry: bool,
+    /// It imports modules whose names it works out.
+    pub computes_imports: bool,
 }
 
 /// An expression of a program.

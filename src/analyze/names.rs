@@ -6,10 +6,10 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::members::{Key, Load};
-use super::objects::Exposure;
+use super::objects::{Exposure, ObjectKind};
 use super::solver::Watch;
 use super::{At, Flow, Kind, Program, Type, Value, Var};
-use crate::ir::{Exported, Expr};
+use crate::ir::{Exported, Expr, ExprId};
 use crate::lang::Intrinsic;
 use crate::plan::{Symbol, SymbolKind};
 
@@ -218,6 +218,8 @@ impl<'a> Flow<'a> {
             None if unit.is_none() => self.add(load.to, Kind::Unknown),
             None => {}
         }
+        let added = self.added_export(module, name);
+        self.flow(added, load.to);
         let named = self.names.exported(module, name);
         if named.is_empty() {
             for wildcard in self.names.exported(module, "*") {
@@ -225,6 +227,23 @@ impl<'a> Flow<'a> {
             }
         }
         named.into_iter().for_each(|value| self.flow(self.var(value), load.to));
+    }
+
+    /// Assigning to a member of a module sets its variable, which it may not have yet.
+    pub(super) fn store_export(&mut self, module: ModuleId, name: Key<'a>, value: At) {
+        let Key::Named(name) = name else { return self.leak(value, value, Exposure::Escaped) };
+        let variables = self.names.exported(module, name).into_iter().map(|at| self.var(at));
+        for variable in
+            variables.collect::<Vec<_>>().into_iter().chain([self.added_export(module, name)])
+        {
+            self.flow(self.var(value), variable);
+        }
+    }
+
+    fn added_export(&mut self, module: ModuleId, name: &'a str) -> Var {
+        let storage =
+            self.allocate(At { unit: module.0, id: ExprId(u32::MAX) }, ObjectKind::Instance);
+        self.field(storage, name)
     }
 
     /// What an entry file exports is seen by other stacks, and so is what such a function gives.

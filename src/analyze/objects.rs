@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::members::Key;
 use super::solver::Watch;
 use super::{At, Flow, Kind, Timing, Value, Var};
-use crate::ir::{Class, Expr, ExprId};
+use crate::ir::{AccessForm, Class, Expr, ExprId, Module};
+use crate::lang::Method;
 
 /// The keys of a list's first items. Later ones are not told apart.
 pub(super) const INDEXES: [&str; 12] =
@@ -48,6 +49,8 @@ pub(super) struct Object<'a> {
     pub limit: Option<usize>,
     /// Items or keys are taken out of it.
     pub shrinks: bool,
+    /// Where it is changed after it is made.
+    pub changes: Vec<At>,
     /// Where one more item is appended.
     pub appends: Vec<At>,
     /// The places that look at a key, or with `Key::Any` at all.
@@ -101,6 +104,8 @@ pub(super) struct Heap<'a> {
     objects: Vec<Object<'a>>,
     by_origin: FxHashMap<(At, ObjectKind), ObjectId>,
     fields: FxHashMap<(ObjectId, &'a str), Var>,
+    /// Calls that go through a record's entries only to copy them.
+    pub copying_calls: FxHashSet<At>,
     leaked: FxHashSet<(Value, Leak)>,
     /// The SDK's values that leak, in the order found.
     sdk_leaks: Vec<(Value, Leak)>,
@@ -138,6 +143,7 @@ impl<'a> Flow<'a> {
                 length: Length::Unbounded,
                 limit: None,
                 shrinks: false,
+                changes: Vec::new(),
                 appends: Vec::new(),
                 readers: Vec::new(),
                 leaks: Vec::new(),
@@ -196,6 +202,17 @@ impl<'a> Flow<'a> {
             Key::Element | Key::Any => self.heap[object].unkeyed,
         };
         self.flow(value, slot);
+    }
+
+    pub(super) fn note_append(&mut self, list: ObjectId, at: At) {
+        if !self.heap[list].appends.contains(&at) {
+            self.heap[list].appends.push(at);
+            self.heap[list].changes.push(at);
+        }
+    }
+
+    pub fn changes_of(&self, object: ObjectId) -> &[At] {
+        &self.heap[object].changes
     }
 
     pub(super) fn copy_elements(&mut self, source: Var, list: ObjectId, at: At) {
@@ -258,7 +275,9 @@ impl<'a> Flow<'a> {
         let is_record = matches!(self.program.expr(item), Expr::Entry { .. });
         let object =
             self.allocate(at, if is_record { ObjectKind::Record } else { ObjectKind::List });
-        if is_record {
+        if let Some(record) = self.copied_by_comprehension(item, source) {
+            self.copy_some_entries(record, object);
+        } else if is_record {
             self.add_entry(object, item, None);
         } else {
             self.put(object, Key::Any, self.var(item));
@@ -276,6 +295,48 @@ impl<'a> Flow<'a> {
         self.add(self.var(at), Kind::Object(object));
     }
 
+    /// The `record` of `{k: v for k, v in record.items() if ...}`.
+    fn copied_by_comprehension(&mut self, entry: At, source: Option<ExprId>) -> Option<At> {
+        let module = self.program.module(entry);
+        let Expr::Entry { key, value, .. } = module.expr(entry.id) else { return None };
+        let is_item = |name: ExprId, index: &str| match module.expr(name) {
+            Expr::Name { binds, .. } if binds.len() == 1 => {
+                matches!(module.expr(module.unbound(binds[0])), Expr::Access { key, form: AccessForm::Pattern, .. } if module.word(*key) == Some(index))
+            }
+            _ => false,
+        };
+        let Expr::Comprehension { clauses, .. } = module.parent_expr(entry.id)? else {
+            return None;
+        };
+        let only_presence = clauses[1..].iter().all(|&clause| tests_presence(module, clause));
+        self.record_of_pairs_call(entry.with(source?), only_presence)
+            .filter(|_| is_item(*key, "0") && is_item(*value, "1"))
+    }
+
+    /// The record that a call lists the pairs of, perhaps filtered. Unless a filter looks at more
+    /// than whether a value is there, the call does not count as a reader.
+    pub(super) fn record_of_pairs_call(&mut self, call: At, only_presence: bool) -> Option<At> {
+        let module = self.program.module(call);
+        let Expr::Call { callee, args, .. } = module.expr(call.id) else { return None };
+        let Expr::Access { base, .. } = module.expr(*callee) else { return None };
+        match (self.method_called(call.with(*callee))?, args.as_slice()) {
+            (Method::Filter, &[test]) => {
+                let is_harmless = matches!(module.expr(test), Expr::Function(test) if test.results.iter().all(|&result| tests_presence(module, result)));
+                self.record_of_pairs_call(call.with(*base), only_presence && is_harmless)
+            }
+            (Method::Pairs, args) => {
+                self.heap.copying_calls.extend(only_presence.then_some(call));
+                Some(call.with(args.first().copied().unwrap_or(*base)))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn copy_some_entries(&mut self, source: At, copy: ObjectId) {
+        self.flow(self.var(source), self.heap[copy].merged);
+        self.heap[copy].shrinks = true;
+    }
+
     pub(super) fn class(&mut self, at: At, class: &'a Class) {
         let object = self.allocate(at, ObjectKind::Instance);
         for member in &class.members {
@@ -285,6 +346,8 @@ impl<'a> Flow<'a> {
         class.bases.iter().for_each(|&base| self.flow(self.var(at.with(base)), bases));
         self.watch(bases, Watch::Base(at));
         self.add(instances, Kind::Instance(at));
+        let classes = self.helper(at, "classes");
+        self.add(classes, Kind::Class(at));
         self.add(self.var(at), Kind::Class(at));
     }
 
@@ -293,9 +356,10 @@ impl<'a> Flow<'a> {
         let object = self.allocate(class, ObjectKind::Instance);
         let inherited = match base.kind {
             Kind::Class(base) => {
-                let (own, theirs) =
-                    (self.helper(class, "instances"), self.helper(base, "instances"));
-                self.flow(own, theirs);
+                for role in ["instances", "classes"] {
+                    let (own, theirs) = (self.helper(class, role), self.helper(base, role));
+                    self.flow(own, theirs);
+                }
                 Some(Kind::Instance(base).into())
             }
             Kind::Named(path) => self.sdk_instance(path),
@@ -315,8 +379,10 @@ impl<'a> Flow<'a> {
         let entry = Entry { name: self.program.word(key), key, value, position: None };
         let object = match base.kind {
             Kind::Object(object) => object,
-            Kind::Instance(class) | Kind::Class(class) => {
-                self.allocate(class, ObjectKind::Instance)
+            Kind::Instance(owner) | Kind::Class(owner) | Kind::Function(owner) => self.allocate(owner, ObjectKind::Instance),
+            Kind::Module(module) => return self.store_export(module, name, value),
+            Kind::Read(read) if let Some(written) = self.existing_helper(read, "written") => {
+                return self.watch(written, Watch::Store { name, key, value });
             }
             // A record that we know only by its SDK type is written to here.
             Kind::Declared | Kind::Unknown | Kind::Data if base.ty.is_some() => {
@@ -330,6 +396,7 @@ impl<'a> Flow<'a> {
         if !self.heap[object].entries.iter().rev().take(4).any(|known| *known == entry) {
             self.heap[object].entries.push(entry);
         }
+        self.heap[object].changes.push(key);
         // Assigning to the only item leaves a list as long as it was.
         match self.program.module(value).is_absent(value.id) {
             true => self.heap[object].shrinks = true,
@@ -373,5 +440,14 @@ impl<'a> Flow<'a> {
         let inside: Vec<_> =
             spreads.iter().map(|&(_, source)| self.var(source)).chain([all, merged]).collect();
         inside.into_iter().for_each(|var| self.watch(var, Watch::Leak(leak)));
+    }
+}
+
+fn tests_presence(module: &Module, test: ExprId) -> bool {
+    match module.expr(test) {
+        Expr::Operation { operands, .. } => {
+            operands.first().is_some_and(|&first| module.is_presence_test(first))
+        }
+        expr => matches!(expr, Expr::Name { .. }),
     }
 }

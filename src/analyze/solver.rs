@@ -8,10 +8,11 @@ use super::calls::{CallId, Calls};
 use super::members::{Key, Load};
 use super::names::Names;
 use super::objects::{Heap, Leak};
+use super::transforms;
 use super::types::Types;
-use super::{At, Kind, ObjectId, Program, Read, Timing, TypeId, Value};
+use super::{At, Kind, ObjectId, ObjectKind, Program, Read, Timing, TypeId, Value};
 use crate::api::Scalar;
-use crate::ir::{Expr, Literal};
+use crate::ir::{Expr, Fact, Literal};
 use crate::lang::Method;
 
 /// How many reactions a program may need for each of its expressions, beyond a fixed allowance.
@@ -34,8 +35,10 @@ pub(super) enum Via {
     Defined,
     /// Only what is not absent. An Output always is something.
     Present,
-    /// Only what may be false in a test.
+    /// What is false in a test, as an absent value.
     Falsy,
+    /// Only what fits what a test has shown.
+    Narrowed(Fact),
     Timed(Timing),
     /// Returned by an asynchronous function.
     Promised,
@@ -106,6 +109,7 @@ pub struct Flow<'a> {
     pub(super) calls: Calls<'a>,
     /// Each access to a property that the SDK declares.
     pub reads: Vec<Read>,
+    pub(super) tested: FxHashSet<At>,
     first_var: Vec<u32>,
     cells: Vec<Cell<'a>>,
     known_values: FxHashSet<(Var, Value)>,
@@ -136,6 +140,7 @@ impl<'a> Flow<'a> {
             types: Types::default(),
             calls: Calls::default(),
             reads: Vec::new(),
+            tested: Self::tested_binds(program),
             first_var,
             cells: std::iter::repeat_with(Cell::default).take(count).collect(),
             known_values: FxHashSet::default(),
@@ -147,15 +152,13 @@ impl<'a> Flow<'a> {
             late: Vec::new(),
             work_left: WORK_ALLOWANCE + count * WORK_PER_EXPRESSION,
         };
-        let regions = flow.typed_regions();
-        for at in program.expressions() {
-            if !flow.connect_props(at, &regions) {
-                flow.connect(at);
-            }
-        }
+        let (props, others): (Vec<At>, Vec<At>) =
+            program.expressions().partition(|&at| transforms::is_props(program, at));
+        others.into_iter().for_each(|at| flow.connect(at));
         flow.connect_exports();
         flow.settle();
         // Each of these steps rests on what the earlier ones did not find.
+        flow.connect_props(&props);
         flow.connect_annotations();
         flow.settle();
         flow.call_uncalled_functions();
@@ -313,9 +316,16 @@ impl<'a> Flow<'a> {
         let value = match via {
             Via::Defined if is_plain && value.kind == Kind::Undefined => return,
             Via::Present if is_plain && value.is_absent() => return,
-            Via::Falsy if !is_plain || matches!(value.kind, Kind::Object(_) | Kind::Read(_)) => {
+            Via::Falsy if self.scalar_of(value) == Some(Scalar::Boolean) && is_plain => {
+                self.absent()
+            }
+            Via::Falsy
+                if !is_plain
+                    || !(value.is_absent() || matches!(value.kind, Kind::Unknown | Kind::Data)) =>
+            {
                 return;
             }
+            Via::Narrowed(fact) if !self.may_fit(value, fact) => return,
             Via::Timed(timing) => value.at(timing),
             Via::Promised if is_plain => value.at(Timing::Promise),
             Via::Awaited if value.timing == Timing::Promise => value.at(Timing::Now),
@@ -326,6 +336,20 @@ impl<'a> Flow<'a> {
             _ => value,
         };
         self.add(to, value);
+    }
+
+    fn may_fit(&self, value: Value, fact: Fact) -> bool {
+        let is_plain = !value.timing.is_deferred();
+        // A read may have its old shape or its new one.
+        let is_vague = matches!(value.kind, Kind::Read(_) | Kind::Held(_))
+            || (matches!(value.kind, Kind::Unknown | Kind::Data) && value.ty.is_none());
+        let is_list = is_plain && self.container_of(value) == Some(ObjectKind::List);
+        match fact {
+            Fact::Present => !(is_plain && value.is_absent()),
+            Fact::List => is_vague || is_list,
+            Fact::NotList => is_vague || !is_list || value.kind == Kind::Unknown,
+            Fact::NotText => !is_plain || self.scalar_of(value) != Some(Scalar::String),
+        }
     }
 
     /// The kind of a scalar value.

@@ -1,76 +1,109 @@
 //! Pulumi hands a transform the arguments of every resource as `props`. Where a test of the type
-//! token has picked one resource, those are its inputs.
+//! token or of the class has picked a resource, those are its inputs.
 
-use super::{At, Flow, Kind, Type, TypeId, Value};
+use super::{At, Flow, Kind, Program, Type, TypeId, Value};
 use crate::api::Side;
-use crate::ir::{Expr, ExprId, Module, Operator};
+use crate::ir::{Expr, ExprId, Operator};
 use crate::plan::{Shift, SymbolKind};
-use crate::text::Span;
 
 const PROPS: &str = "props";
 
-impl Flow<'_> {
-    /// The stretches of code that handle one type of resource, each with the type of its inputs.
-    pub(super) fn typed_regions(&mut self) -> Vec<(u32, Span, TypeId)> {
-        let program = self.program;
-        let provider = &program.migration.old_package().provider;
-        let mut regions = Vec::new();
-        for at in program.expressions() {
-            if let Some(token) =
-                program.word(at).filter(|text| text.starts_with(provider) && text.contains(':'))
-                && let Some(region) = region_of(program.module(at), at.id)
-                && let Some(symbol) = program.migration.by_token(token)
-                && let SymbolKind::Resource { inputs, .. } = symbol.kind
-            {
-                regions.push((
-                    at.unit,
-                    region,
-                    self.intern(Type::Sdk(Shift::Record(inputs), Side::Input)),
-                ));
-            }
+/// Whether an expression reads `props`, or hands it back.
+pub(super) fn is_props(program: &Program, at: At) -> bool {
+    match program.expr(at) {
+        Expr::Name { name, .. } => name == PROPS,
+        Expr::Access { key, .. } | Expr::Entry { key, .. } => {
+            program.word(at.with(*key)) == Some(PROPS)
         }
-        regions
-    }
-
-    /// Connects an expression if it is `props` in such a region.
-    pub(super) fn connect_props(&mut self, at: At, regions: &[(u32, Span, TypeId)]) -> bool {
-        let module = self.program.module(at);
-        let mut around = regions
-            .iter()
-            .filter(|(unit, span, _)| *unit == at.unit && span.contains(module.span(at.id)));
-        let (Some(&(_, region, ty)), None) = (around.next(), around.next()) else { return false };
-        let is_props = match module.expr(at.id) {
-            Expr::Name { name, binds } => {
-                name == PROPS && binds.iter().all(|&bind| !module.span(bind).overlaps(region))
-            }
-            Expr::Access { key, .. } => module.word(*key) == Some(PROPS),
-            Expr::Entry { key, value, .. } if module.word(*key) == Some(PROPS) => {
-                self.types.checked.push((at, self.var(at.with(*value)), ty));
-                false
-            }
-            _ => false,
-        };
-        if is_props {
-            self.add(self.var(at), Value::from(Kind::Declared).typed(ty));
+        Expr::Call { callee, .. } => {
+            let callee = program.module(at).text(*callee);
+            callee.ends_with(b"TransformationResult") || callee.ends_with(b"TransformResult")
         }
-        is_props
+        _ => false,
     }
 }
 
-/// The code that runs only if something equals this token.
-fn region_of(module: &Module, token: ExprId) -> Option<Span> {
-    let comparison = module.parent(token)?;
-    let Expr::Operation { operator, .. } = module.expr(comparison) else { return None };
-    let mut outward = module.ancestors(comparison);
-    let branch = outward
-        .find(|&outer| !matches!(module.expr(outer), Expr::Group(_) | Expr::Choice { .. }))?;
-    let Expr::Branch { test, then, .. } = module.expr(branch) else { return None };
-    match operator {
-        _ if !module.span(*test).contains(module.span(token)) => None,
-        Operator::Equal => Some(module.span(*then)),
-        Operator::NotEqual if module.always_leaves(*then) => {
-            Some(Span::new(module.span(*then).end, module.span(outward.next()?).end))
+impl Flow<'_> {
+    /// Connects those expressions, now that the tests around them have values.
+    pub(super) fn connect_props(&mut self, props: &[At]) {
+        for &at in props {
+            let types = self.picked_inputs(at);
+            let module = self.program.module(at);
+            let returned = match module.expr(at.id) {
+                Expr::Entry { value, .. } => Some(*value),
+                Expr::Call { args, .. } => args.first().copied(),
+                _ => None,
+            };
+            // A variable that the transform sets after the test holds what it is set to.
+            let is_given = match module.expr(at.id) {
+                Expr::Name { binds, .. } => {
+                    binds.iter().all(|&bind| self.picked_inputs(at.with(bind)).is_empty())
+                }
+                expr => matches!(expr, Expr::Access { .. }),
+            };
+            if types.is_empty() || !is_given {
+                self.connect(at);
+            }
+            for ty in types {
+                if is_given {
+                    self.add(self.var(at), Value::from(Kind::Declared).typed(ty));
+                }
+                self.types.checked.extend(returned.map(|value| (at, self.var(at.with(value)), ty)));
+            }
         }
-        _ => None,
+    }
+
+    /// The inputs of the resources for which this code runs.
+    fn picked_inputs(&mut self, at: At) -> Vec<TypeId> {
+        let module = self.program.module(at);
+        let mut tests = Vec::new();
+        module.each_condition(at.id, |test, outcome| tests.push((test, outcome)));
+        // The first part of a case of a switch is its value.
+        for outer in module
+            .ancestors(at.id)
+            .take_while(|&outer| !matches!(module.expr(outer), Expr::Function(_)))
+        {
+            if let Expr::Block(parts) | Expr::Opaque(parts) = module.expr(outer)
+                && let Some(&label) = parts.first().filter(|&&label| {
+                    module.text(outer).starts_with(b"case")
+                        && !module.span(label).contains(module.span(at.id))
+                })
+            {
+                tests.push((label, true));
+            }
+        }
+        let mut types = Vec::new();
+        tests.into_iter().for_each(|(test, outcome)| self.pick(at, test, outcome, &mut types));
+        types
+    }
+
+    fn pick(&mut self, at: At, test: ExprId, outcome: bool, types: &mut Vec<TypeId>) {
+        let program = self.program;
+        let mut values = self.values(at.with(test)).to_vec();
+        if let [Value { kind: Kind::Object(list), .. }] = values[..] {
+            values = self.elements(list).to_vec();
+        }
+        for value in values.into_iter().filter(|_| outcome) {
+            let symbol = match value.kind {
+                Kind::Named(path) => self.symbol(path).cloned(),
+                Kind::Literal(token) => program
+                    .word(token)
+                    .filter(|text| text.contains(':'))
+                    .and_then(|text| program.migration.by_token(text)),
+                _ => None,
+            };
+            if let Some(SymbolKind::Resource { inputs, .. }) =
+                symbol.as_ref().map(|symbol| &symbol.kind)
+            {
+                let ty = self.intern(Type::Sdk(Shift::Record(*inputs), Side::Input));
+                types.extend((!types.contains(&ty)).then_some(ty));
+            }
+        }
+        let expr = program.expr(at.with(test));
+        let negates =
+            matches!(expr, Expr::Operation { operator: Operator::Not | Operator::NotEqual, .. })
+                || (matches!(expr, Expr::Operation { operator: Operator::In, .. })
+                    && program.module(at).text(test).windows(6).any(|text| text == b"not in"));
+        expr.each_part(|part| self.pick(at, part, outcome != negates, types));
     }
 }

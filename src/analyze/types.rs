@@ -132,6 +132,9 @@ impl Flow<'_> {
             Expr::Bind { value, .. }
             | Expr::Annotated { value, .. }
             | Expr::Entry { value, .. } => place.with(*value),
+            Expr::Call { args, .. } => {
+                return args.iter().take(1).map(|&id| place.with(id)).collect();
+            }
             _ => return Vec::new(),
         };
         let (slot, default) = match self.program.expr(value) {

@@ -49,6 +49,28 @@ impl Module {
         matches!(self.parent_expr(id), Some(Expr::Call { keywords, .. }) if *keywords == Some(id))
     }
 
+    /// Whether the value of a `Store` stands by itself to the right of it, so that editing it
+    /// changes nothing else.
+    pub fn is_plain_store(&self, store: ExprId) -> bool {
+        let Expr::Store { target, value } = self.expr(store) else { return false };
+        let is_statement = |outer: &Expr| {
+            matches!(
+                outer,
+                Expr::Block(_)
+                    | Expr::Branch { .. }
+                    | Expr::Loop(_)
+                    | Expr::Function(_)
+                    | Expr::Sequence(_)
+            )
+        };
+        self.span(*value).start >= self.span(*target).end
+            && !matches!(
+                self.expr(*value),
+                Expr::Bind { .. } | Expr::Store { .. } | Expr::Element(_)
+            )
+            && self.parent_expr(store).is_none_or(is_statement)
+    }
+
     /// The call of which this is the callee.
     pub fn call_of(&self, id: ExprId) -> Option<ExprId> {
         let parent = self.parent(id)?;
@@ -150,41 +172,6 @@ impl Module {
         }
     }
 
-    /// Whether a test on the way here shows that the value is present.
-    pub fn is_known_present(&self, id: ExprId) -> bool {
-        let id = self.bare(id);
-        let mut inner = id;
-        for outer in self.ancestors(id).take_while(|_| self.is_repeatable(id)) {
-            let shown = match self.expr(outer) {
-                Expr::Branch { test, then, .. } if *test != inner => {
-                    self.shows_present(*test, *then == inner, id)
-                }
-                Expr::Choice { when: Fallback::Truthy, left, right } if *right == inner => {
-                    self.shows_present(*left, true, id)
-                }
-                Expr::Block(statements) => self.leaves_if_absent(statements, inner, id),
-                Expr::Function(_) => return false,
-                _ => false,
-            };
-            if shown {
-                return true;
-            }
-            inner = outer;
-        }
-        false
-    }
-
-    fn leaves_if_absent(&self, statements: &[ExprId], before: ExprId, value: ExprId) -> bool {
-        const LOOK_BACK: usize = 32;
-        let earlier = &statements[..statements.partition_point(|&statement| statement < before)];
-        earlier.iter().rev().take(LOOK_BACK).any(|&statement| match self.expr(statement) {
-            Expr::Branch { test, then, .. } => {
-                self.always_leaves(*then) && self.shows_present(*test, false, value)
-            }
-            _ => false,
-        })
-    }
-
     pub fn always_leaves(&self, id: ExprId) -> bool {
         match self.expr(id) {
             Expr::Return(_) | Expr::Exit(_) => true,
@@ -193,40 +180,6 @@ impl Module {
             }
             Expr::Branch { then, otherwise: Some(otherwise), .. } => {
                 self.always_leaves(*then) && self.always_leaves(*otherwise)
-            }
-            _ => false,
-        }
-    }
-
-    fn shows_present(&self, test: ExprId, outcome: bool, value: ExprId) -> bool {
-        let test = self.bare(test);
-        match self.expr(test) {
-            Expr::Operation { operator: Operator::Not, operands } => {
-                operands.iter().any(|&operand| self.shows_present(operand, !outcome, value))
-            }
-            Expr::Operation { operator, operands } => {
-                *operator == if outcome { Operator::NotEqual } else { Operator::Equal }
-                    && operands.iter().any(|&operand| self.is_absent(operand))
-                    && operands.iter().any(|&operand| self.is_same_value(operand, value))
-            }
-            Expr::Choice { when, left, right } => {
-                *when == if outcome { Fallback::Truthy } else { Fallback::Falsy }
-                    && [left, right].iter().any(|&&side| self.shows_present(side, outcome, value))
-            }
-            _ => outcome && self.is_same_value(test, value),
-        }
-    }
-
-    fn is_same_value(&self, tested: ExprId, value: ExprId) -> bool {
-        let (tested, value) = (self.bare(tested), self.bare(value));
-        match (self.expr(tested), self.expr(value)) {
-            (Expr::Name { binds: tested, .. }, Expr::Name { binds, .. }) => {
-                tested == binds && !binds.is_empty()
-            }
-            (Expr::Bind { .. }, Expr::Name { binds, .. }) => binds == &[tested],
-            (Expr::This(_), Expr::This(_)) => true,
-            (Expr::Access { base: a, key: k, .. }, Expr::Access { base: b, key: l, .. }) => {
-                self.word(*k) == self.word(*l) && self.is_same_value(*a, *b)
             }
             _ => false,
         }

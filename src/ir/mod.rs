@@ -3,12 +3,15 @@
 //! Statements and types are expressions too, so one parent chain answers every question
 //! about context.
 
+mod conditions;
 mod context;
 mod names;
 
 use std::any::Any;
 use std::fmt::Debug;
 use std::sync::Arc;
+
+pub use conditions::Fact;
 
 use crate::api::Scalar;
 use crate::text::{SourceFile, Span};
@@ -212,6 +215,8 @@ pub enum Operator {
     /// `&`: an intersection of types.
     Intersection,
     Not,
+    IsList,
+    IsText,
     Equal,
     NotEqual,
     /// Whether the second operand holds the first.
@@ -295,6 +300,13 @@ pub struct Member {
     pub name: String,
     pub value: ExprId,
     pub annotation: Option<ExprId>,
+}
+
+impl Member {
+    /// The member that stands for what indexing or iterating an instance gives.
+    pub const ITEMS: &str = "[]";
+    /// The member that is called when an instance is.
+    pub const CALL: &str = "()";
 }
 
 impl Module {

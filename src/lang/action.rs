@@ -52,6 +52,12 @@ pub enum Action {
         record: ExprId,
         changes: Vec<Overridden>,
     },
+    /// Take an `Access` out of its pattern, and set its variable from `key`, through `op`.
+    Extract {
+        access: ExprId,
+        key: String,
+        op: Op,
+    },
     /// Turn a positional argument into a keyword.
     NameArgument {
         argument: ExprId,
@@ -136,9 +142,11 @@ pub enum Op {
         carrier: Carrier,
         op: Box<Op>,
     },
-    /// On a list of scalars whose declared type admits an Output, though it never is one.
+    /// On a list of scalars whose declared type admits an Output, though it never is one. If
+    /// `deferred`, its items may be.
     Plain {
         element: Scalar,
+        deferred: bool,
         op: Box<Op>,
     },
     Then(Box<Op>, Box<Op>),

@@ -52,10 +52,12 @@ pub struct Given {
     /// The result may be absent, unless a second argument gives a default.
     pub optional: bool,
     pub output: bool,
+    /// It is a list or a record.
+    pub structured: bool,
 }
 
 impl Given {
-    pub const DATA: Self = Self { scalar: None, optional: false, output: false };
+    pub const DATA: Self = Self { scalar: None, optional: false, output: false, structured: false };
     pub const STRING: Self = Self::of(Scalar::String);
     pub const NUMBER: Self = Self::of(Scalar::Number);
     pub const BOOLEAN: Self = Self::of(Scalar::Boolean);
@@ -87,7 +89,7 @@ impl Given {
             "bool" | "boolean" => Some(Scalar::Boolean),
             _ => None,
         };
-        Some(Self { scalar, optional, output })
+        Some(Self { scalar, optional, output, structured: scalar.is_none() })
     }
 }
 
@@ -122,6 +124,8 @@ pub enum Method {
     Reduce,
     /// A list of the same elements.
     Copy,
+    /// A list or record like the receiver.
+    Clone,
     /// A list of some of the elements.
     Filter,
     /// Part of a list or string, between two indexes.
@@ -133,6 +137,8 @@ pub enum Method {
     /// Takes out elements.
     Shrink,
     Append,
+    /// `insert(index, item)`.
+    Insert,
     Extend,
     Concat,
     /// `get(key, default)`.
@@ -152,7 +158,17 @@ pub enum Method {
     TextTest,
     /// Only strings have it, and it gives a list of them.
     Split,
-    /// `bind`: the same function.
+    /// `bind`: the function with a receiver and some arguments given.
     Bind,
+    /// `call`: the function, called with a receiver first.
+    Call,
+    /// `catch`: the same promise, or what the callback gives.
+    Recover,
     Gives(Given),
+}
+
+impl Method {
+    pub fn changes_receiver(self) -> bool {
+        matches!(self, Self::Append | Self::Insert | Self::Extend | Self::Pop | Self::Shrink)
+    }
 }

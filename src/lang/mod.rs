@@ -34,6 +34,9 @@ pub static LANGUAGES: [&dyn Language; 7] = [
     &Yaml::Heat,
 ];
 
+/// Among a file's specifiers, says that it imports something whose name it works out.
+pub const COMPUTED: &str = "*";
+
 /// The language that reads a file, if any does.
 pub fn for_path(path: &Path) -> Option<&'static dyn Language> {
     LANGUAGES.iter().copied().find(|language| language.reads(path))

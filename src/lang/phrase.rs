@@ -102,7 +102,14 @@ pub trait Phrases {
     fn output(&self, writer: &mut Writer, value: Code) -> Result<Code, String>;
 
     /// Tells a type checker that a list is not an Output.
-    fn plain(&self, list: Code, _element: Scalar, _optional: bool) -> Code {
+    fn plain(
+        &self,
+        _writer: &mut Writer,
+        list: Code,
+        _element: Scalar,
+        _deferred: bool,
+        _optional: bool,
+    ) -> Code {
         list
     }
 
@@ -180,8 +187,14 @@ pub fn compose(
             let call = format!(".{}(", phrases.apply());
             Code::tight(template![output.enclosed(), call, phrases.lambda(writer, body), ")"])
         }
-        Op::Plain { element, op } => {
-            let list = phrases.plain(value, *element, matches!(**op, Op::IfPresent { .. }));
+        Op::Plain { element, deferred, op } => {
+            let list = phrases.plain(
+                writer,
+                value,
+                *element,
+                *deferred,
+                matches!(**op, Op::IfPresent { .. }),
+            );
             compose(phrases, writer, op, list)?
         }
         Op::Then(first, second) => {

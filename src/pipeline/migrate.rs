@@ -224,7 +224,12 @@ impl Files<'_> {
             node.path.file_stem().is_some_and(|stem| stem == "index")
                 && node.path.parent().is_some_and(|folder| self.run.readable.is_program(folder))
         };
-        Unit { module, links: node.links.clone(), is_entry: node.importers.is_empty() || is_main() }
+        Unit {
+            module,
+            links: node.links.clone(),
+            computes_imports: node.computes_imports,
+            is_entry: node.importers.is_empty() || is_main(),
+        }
     }
 
     fn program(&self, units: Vec<Unit>) -> Program<'_> {

@@ -10,7 +10,7 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::lang::{Language, Locator};
+use crate::lang::{COMPUTED, Language, Locator};
 use crate::project::read;
 use crate::report::Skipped;
 use crate::text::SourceFile;
@@ -25,6 +25,7 @@ pub struct Node<'a> {
     /// Kept for a file that spells one of the words.
     pub seed: Option<Result<Arc<SourceFile>, Skipped>>,
     pub links: FxHashMap<String, PathBuf>,
+    pub computes_imports: bool,
     pub imports: Vec<usize>,
     pub importers: Vec<usize>,
 }
@@ -48,16 +49,20 @@ impl<'a> Graph<'a> {
                 path,
                 seed: is_seed.then_some(file),
                 links: FxHashMap::default(),
+                computes_imports: false,
                 imports: Vec::new(),
                 importers: Vec::new(),
             };
             (node, specifiers)
         };
         let (mut files, specifiers): (Vec<Node>, Vec<_>) = paths.par_iter().map(scan).unzip();
-        if files.iter().all(|file| file.seed.is_none()) {
+        let seeds: Vec<usize> =
+            (0..files.len()).filter(|&index| files[index].seed.is_some()).collect();
+        if seeds.is_empty() {
             return Self { files };
         }
         files.par_iter_mut().zip(specifiers).for_each(|(file, specifiers)| {
+            file.computes_imports = specifiers.iter().any(|specifier| specifier == COMPUTED);
             let located = specifiers
                 .into_iter()
                 .filter_map(|specifier| Some((locator.locate(file.path, &specifier)?, specifier)));
@@ -66,6 +71,14 @@ impl<'a> Graph<'a> {
                 paths.binary_search_by(|known| known.as_os_str().cmp(path.as_os_str())).ok()
             };
             file.imports = file.links.values().filter_map(index_of).collect();
+            // It may import any file below its folder.
+            if let Some(folder) = file.path.parent().filter(|_| file.computes_imports) {
+                file.imports.extend(
+                    seeds.iter().filter(|&&seed| {
+                        paths[seed].starts_with(folder) && paths[seed] != file.path
+                    }),
+                );
+            }
         });
         for importer in 0..files.len() {
             for imported in files[importer].imports.clone() {

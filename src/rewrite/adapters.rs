@@ -73,6 +73,8 @@ impl Sites<'_> {
         mut presence: Presence,
     ) -> Needed {
         let Some((op, evidence)) = self.bare_adapter(values, shift)? else { return Ok(None) };
+        // The guard then gives back what it got, and so keeps the Output's declared type.
+        presence.null |= presence.absent_inside;
         // A list may hold Outputs, so only one that may turn out absent has to be waited for.
         if op == Op::Wrap && !presence.absent_inside && !self.program.language.traits().has_builders
         {

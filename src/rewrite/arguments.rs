@@ -157,7 +157,7 @@ impl<'a> Sites<'a> {
             options,
             &Change { kind: "position", text, group: None },
             steps,
-            "Passed the options second.",
+            "Pass the options second.",
             evidence,
         );
     }
@@ -271,7 +271,7 @@ impl<'a> Sites<'a> {
                         value,
                         &moved,
                         steps,
-                        "Passed the argument by keyword.",
+                        "Pass the argument by keyword.",
                         Evidence::Old,
                     );
                 }

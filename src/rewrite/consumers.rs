@@ -31,6 +31,10 @@ pub(super) enum Consumer {
     SameInput,
     /// `[0]`, which strings have too.
     FirstItem,
+    /// Its length, which strings have too.
+    Length,
+    /// Changes the list in place.
+    Mutated,
     /// Works only on a list.
     AsList,
     /// Works only on a single value.
@@ -70,10 +74,15 @@ impl Sites<'_> {
             // A value that only passes out of sight has users that we do not know.
             _ if only(&[]) => has(Consumer::Tested) || has(Consumer::SameInput),
             Shift::Wrap(_) => {
-                only(&[Consumer::FirstItem]) || (has(Consumer::AsList) && !has(Consumer::AsSingle))
+                (has(Consumer::FirstItem) && only(&[Consumer::FirstItem, Consumer::Length]))
+                    || has(Consumer::Mutated)
+                    || (has(Consumer::AsList) && !has(Consumer::AsSingle))
             }
             Shift::Unwrap(_) => {
-                has(Consumer::AsSingle) && !has(Consumer::AsList) && !has(Consumer::FirstItem)
+                has(Consumer::AsSingle)
+                    && ![Consumer::AsList, Consumer::FirstItem, Consumer::Mutated]
+                        .into_iter()
+                        .any(has)
             }
             _ => only(&[Consumer::Converted]),
         };
@@ -156,6 +165,9 @@ impl Sites<'_> {
                 Consumer::AsSingle
             }
             Expr::Spread(_) | Expr::Element(_) => Consumer::AsList,
+            Expr::Choice { right, .. } if matches!(module.expr(*right), Expr::List(_)) => {
+                Consumer::AsList
+            }
             _ if let Some(is_list) = self.flow.declares_list(parent) => {
                 if is_list {
                     Consumer::AsList
@@ -209,7 +221,12 @@ impl Sites<'_> {
                     | Expr::Choice { when: Fallback::Absent | Fallback::Falsy, .. }
             )
         };
-        let outermost = module.ancestors(holder.id).take_while(is_arm).last();
+        // `a || b` gives `b` for an empty `a`, so `a` and `b` cannot be adapted apart.
+        let is_fallback = matches!(module.parent_expr(holder.id), Some(Expr::Choice { when: Fallback::Falsy, right, .. }) if *right == holder.id);
+        let outermost = module.ancestors(holder.id).take_while(is_arm).last().filter(|_| {
+            !is_fallback
+                || self.program.parent(holder).is_some_and(|choice| !self.is_mixed(holder, choice))
+        });
         holder.with(outermost.filter(|_| !module.is_presence_test(holder.id)).unwrap_or(holder.id))
     }
 
@@ -259,8 +276,15 @@ impl Sites<'_> {
                 ),
                 _,
             ) => Consumer::AsList,
+            (Some(method), _) if method.changes_receiver() => Consumer::Mutated,
+            _ if self.program.module(access).is_target(access.id) && key == Some("0") => {
+                Consumer::Mutated
+            }
+            (Some(Method::Find), Some("at")) => Consumer::FirstItem,
+            (Some(Method::Filter | Method::Find), _) => Consumer::AsList,
+            (_, Some("length")) => Consumer::Length,
             (Some(Method::Get), _) if shift.nested_record().is_some() => Consumer::AsSingle,
-            (Some(_), _) | (_, None | Some("length")) => Consumer::Neutral,
+            (Some(_), _) | (_, None) => Consumer::Neutral,
             (_, Some("0")) => Consumer::FirstItem,
             (_, Some("size")) if shift.nested_record().is_none() => Consumer::AsList,
             // The length of a list, or a property of one object.
@@ -292,6 +316,10 @@ impl Sites<'_> {
     fn passed_to(&self, holder: At, callee: At) -> Consumer {
         match (self.flow.intrinsic_of(callee), self.flow.method_called(callee)) {
             (Some(Intrinsic::Scalar(_)), _) => Consumer::Converted,
+            (None, Some(Method::Join)) if !self.program.language.traits().has_undefined => {
+                Consumer::AsList
+            }
+            _ if self.program.module(callee).text(callee.id) == b"len" => Consumer::Length,
             _ if self.flow.is_leaked(self.flow.var(holder)) => Consumer::Neutral,
             (
                 Some(Intrinsic::Output | Intrinsic::OutputOfArguments | Intrinsic::Identity(_)),

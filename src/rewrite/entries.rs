@@ -12,8 +12,8 @@ use super::describe::{self, is_changed};
 use super::outcome::{Change, Refusal};
 use super::writes::Reshaping;
 use crate::analyze::{At, Found, Kind, ObjectKind, Unseen, Value};
-use crate::ir::Expr;
-use crate::lang::{Action, Overridden};
+use crate::ir::{Expr, Operator};
+use crate::lang::{Action, Method, Overridden};
 use crate::plan::{Property, PropertyFate, Shift};
 use crate::report::Evidence;
 
@@ -86,14 +86,14 @@ impl<'a> Sites<'a> {
     fn settle(&mut self, site: At, target: &Target, edit: Result<Reshaping, Refusal>) {
         let property = target.property();
         let message = match (&property.fate, &property.shift) {
-            (PropertyFate::Renamed(_), Shift::Wrap(_)) => "Renamed it and put the value in a list.",
+            (PropertyFate::Renamed(_), Shift::Wrap(_)) => "Rename it and put the value in a list.",
             (PropertyFate::Renamed(_), Shift::Unwrap(_)) => {
-                "Renamed it and took the value out of its list."
+                "Rename it and take the value out of its list."
             }
-            (PropertyFate::Renamed(_), _) => "Renamed it.",
+            (PropertyFate::Renamed(_), _) => "Rename it.",
             (_, Shift::Wrap(_)) => "Put the value in a list.",
-            (_, Shift::Unwrap(_)) => "Took the value out of its list.",
-            _ => "Converted the value.",
+            (_, Shift::Unwrap(_)) => "Take the value out of its list.",
+            _ => "Convert the value.",
         };
         match edit {
             Ok(edit) => {
@@ -184,6 +184,9 @@ impl<'a> Sites<'a> {
         match part.value {
             _ if part.hidden.contains(&name) => Vec::new(),
             Value { kind: Kind::Data, ty: None, .. } if adapts_data => vec![part.value],
+            Value { kind: Kind::Object(object), .. } if adapts_data && self.has_word(name) => {
+                self.flow.unkeyed_values(object).to_vec()
+            }
             holder => self.flow.own_member_values(holder, name),
         }
     }
@@ -221,10 +224,12 @@ impl<'a> Sites<'a> {
                 .iter()
                 .map(|demand| self.sinks[demand.sink].expectation.place)
                 .collect();
-            let is_watched = self
-                .flow
-                .observers(found.object, found.name)
-                .any(|at| !places.contains(&at) && !typed_reads.contains(&at));
+            let keeps_key = target.property().fate == PropertyFate::Kept;
+            let is_watched = self.flow.observers(found.object, found.name).any(|at| {
+                !places.contains(&at)
+                    && !typed_reads.contains(&at)
+                    && !(keeps_key && self.only_tests(at))
+            });
             let is_disputed = found.is_ambiguous
                 || demands.iter().any(|demand| !demand.target.agrees_with(target));
             let is_shared = demands.iter().any(|demand| {
@@ -261,6 +266,17 @@ impl<'a> Sites<'a> {
         }
     }
 
+    fn only_tests(&self, reader: At) -> bool {
+        let module = self.program.module(reader);
+        matches!(module.expr(reader.id), Expr::Operation { operator: Operator::In, .. })
+            || (matches!(module.expr(reader.id), Expr::Access { .. }) || self.is_lookup(reader))
+                && module.is_presence_test(reader.id)
+    }
+
+    fn is_lookup(&self, call: At) -> bool {
+        matches!(self.program.expr(call), Expr::Call { callee, .. } if self.flow.method_called(call.with(*callee)) == Some(Method::Get))
+    }
+
     fn entries_of(&self, (sink, index): Slot) -> Vec<Found<'a>> {
         let sink = &self.sinks[sink];
         let sets_it =
@@ -293,7 +309,7 @@ impl<'a> Sites<'a> {
                 record,
                 &change,
                 steps,
-                "Passed an adapted copy, as other code needs the original.",
+                "Pass an adapted copy, as other code needs the original.",
                 Evidence::Old,
             );
         }
@@ -308,8 +324,11 @@ impl<'a> Sites<'a> {
             ));
         }
         let (property, entries) = (target.property(), self.entries_of(slot));
-        let from =
-            entries.first().map_or(self.spelled(&property.name), |found| found.name.to_owned());
+                // A function that takes the SDK's type may fill the record in after it gets it.
+        if self.sinks[slot.0].expectation.is_declared && entries.iter().any(|found| found.entry.position.is_none()) {
+            return Err(Refusal::old(SHARED));
+        }
+        let from = entries.first().map_or(self.spelled(&property.name), |found| found.name.to_owned());
         let to = match &property.fate {
             PropertyFate::Kept => from.clone(),
             PropertyFate::Renamed(new) => self.respell(&from, &property.name, new),
@@ -320,7 +339,11 @@ impl<'a> Sites<'a> {
         };
         let mut values: Vec<Value> =
             entries.iter().flat_map(|found| self.flow.values(found.entry.value)).copied().collect();
-        let mut detours: BTreeSet<Option<At>> = entries.iter().map(|found| found.through).collect();
+        // A record made in place with computed keys is copied like any other.
+        let detour = |found: &Found| {
+            found.through.or(found.is_ambiguous.then(|| self.flow.origin(found.object)))
+        };
+        let mut detours: BTreeSet<Option<At>> = entries.iter().map(detour).collect();
         let adapts_data = self.can_adapt_data(slot.0);
         for part in self.sinks[slot.0].contents.unseen.clone() {
             let held = self.unseen_values(&part, &from, adapts_data);

@@ -1,14 +1,16 @@
 //! Places where a changed property may be involved, but the code does not show it.
 
-use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Sites;
 use super::demands::successor;
 use super::describe::{self, is_changed};
 use super::outcome::{Change, Refusal};
-use crate::analyze::{At, Exposure, Kind, Leak, ObjectId, Type, Unseen, Value};
+use crate::analyze::{At, Exposure, Kind, Leak, ObjectId, Type, TypeId, Unseen, Value};
 use crate::api::Name;
-use crate::ir::Expr;
+use crate::ir::{AccessForm, Expr};
 use crate::plan::{Fate, PropertyFate, RecordId, SymbolKind};
 
 /// How many nested types are searched for changes. Some SDKs nest thousands.
@@ -42,17 +44,26 @@ impl<'a> Sites<'a> {
     fn mentioned_change(&mut self, record: RecordId) -> Option<Change> {
         let changes = self.changes_in(record);
         self.findings.met_unknown |= !changes.is_empty();
+        changes
+            .into_iter()
+            .find(|(name, _)| self.has_word(&name.camel) || self.has_word(&name.snake))
+            .map(|found| found.1)
+    }
+
+    pub(super) fn has_word(&self, word: &str) -> bool {
         let program = self.program;
-        let words: &FxHashSet<&str> = self
-            .words
-            .get_or_init(|| program.expressions().filter_map(|at| program.word(at)).collect());
-        first_named(changes, words)
+        self.words
+            .get_or_init(|| program.expressions().filter_map(|at| program.word(at)).collect())
+            .contains(word)
     }
 
     /// Reports what is missing from a record, and the parts of it that we cannot see.
     pub(super) fn check_sink(&mut self, index: usize) {
-        let has_data =
-            self.sinks[index].contents.unseen.iter().any(|part| part.value.kind == Kind::Data);
+        let has_data = self.sinks[index]
+            .contents
+            .unseen
+            .iter()
+            .any(|part| matches!(part.value.kind, Kind::Data | Kind::Object(_)));
         let adapts_data = has_data && self.can_adapt_data(index);
         let sink = &self.sinks[index];
         let (record, expectation) = (sink.record.clone(), sink.expectation.clone());
@@ -65,6 +76,7 @@ impl<'a> Sites<'a> {
             Kind::Data => part.value.ty.map_or(!adapts_data, |ty| {
                 self.flow.record_of(ty).is_some() || matches!(self.flow.ty(ty), Type::Map(_))
             }),
+            Kind::Object(_) => !adapts_data,
             Kind::Unknown | Kind::Named(_) => {
                 part.value.ty.is_none_or(|ty| matches!(self.flow.ty(ty), Type::Map(_)))
             }
@@ -168,6 +180,59 @@ impl<'a> Sites<'a> {
                     }
                     None => {}
                 },
+            }
+        }
+    }
+
+    /// Reads of a changed name from something that we know nothing about, in a program where
+    /// such a resource may have gone out of our sight unreported.
+    pub(super) fn report_lost_reads(&mut self) {
+        let program = self.program;
+        let outputs = |ty: Option<TypeId>| match ty.map(|ty| self.flow.ty(ty)) {
+            Some(Type::Resource(record)) => Some(*record),
+            _ => None,
+        };
+        let made: BTreeSet<RecordId> = self
+            .flow
+            .sdk_calls()
+            .iter()
+            .flat_map(|call| self.flow.values(call.at))
+            .filter_map(|value| outputs(value.ty))
+            .collect();
+        let unclaimed: BTreeSet<RecordId> =
+            self.flow.unclaimed_results().filter_map(|value| outputs(value.ty)).collect();
+        let mut changes = FxHashMap::default();
+        for id in made {
+            let record = self.flow.record(id);
+            for property in record.properties.iter().filter(|property| is_changed(property)) {
+                changes.insert(
+                    self.spelled(&property.name),
+                    (id, describe::property(&record.owner, property)),
+                );
+            }
+        }
+        for at in program.expressions().filter(|_| !changes.is_empty()) {
+            let Expr::Access { base, key, form, .. } = program.expr(at) else { continue };
+            let Some((record, change)) =
+                program.word(at.with(*key)).and_then(|name| changes.get(name))
+            else {
+                continue;
+            };
+            let values = self.flow.values(at.with(*base));
+            let is_unknown =
+                values.iter().any(|value| value.kind == Kind::Unknown && value.ty.is_none());
+            let is_unbound = matches!(program.expr(at.with(*base)), Expr::Name { binds, .. } if binds.is_empty());
+            let is_lost = values.is_empty()
+                || is_unbound
+                || (is_unknown
+                    && (unclaimed.contains(record)
+                        || program.units[at.unit as usize].computes_imports));
+            if is_lost
+                && *form != AccessForm::Import
+                && !program.module(at).is_target(at.id)
+                && !self.flow.reads.iter().any(|read| read.at == at)
+            {
+                self.refuse(at, change, Refusal::assumed("sdkshift cannot tell what this is read from. Check whether it is that resource."));
             }
         }
     }

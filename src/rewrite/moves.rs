@@ -40,7 +40,7 @@ impl<'a> Sites<'a> {
             match self.move_steps(record, &batch) {
                 Ok(mut steps) => {
                     steps.extend(batch.into_iter().flat_map(|(_, _, edit)| edit.steps));
-                    self.fix(site, &change, steps, "Moved it.", Evidence::Old);
+                    self.fix(site, &change, steps, "Move it.", Evidence::Old);
                 }
                 Err(refusal) => {
                     for (found, target, _) in batch {

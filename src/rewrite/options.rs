@@ -103,7 +103,7 @@ impl Sites<'_> {
                     literal,
                     Action::SetLiteral { literal: literal.id, to: Literal::String(new.clone()) },
                 )];
-                self.fix(literal, change, steps, "Updated the property path.", Evidence::Old);
+                self.fix(literal, change, steps, "Update the property path.", Evidence::Old);
             }
         }
     }

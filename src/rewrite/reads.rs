@@ -120,10 +120,9 @@ impl Sites<'_> {
         {
             steps.extend(self.reshape(access.with(*right), &property.shift, target)?.steps);
         }
-        if !self.flow.leaks_of_value(Kind::Held(access)).is_empty() {
-            return Err(Refusal::assumed(
-                "It is exported straight from a pattern. Export a value of the old shape.",
-            ));
+        if !self.flow.leaks_of_value(Kind::Held(access)).is_empty() || self.assigns_pattern(access)
+        {
+            return self.extracted(access, target, reads);
         }
         for &(read, holders) in reads {
             let leaks: Vec<At> =
@@ -155,6 +154,11 @@ impl Sites<'_> {
             {
                 return Err(Refusal::assumed(CHARACTER_OR_ITEM));
             }
+            if state == ReadState::Old && consumers.contains(&Consumer::Mutated) {
+                return Err(Refusal::old(
+                    "The list is changed in place, and is now a single value. Assign that instead.",
+                ));
+            }
             if state == ReadState::Old && !matches!(property.fate, PropertyFate::Dissolved(_)) {
                 if read != access && self.is_reassigned(read) {
                     return Err(Refusal::assumed(AMBIGUOUS));
@@ -163,6 +167,38 @@ impl Sites<'_> {
             }
         }
         Ok(steps)
+    }
+
+    fn assigns_pattern(&self, access: At) -> bool {
+        let module = self.program.module(access);
+        matches!(module.expr(access.id), Expr::Access { form: AccessForm::Pattern, .. })
+            && matches!(
+                module.parent_expr(access.id),
+                Some(Expr::Bind { declares: None, annotation: Some(_), .. } | Expr::Store { .. })
+            )
+    }
+
+    /// A variable of a pattern that must itself keep the old shape gets a statement of its own.
+    fn extracted(
+        &mut self,
+        access: At,
+        target: &Target,
+        reads: &[(At, &[At])],
+    ) -> Result<Steps, Refusal> {
+        let property = target.property();
+        let key = match &property.fate {
+            PropertyFate::Renamed(new) => self.spelled(new),
+            PropertyFate::Kept => self.spelled(&property.name),
+            _ => {
+                return Err(Refusal::old(
+                    "It is read by destructuring. Change the pattern by hand.",
+                ));
+            }
+        };
+        let op = Presence::of(self.flow.values(access))
+            .lift(old_shape(&property.shift, property.is_optional)?);
+        self.read_states.extend(reads.iter().map(|&(read, _)| (read, ReadState::Old)));
+        Ok(vec![(access, Action::Extract { access: access.id, key, op })])
     }
 
     fn is_reassigned(&self, name: At) -> bool {
@@ -257,6 +293,7 @@ impl Sites<'_> {
         }
         let site = match inner[..] {
             // One adapter inside the callback reads better than two callbacks in a row.
+            [(only, _)] if module.is_dereferenced(only.id) => only.with(module.grouped(only.id)),
             [(only, _)] if !module.is_presence_test(only.id) => only,
             _ => read,
         };
@@ -268,7 +305,9 @@ impl Sites<'_> {
             // An access to something absent has already failed or been cut short.
             (presence.absent, presence.plain, presence.absent_inside) = (false, false, is_optional);
         }
-        presence.absent = !is_needed && (presence.absent || (is_optional && !presence.output));
+        presence.absent = !is_needed
+            && (presence.absent
+                || (property.is_optional && !property.was_optional && !presence.output));
         let mut op = old_shape(shift, property.is_optional && !is_needed)?;
         if op == Op::Wrap
             && (was_empty || (is_needed && module.is_dereferenced(site.id) && is_optional))
@@ -296,31 +335,30 @@ impl Sites<'_> {
         if matches!(op, Op::Wrap | Op::WrapOrEmpty) {
             return Ok(presence.lift(op));
         }
+        let values = self.flow.written_behind(access);
+        // Each of these is put in a list as it is, so the list is plain and its item is what it was.
+        let is_scalar = |&value: &Value| value.is_absent() || self.flow.scalar_of(value).is_some();
+        if let Shift::Wrap(inner) = shift
+            && !is_unseen
+            && !written.absent_inside
+            && values.iter().all(is_scalar)
+        {
+            let element = if let Shift::Scalar(kind) = **inner { kind } else { Scalar::String };
+            return Ok(Op::Plain {
+                element,
+                deferred: written.output || written.promise,
+                op: presence.lift(op).into(),
+            });
+        }
         if written.output || written.promise || is_unseen {
             (presence.plain, presence.output) = (true, true);
-            return match written.plain || is_unseen {
-                false => Ok(presence.lift(op)),
-                true => Err(Refusal::assumed(
+            if written.plain || is_unseen {
+                return Err(Refusal::assumed(
                     "It may be a plain value or an Output here. Change its users by hand.",
-                )),
-            };
-        }
-        match shift {
-            Shift::Wrap(inner) => {
-                let element = if let Shift::Scalar(kind) = **inner { kind } else { Scalar::String };
-                let is_scalar = self
-                    .flow
-                    .written_behind(access)
-                    .iter()
-                    .all(|&value| value.is_absent() || self.flow.scalar_of(value).is_some());
-                Ok(if is_scalar {
-                    Op::Plain { element, op: presence.lift(op).into() }
-                } else {
-                    presence.lift(op)
-                })
+                ));
             }
-            _ => Ok(presence.lift(op)),
         }
+        Ok(presence.lift(op))
     }
 
     /// The uses of the parameter in `read.apply(parameter => ...)`, if it is that simple.
@@ -340,7 +378,7 @@ impl Sites<'_> {
             return Vec::new();
         };
         let Some(&parameter) = callback.parts.first() else { return Vec::new() };
-        if !matches!(module.expr(parameter), Expr::Bind { annotation: None, name, .. } if !name.is_empty())
+        if !matches!(module.expr(parameter), Expr::Bind { annotation: None, name, value, .. } if !name.is_empty() && matches!(module.expr(*value), Expr::Slot))
         {
             return Vec::new();
         }
@@ -377,6 +415,10 @@ impl Sites<'_> {
             if key != Some("0")
                 || !matches!(module.expr(access), Expr::Access { form: AccessForm::Index, .. })
             {
+                return None;
+            }
+            // In `list?.[0].name` the `?.` guards all that follows.
+            if module.is_optional_access(access) && module.is_dereferenced(access) {
                 return None;
             }
             steps.push((read.with(access), Action::DropAccess { access }));

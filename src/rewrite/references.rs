@@ -148,7 +148,7 @@ impl<'a> Sites<'a> {
                         let imports =
                             steps.iter().filter(|step| matches!(step.1, Action::Reimport { .. }));
                         self.reimported.extend(imports.map(|step| step.0));
-                        self.fix(at, &change, steps, "Used the new name.", Evidence::Old);
+                        self.fix(at, &change, steps, "Use the new name.", Evidence::Old);
                     }
                     Err(refusal) => self.refuse(at, &change, refusal.blocking()),
                 }

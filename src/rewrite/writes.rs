@@ -55,7 +55,9 @@ impl Sites<'_> {
             {
                 self.reshape(at.with(*inner), shift, target)
             }
-            (_, Expr::List(items), Shift::Unwrap(inner)) if !self.has_spread(at, items) => {
+            (_, Expr::List(items), Shift::Unwrap(inner))
+                if !self.has_spread(at, items) && !self.is_changed_later(bare) =>
+            {
                 match items.as_slice() {
                     [] if !target.property().is_optional => {
                         Err(Refusal::old("The list is empty, and a value is required. Give one."))
@@ -122,7 +124,9 @@ impl Sites<'_> {
                     Ok(whole) if matches!(&whole.steps[..], [(_, Action::Adapt { op, .. })] if is_plain(op)) => {
                         Ok(whole)
                     }
-                    _ => self.reshape_all(at, &[*then, *otherwise], shift, target),
+                    whole => self
+                        .reshape_all(at, &[*then, *otherwise], shift, target)
+                        .or_else(|refusal| whole.map_err(|_| refusal)),
                 }
             }
             // An adapted left side could change which side is taken.
@@ -131,8 +135,23 @@ impl Sites<'_> {
                     Ok(left) if left.steps.is_empty() => {
                         self.reshape(at.with(*right), shift, target)
                     }
+                    Ok(left) if *when == Fallback::Absent && matches!(shift, Shift::Wrap(_)) && self.reshape(at.with(*right), shift, target).is_ok_and(|right| right.steps.is_empty()) => Ok(left),
                     _ => self.adapt(at, shift, target),
                 }
+            }
+            (_, _, Shift::Wrap(inner))
+                if matches!(**inner, Shift::Scalar(_))
+                    && self.traces_to(at, Self::is_structured_setting, 0) =>
+            {
+                Ok(Reshaping::default())
+            }
+            (_, _, Shift::Wrap(inner))
+                if **inner == Shift::Opaque
+                    && self.traces_to(at, Self::is_structured_setting, 0) =>
+            {
+                Err(Refusal::assumed(
+                    "The setting is a list or an object. If it is not yet a list, make it one.",
+                ))
             }
             (_, _, Shift::Unwrap(_)) if let Some(lists) = self.lists_put_in_output(at) => {
                 self.reshape_all(at, &lists, shift, target)
@@ -215,22 +234,50 @@ impl Sites<'_> {
         let Some((op, evidence)) = self.write_adapter(&values, shift, presence)? else {
             return Ok(Reshaping::default());
         };
-        if matches!(shift, Shift::Wrap(_)) && self.is_joined_by_commas(at, 0) {
+        if matches!(shift, Shift::Wrap(_)) && self.traces_to(at, Self::is_joined_by_commas, 0) {
             return Err(Refusal::old(SEVERAL_IN_ONE));
+        }
+        if matches!(shift, Shift::Unwrap(_)) && self.is_changed_later(at) {
+            return Err(Refusal::old(
+                "The list is changed after this. Pass a single value, once it is known.",
+            ));
         }
         self.findings.may_erase_evidence |= op != Op::Wrap || evidence == Evidence::Assumed;
         self.findings.met_unknown |= op != Op::Wrap;
         Ok(Reshaping::of(at, Action::Adapt { value: at.id, op, layer: Layer::Reshape }, evidence))
     }
 
-    /// `a.join(",")`, `",".join(a)` or `${a},${b}`, here or behind a few names.
-    fn is_joined_by_commas(&self, at: At, depth: usize) -> bool {
-        let module = self.program.module(at);
-        let is_comma = |id: ExprId| module.word(id).is_some_and(|text| text.trim() == ",");
-        match module.expr(module.bare(at.id)) {
+    fn is_changed_later(&self, lists: At) -> bool {
+        let module = self.program.module(lists);
+        let is_earlier = |change: &At| {
+            change.unit == lists.unit
+                && module.span(change.id).end <= module.span(lists.id).start
+                && module.in_same_function(change.id, lists.id)
+        };
+        self.flow.values(lists).iter().any(|value| matches!(value.kind, Kind::Object(list) if !self.flow.changes_of(list).iter().all(is_earlier)))
+    }
+
+    /// Whether the expression passes a test, here or behind a few names.
+    fn traces_to(&self, at: At, test: fn(&Self, At) -> bool, depth: usize) -> bool {
+        let (module, at) = (self.program.module(at), self.program.bare(at));
+        match module.expr(at.id) {
             Expr::Name { binds, .. } if depth < 3 => binds
                 .iter()
-                .any(|&bind| self.is_joined_by_commas(at.with(module.unbound(bind)), depth + 1)),
+                .any(|&bind| self.traces_to(at.with(module.unbound(bind)), test, depth + 1)),
+            _ => test(self, at),
+        }
+    }
+
+    fn is_structured_setting(&self, at: At) -> bool {
+        let Expr::Call { callee, .. } = self.program.expr(at) else { return false };
+        matches!(self.flow.intrinsic_of(at.with(*callee)), Some(Intrinsic::Gives(given)) if given.structured)
+    }
+
+    /// `a.join(",")`, `",".join(a)` or `${a},${b}`.
+    fn is_joined_by_commas(&self, at: At) -> bool {
+        let module = self.program.module(at);
+        let is_comma = |id: ExprId| module.word(id).is_some_and(|text| text.trim() == ",");
+        match module.expr(at.id) {
             Expr::Call { callee, args, .. }
                 if self.flow.method_called(at.with(*callee)) == Some(Method::Join) =>
             {

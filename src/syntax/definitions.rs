@@ -87,6 +87,17 @@ impl<'t> Lowerer<'t> {
         self.module.push(Expr::Bind { name, value, annotation, declares }, span)
     }
 
+    /// A setter gets whatever is stored under its name.
+    pub fn call_setter(&mut self, class: ExprId, name: &str, setter: ExprId) -> ExprId {
+        let span = self.module.span(setter);
+        let (base, key) =
+            (self.module.push(Expr::This(class), span), self.module.push_string(name, span));
+        let stored = self
+            .module
+            .push(Expr::Access { base, key, form: AccessForm::Import, lenient: false }, span);
+        self.module.push(Expr::Call { callee: setter, args: vec![stored], keywords: None }, span)
+    }
+
     /// Deleting a member is storing an absent value in it.
     pub fn delete(&mut self, target: Node<'t>) -> ExprId {
         let absent = self.nothing(target);

@@ -24,7 +24,7 @@ pub trait Dialect: Sync {
     /// Lowers a node captured as `@special`.
     fn special<'t>(&self, lowerer: &mut Lowerer<'t>, node: Node<'t>) -> ExprId;
 
-    /// Lets the language give a call or assignment a meaning of its own.
+    /// Lets the language give a call, assignment or binary operation a meaning of its own.
     fn idiom<'t>(&self, _lowerer: &mut Lowerer<'t>, _node: Node<'t>) -> Option<ExprId> {
         None
     }
@@ -217,7 +217,7 @@ impl<'t> Lowerer<'t> {
     }
 
     fn compound(&mut self, node: Node<'t>, form: Form) -> Option<ExprId> {
-        if matches!(form, Form::Call | Form::Assign)
+        if matches!(form, Form::Call | Form::Assign | Form::Binary)
             && let Some(idiom) = self.dialect.idiom(self, node)
         {
             return Some(idiom);
@@ -269,6 +269,19 @@ impl<'t> Lowerer<'t> {
             (Form::Branch, &[test, then, ref rest @ ..]) => self.branch(test, then, rest),
             (Form::InfixBranch, &[then, test, otherwise]) => self.branch(test, then, &[otherwise]),
             (Form::Assign, &[target, ..]) => return Some(self.assignment(node, target)),
+            // `a.b ??= c` stores `c` if there is nothing.
+            (Form::Update, &[target, value])
+                if self.form(target) != Some(Form::Name)
+                    && matches!(&*self.between(target, value), "??=" | "||=") =>
+            {
+                let (test, value) = (self.expr(target), self.expr(value));
+                let then = self.push(Expr::Sequence(Vec::new()), target);
+                Expr::Branch {
+                    test,
+                    then,
+                    otherwise: Some(self.bind(target, value, None, Binding::Outer)),
+                }
+            }
             (Form::Update, &[target, value]) => {
                 let operator = self.between(target, value);
                 let (old, value) = (self.expr(target), self.expr(value));

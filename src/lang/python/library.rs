@@ -45,9 +45,11 @@ pub fn intrinsic(path: &str) -> Option<Intrinsic> {
         "Union" | "Literal" => Type(TypeOperator::Union, None),
         "Final" | "ClassVar" | "Annotated" | "Required" => Type(TypeOperator::Same, None),
         "cast" => Intrinsic::Identity(1),
-        "copy.copy" | "copy.deepcopy" | "types.MappingProxyType" => Intrinsic::Identity(0),
+        "copy.copy" | "copy.deepcopy" => Intrinsic::Method(Method::Clone, 0),
+        "types.MappingProxyType" => Intrinsic::Identity(0),
         "functools.partial" => Intrinsic::Partial,
-        "getattr" => Intrinsic::Attribute,
+        "functools.reduce" => Intrinsic::Method(Method::Reduce, 1),
+        "getattr" | "pulumi.get" => Intrinsic::Attribute,
         "setattr" | "object.__setattr__" => Intrinsic::Method(Method::Set, 0),
         "defaultdict" => Intrinsic::DefaultMap,
         "itertools.chain" => Intrinsic::Method(Method::Concat, 0),
@@ -60,15 +62,17 @@ pub fn intrinsic(path: &str) -> Option<Intrinsic> {
         "zip" | "itertools.product" => Intrinsic::Zip,
         "enumerate" => Intrinsic::Enumerate,
         "asyncio.gather" => Intrinsic::PromiseAll,
-        "len" | "sum" | "abs" | "round" => Gives(Given::of(Scalar::Integer)),
-        "isinstance" | "hasattr" | "any" | "all" | "print" => Gives(Given::BOOLEAN),
+        "len" | "id" | "hash" | "abs" | "round" => Gives(Given::of(Scalar::Integer)),
+        "isinstance" | "issubclass" | "callable" | "hasattr" | "any" | "all" | "print" => {
+            Gives(Given::BOOLEAN)
+        }
         "repr" | "format" | "json.dumps" | "yaml.dump" | "yaml.safe_dump" | "os.path.join" => {
             Gives(Given::STRING)
         }
         "json.load" | "json.loads" | "yaml.load" | "yaml.safe_load" | "tomllib.load" => {
             Gives(Given::DATA)
         }
-        "range" | "type" | "open" | "Exception" | "ValueError" | "RuntimeError" => {
+        "range" | "dir" | "type" | "open" | "Exception" | "ValueError" | "RuntimeError" => {
             Gives(Given::DATA)
         }
         "os.getenv" | "os.environ.get" => Gives(Given::STRING.optional()),
@@ -81,8 +85,10 @@ pub fn intrinsic(path: &str) -> Option<Intrinsic> {
 pub fn method(name: &str) -> Option<Method> {
     Some(match name {
         "apply" => Method::Apply,
-        "copy" | "sort" | "reverse" | "_asdict" | "model_dump" => Method::Copy,
-        "append" | "add" | "insert" => Method::Append,
+        "copy" | "_asdict" | "model_dump" => Method::Clone,
+        "sort" | "reverse" => Method::Copy,
+        "append" | "add" => Method::Append,
+        "insert" => Method::Insert,
         "extend" => Method::Extend,
         "get" => Method::Get,
         "pop" | "popleft" => Method::Pop,

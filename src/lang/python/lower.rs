@@ -26,10 +26,36 @@ impl Dialect for Syntax {
         if let Some(field) = field_default(l, text, arguments?) {
             return Some(field);
         }
-        // `Base.__init__(self, ...)` and `super().__init__(...)` construct the base.
-        let base = text.strip_suffix(b".__init__")?;
-        let class = l.field(callee, "object")?;
-        Some(l.call(class, arguments, usize::from(!base.starts_with(b"super(")), node))
+        match text {
+            b"isinstance" => return kind_test(l, node, arguments?),
+            b"importlib.import_module" | b"import_module" => {
+                let source =
+                    arguments?.named_child(0).filter(|source| source.named_child_count() == 3)?;
+                let module = module_of(
+                    l,
+                    l.text(source.named_child(1).filter(|part| part.kind() == "string_content")?),
+                    source,
+                );
+                return Some(l.push(Expr::Sequence(vec![module]), node));
+            }
+            _ => {}
+        }
+        // `Base.method(self, ...)` passes the receiver itself, and `__init__` constructs the base.
+        let first = arguments?.named_child(0).map(|first| l.bytes(first));
+        let has_receiver = first == Some(b"self")
+            && callee.child(0).is_some_and(|base| {
+                let class = l.bytes(base).rsplit(|&byte| byte == b'.').next();
+                callee.kind() == "attribute"
+                    && class.is_some_and(|name| name.first().is_some_and(u8::is_ascii_uppercase))
+            });
+        let callee = match text.ends_with(b".__init__") {
+            true => l.field(callee, "object")?,
+            false if has_receiver && l.classes.last().is_some_and(|_| is_override(l, callee)) => {
+                l.expr(callee)
+            }
+            false => return None,
+        };
+        Some(l.call(callee, arguments, usize::from(has_receiver), node))
     }
 
     fn annotation<'t>(&self, l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
@@ -102,13 +128,37 @@ fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
         }
         "function_definition" | "class_definition" => return definition(l, node, &[]),
         "decorated_definition" => {
-            let decorators: Vec<_> = l.parts(node).into_iter().map(|part| l.bytes(part)).collect();
-            let inner = node.child_by_field_name("definition")?;
-            return definition(l, inner, &decorators[..decorators.len() - 1]);
+            let parts = l.parts(node);
+            let (&inner, decorators) = parts.split_last()?;
+            return definition(l, inner, decorators);
         }
         _ => return comprehension(l, node),
     };
     Some(l.push(expr, node))
+}
+
+/// Whether `Base.method` is called from a method of the same name, not as a static helper.
+fn is_override(l: &Lowerer, callee: Node) -> bool {
+    let mut around = std::iter::successors(callee.parent(), Node::parent);
+    let function = around.find(|node| node.kind() == "function_definition");
+    let names = function
+        .and_then(|function| function.child_by_field_name("name"))
+        .zip(callee.child_by_field_name("attribute"));
+    names.is_some_and(|(own, called)| l.bytes(own) == l.bytes(called))
+}
+
+/// `isinstance(x, str)` or `isinstance(x, (list, tuple))`.
+fn kind_test<'t>(l: &mut Lowerer<'t>, node: Node<'t>, arguments: Node<'t>) -> Option<ExprId> {
+    let &[value, kinds] = l.parts(arguments).as_slice() else { return None };
+    let mut words =
+        l.bytes(kinds).split(|byte| !byte.is_ascii_alphabetic()).filter(|word| !word.is_empty());
+    let operator = match l.bytes(kinds) {
+        b"str" => Operator::IsText,
+        _ if words.all(|word| matches!(word, b"list" | b"tuple" | b"set")) => Operator::IsList,
+        _ => return None,
+    };
+    let operands = vec![l.expr(value)];
+    Some(l.push(Expr::Operation { operator, operands }, node))
 }
 
 /// A forward reference, `"compute.ServerGroup"`, is the name that it holds.
@@ -191,12 +241,12 @@ fn import_from<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<Vec<ExprId>> {
     Some(binds)
 }
 
-/// Other decorators are taken to leave the function's arguments and result alone.
-fn definition<'t>(l: &mut Lowerer<'t>, node: Node<'t>, decorators: &[&[u8]]) -> Option<ExprId> {
+/// A decorator from another file is taken to leave the function's arguments and result alone.
+fn definition<'t>(l: &mut Lowerer<'t>, node: Node<'t>, decorators: &[Node<'t>]) -> Option<ExprId> {
     let name = node.child_by_field_name("name")?;
-    let has = |suffix: &str| {
-        decorators.iter().any(|text| text.trim_ascii_end().ends_with(suffix.as_bytes()))
-    };
+    let texts: Vec<&[u8]> = decorators.iter().map(|&decorator| l.bytes(decorator)).collect();
+    let has =
+        |suffix: &str| texts.iter().any(|text| text.trim_ascii_end().ends_with(suffix.as_bytes()));
     let in_class = l.module.scopes[l.module.scope.0 as usize].kind == ScopeKind::Class;
     let value = if node.kind() == "class_definition" {
         class(l, node)?
@@ -210,7 +260,14 @@ fn definition<'t>(l: &mut Lowerer<'t>, node: Node<'t>, decorators: &[&[u8]]) -> 
         {
             function.is_generator = false;
         }
-        if has(".setter") || has("overload") {
+        if let Some(class) = owner.filter(|_| has(".setter")) {
+            return Some(l.call_setter(class, &l.text(name), callee));
+        }
+        let callee = decorators
+            .iter()
+            .rev()
+            .fold(callee, |inner, &decorator| decorate(l, decorator, inner).unwrap_or(inner));
+        if has("overload") {
             return Some(callee);
         }
         match has("property") {
@@ -219,6 +276,20 @@ fn definition<'t>(l: &mut Lowerer<'t>, node: Node<'t>, decorators: &[&[u8]]) -> 
         }
     };
     Some(l.bind(name, value, None, Binding::Local))
+}
+
+/// Calls a decorator that this file defines.
+fn decorate<'t>(l: &mut Lowerer<'t>, decorator: Node<'t>, function: ExprId) -> Option<ExprId> {
+    let expression = decorator.named_child(0)?;
+    let name = l.text(expression.child_by_field_name("function").unwrap_or(expression));
+    // A method's receiver is not among its arguments here, though the decorator would see it.
+    if l.module.scope != Module::TOP
+        || memchr::memmem::find(&l.module.file.bytes, format!("def {name}(").as_bytes()).is_none()
+    {
+        return None;
+    }
+    let (callee, span) = (l.expr(expression), l.module.span(function));
+    Some(l.module.push(Expr::Call { callee, args: vec![function], keywords: None }, span))
 }
 
 fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
@@ -231,20 +302,27 @@ fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     class.parts = l.each(body);
     l.module.leave();
     l.classes.pop();
-    for &part in &class.parts {
-        match l.module.expr(part) {
-            Expr::Bind { name, value, .. } if name == "__init__" => {
-                class.constructor = Some(*value)
+    let value = l.push(Expr::This(id), node);
+    class.members.push(Member { name: "__dict__".into(), value, annotation: None });
+    for part in class.parts.clone() {
+        let Expr::Bind { name, value, annotation, .. } = l.module.expr(part) else { continue };
+        let member = match name.as_str() {
+            "__init__" => {
+                class.constructor = Some(*value);
+                continue;
             }
-            Expr::Bind { name, annotation, .. } => {
-                class.members.push(Member {
-                    name: name.clone(),
-                    value: part,
-                    annotation: *annotation,
-                });
+            "__call__" => Member { name: Member::CALL.into(), value: part, annotation: None },
+            "__getitem__" | "__iter__" => {
+                let is_iterator = name == "__iter__";
+                let (callee, key) =
+                    (l.reference(part, node), l.push(Expr::Opaque(Vec::new()), node));
+                let result = l.push(Expr::Call { callee, args: vec![key], keywords: None }, node);
+                let value = if is_iterator { l.push(Expr::Element(result), node) } else { result };
+                Member { name: Member::ITEMS.into(), value, annotation: None }
             }
-            _ => {}
-        }
+            _ => Member { name: name.clone(), value: part, annotation: *annotation },
+        };
+        class.members.push(member);
     }
     l.module.replace(id, Expr::Class(Box::new(class)));
     Some(id)

@@ -2,6 +2,7 @@
 
 use memchr::{memchr, memmem};
 
+use crate::lang::COMPUTED;
 use crate::text::{Span, line_start};
 
 /// Every module that an `import` may load: `a` and `a.b` for `from a import b`.
@@ -9,6 +10,11 @@ pub fn specifiers(source: &[u8]) -> Vec<String> {
     let mut found = Vec::new();
     for at in memmem::find_iter(source, b"import") {
         let (before, after) = (&source[line_start(source, at)..at], &source[at + "import".len()..]);
+        if let Some(argument) = after.strip_prefix(b"_module(") {
+            let name =
+                words(argument).next().filter(|_| matches!(argument.first(), Some(b'"' | b'\'')));
+            found.push(name.filter(|name| !name.ends_with('.')).unwrap_or(COMPUTED).to_owned());
+        }
         if !matches!(after.first(), Some(b' ' | b'\t' | b'(' | b'\\' | b'*')) {
             continue;
         }

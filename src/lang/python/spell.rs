@@ -32,6 +32,7 @@ pub fn spell(module: &Module, action: &Action) -> Spelled {
         Action::Hoist { entries, holder, dissolve } => {
             PUNCTUATION.hoist(module, entries, *holder, *dissolve)
         }
+        Action::Extract { .. } => unreachable!("Python takes no members by a pattern"),
         Action::Override { record, changes } => overridden(module, *record, changes),
         Action::InsertArgument { .. } => unreachable!("Python passes properties by keyword"),
         Action::NameArgument { argument, name } => {

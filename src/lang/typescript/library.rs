@@ -20,7 +20,8 @@ pub fn intrinsic(path: &str) -> Option<Intrinsic> {
         }
         "pulumi.jsonParse" => Gives(Given::DATA.output()),
         "pulumi.getStack" | "pulumi.getProject" | "pulumi.getOrganization" => Gives(Given::STRING),
-        "pulumi.mergeOptions" | "structuredClone" => Intrinsic::Merge,
+        "pulumi.mergeOptions" => Intrinsic::Merge,
+        "structuredClone" => Intrinsic::Method(Method::Clone, 0),
         "pulumi.Input" => Type(TypeOperator::Input, None),
         "pulumi.Output" | "pulumi.OutputInstance" => Type(TypeOperator::Output, None),
         "string" | "String" => Intrinsic::Scalar(Scalar::String),
@@ -84,6 +85,8 @@ pub fn method(name: &str) -> Option<Method> {
         "startsWith" | "endsWith" => Method::TextTest,
         "split" => Method::Split,
         "bind" => Method::Bind,
+        "call" => Method::Call,
+        "catch" | "finally" => Method::Recover,
         "toString" | "toFixed" => Method::Gives(Given::STRING),
         "indexOf" | "lastIndexOf" => Method::Gives(Given::NUMBER),
         "includes" | "has" | "hasOwnProperty" | "registerOutputs" => Method::Gives(Given::BOOLEAN),

@@ -19,7 +19,10 @@ impl Dialect for Syntax {
 
     fn idiom<'t>(&self, l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
         match node.kind() {
-            "call_expression" => require(l, node).or_else(|| typed_setting(l, node)),
+            "call_expression" => require(l, node)
+                .or_else(|| typed_setting(l, node))
+                .or_else(|| library_call(l, node)),
+            "binary_expression" => text_test(l, node),
             "assignment_expression" => commonjs_export(l, node),
             _ => None,
         }
@@ -53,6 +56,15 @@ fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
         "lexical_declaration" | "variable_declaration" => {
             let binding = if l.has_token(node, "var") { Binding::Hoisted } else { Binding::Local };
             let declare = |part: Node<'t>| match part.child_by_field_name("name") {
+                // A `var` exists before it is assigned, also where that never happens.
+                Some(target) if binding == Binding::Hoisted && target.kind() == "identifier" => {
+                    let unset = l.module.push(Expr::Literal(Literal::Undefined), Span::at(0));
+                    let steps = vec![
+                        l.bind_name(l.text(target), Span::at(0), unset, None, binding),
+                        l.declaration(part, target, binding),
+                    ];
+                    l.push(Expr::Sequence(steps), part)
+                }
                 Some(target) => l.declaration(part, target, binding),
                 None => l.expr(part),
             };
@@ -78,7 +90,12 @@ fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
         }
         // In an object literal; a class lowers its own.
         "method_definition" => {
-            Expr::Entry { key: l.expr(name?), value: method(l, node), form: EntryForm::Pair }
+            let (key, entry) = (l.expr(name?), l.push(Expr::Slot, node));
+            l.classes.push(entry);
+            let value = method(l, node);
+            l.classes.pop();
+            l.module.replace(entry, Expr::Entry { key, value, form: EntryForm::Pair });
+            return Some(entry);
         }
         "interface_declaration" | "type_alias_declaration" => {
             let mut operands = Vec::new();
@@ -250,6 +267,41 @@ fn typed_setting<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     Some(l.push(Expr::Annotated { value, annotation }, node))
 }
 
+/// `Array.isArray(x)` is a test, and `JSON.parse(JSON.stringify(x))` a copy.
+fn library_call<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
+    let (callee, arguments) = (node.child(0)?, node.child_by_field_name("arguments")?);
+    match l.bytes(callee) {
+        b"Array.isArray" => {
+            let operands = l.each(arguments);
+            Some(l.push(Expr::Operation { operator: Operator::IsList, operands }, node))
+        }
+        b"JSON.parse" if l.bytes(arguments).starts_with(b"(JSON.stringify(") => {
+            let inner = arguments.named_child(0)?.child_by_field_name("arguments")?;
+            let copy = l.module.push_name("structuredClone", callee.byte_range().into());
+            Some(l.call(copy, Some(inner), 0, node))
+        }
+        _ => None,
+    }
+}
+
+/// `typeof x === "string"`.
+fn text_test<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
+    let (left, right) = (node.child(0)?, node.child_by_field_name("right")?);
+    if !l.bytes(left).starts_with(b"typeof")
+        || !matches!(l.bytes(right), b"\"string\"" | b"'string'")
+    {
+        return None;
+    }
+    let operands = vec![l.field(left, "argument")?];
+    let test = l.push(Expr::Operation { operator: Operator::IsText, operands }, node);
+    let is_negated = l.has_token(node, "!==") || l.has_token(node, "!=");
+    Some(if is_negated {
+        l.push(Expr::Operation { operator: Operator::Not, operands: vec![test] }, node)
+    } else {
+        test
+    })
+}
+
 fn commonjs_export<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     let target = l.bytes(node.child_by_field_name("left")?);
     let name = match target.strip_prefix(b"module.").unwrap_or(target).strip_prefix(b"exports")? {
@@ -327,7 +379,9 @@ fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
         if name == "constructor" {
             class.constructor = Some(value);
             class.members.extend(parameter_properties(l, part, value));
-        } else if !l.has_token(part, "set") {
+        } else if l.has_token(part, "set") {
+            class.parts.push(l.call_setter(id, &name, value));
+        } else {
             class.members.push(Member { name, value, annotation: None });
         }
     }

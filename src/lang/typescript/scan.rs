@@ -2,6 +2,7 @@
 
 use memchr::{memchr, memchr2, memmem};
 
+use crate::lang::COMPUTED;
 use crate::text::Span;
 
 /// Every string after `from`, `import` or `require`, also in comments.
@@ -13,6 +14,12 @@ pub fn specifiers(source: &[u8]) -> Vec<String> {
         {
             let rest = source[at + keyword.len()..].trim_ascii_start();
             let rest = rest.strip_prefix(b"(").unwrap_or(rest).trim_ascii_start();
+            let is_call = keyword.ends_with('(') || source[at + keyword.len()..].starts_with(b"(");
+            let is_literal = matches!(rest.first(), Some(b'"' | b'\''))
+                && !rest[..memchr(b')', rest).unwrap_or(0)].contains(&b'+');
+            if is_call && keyword != "from" && !is_literal {
+                found.push(COMPUTED.to_owned());
+            }
             if let [quote @ (b'"' | b'\'' | b'`'), rest @ ..] = rest
                 && let Some(end) = memchr2(*quote, b'\n', rest)
                 && !rest.starts_with(b"@pulumi/")

@@ -52,6 +52,10 @@ pub fn spell(module: &Module, action: &Action) -> Spelled {
         Action::Hoist { entries, holder, dissolve } => {
             PUNCTUATION.hoist(module, entries, *holder, *dissolve)
         }
+        Action::Extract { access, key, op } => extract(module, *access, key, op).ok_or(
+            "It is read by a pattern that cannot be split. Read it in a statement of its own."
+                .into(),
+        ),
         Action::Override { record, changes } => overridden(module, *record, changes),
         Action::InsertArgument { before } => {
             Ok(vec![Edit::insert(module.span(*before).start, "{}, ")])
@@ -81,12 +85,88 @@ fn is_under_as_const(module: &Module, value: ExprId) -> bool {
     })
 }
 
+/// A callback on an `any` has no type for its parameter, which a strict compiler refuses.
+fn is_declared_any(module: &Module, id: ExprId, depth: usize) -> bool {
+    let is_any = |annotation: ExprId| {
+        module.text(annotation).starts_with(b"any") || module.text(annotation).ends_with(b" any>")
+    };
+    depth < 8
+        && match module.expr(id) {
+            Expr::Annotated { annotation, .. }
+            | Expr::Bind { annotation: Some(annotation), .. } => is_any(*annotation),
+            Expr::Access { base: inner, .. }
+            | Expr::Group(inner)
+            | Expr::Element(inner)
+            | Expr::Bind { value: inner, .. } => is_declared_any(module, *inner, depth + 1),
+            Expr::Name { binds, .. } => {
+                binds.iter().any(|&bind| is_declared_any(module, bind, depth + 1))
+            }
+            _ => false,
+        }
+}
+
+/// `const { a, b } = x` becomes `const { a } = x` and `const b = adapt(x.b)`.
+fn extract(module: &Module, access: ExprId, key: &str, op: &Op) -> Option<Vec<Edit>> {
+    let source = &module.file.bytes;
+    let Expr::Bind { name, declares: Some(_), .. } = module.parent_expr(access)? else {
+        return None;
+    };
+    let pattern = module.parent(module.parent(access)?)?;
+    let (Expr::Sequence(steps), Some(Expr::Sequence(declarators))) =
+        (module.expr(pattern), module.parent_expr(pattern))
+    else {
+        return None;
+    };
+    let (value, statement) = (module.unbound(steps[0]), module.span(module.parent(pattern)?));
+    let line = line_start(source, statement.start);
+    let (lead, end) = (str::from_utf8(&source[line..statement.start]).ok()?, semicolon(module));
+    let has_rest =
+        steps.iter().any(|&step| matches!(module.expr(module.unbound(step)), Expr::Rest { .. }));
+    if declarators.len() > 1 || has_rest || !matches!(lead.trim(), "" | "export") {
+        return None;
+    }
+    let (break_line, mut edits) = (line_ending(source, line), Vec::new());
+    let is_alone = steps.len() == 3;
+    let holder = match module.is_repeatable(value) || is_alone {
+        true => Code::of(module, value),
+        false => {
+            let own =
+                ["resource", "source", "whole"].into_iter().find(|own| !module.mentions(own))?;
+            let head = format!("{}const {own} = ", indentation(source, line));
+            edits.push(Edit::insert(line, template![head, module.span(value), end, break_line]));
+            let spare = Span::new(module.span(value).start - 1, module.span(value).end);
+            edits.push(Edit::new(
+                spare,
+                Layer::Entry,
+                template![Span::new(spare.start, spare.start + 1), own],
+            ));
+            Code::name(own)
+        }
+    };
+    let mut writer = Writer::new(module, access);
+    let adapted =
+        compose(&Script, &mut writer, op, Code::tight(template![holder.enclosed(), ".", key]))
+            .ok()?;
+    let declaration = template![format!("const {name} = "), adapted.template, end];
+    if is_alone {
+        return Some(writer.finish(Edit::new(statement, Layer::Entry, declaration)));
+    }
+    edits.push(restructure::removal(module, module.span(access)));
+    edits.extend(
+        writer.finish(Edit::insert(statement.end, template![break_line, lead, declaration])),
+    );
+    Some(edits)
+}
+
 struct Script;
 
 impl Phrases for Script {
     fn lambda(&self, writer: &Writer, body: Code) -> Template {
         let source = &writer.module.file.bytes;
         let apply = memmem::find(source, b".apply(").map(|at| source.get(at + 7));
+        if writer.module.checks_absence && is_declared_any(writer.module, writer.site, 0) {
+            return template!["(", PARAMETER, ": any) => ", body.template];
+        }
         match apply.flatten().is_some_and(u8::is_ascii_alphabetic) {
             true => template![PARAMETER, " => ", body.template],
             false => template!["(", PARAMETER, ") => ", body.template],
@@ -155,11 +235,28 @@ impl Phrases for Script {
         Ok(Code::tight(template![function, "(", value.template, ")"]))
     }
 
-    fn plain(&self, list: Code, element: Scalar, optional: bool) -> Code {
+    fn plain(
+        &self,
+        writer: &mut Writer,
+        list: Code,
+        element: Scalar,
+        deferred: bool,
+        optional: bool,
+    ) -> Code {
+        if !writer.module.checks_absence {
+            return list;
+        }
         let element = match element {
             Scalar::String => "string",
             Scalar::Integer | Scalar::Number => "number",
             Scalar::Boolean => "boolean",
+        };
+        let element = match (deferred, imported_as(writer.module, RUNTIME, None)) {
+            (false, _) => element.to_owned(),
+            (true, Some(runtime)) => format!("{runtime}.Input<{element}>"),
+            (true, None) => {
+                format!("{}.Input<{element}>", import_namespace(writer, RUNTIME, "pulumi"))
+            }
         };
         let absent = if optional { " | undefined" } else { "" };
         Code::loose(template![list.template, format!(" as {element}[]{absent}")])
