@@ -9,7 +9,7 @@ use crate::plan::{Shift, SymbolKind};
 
 impl Flow<'_> {
     /// The type that an annotation means.
-    pub(super) fn written_type(&mut self, at: At) -> TypeId {
+    pub fn written_type(&mut self, at: At) -> TypeId {
         if let Some(&known) = self.types.written.get(&at) {
             return known;
         }

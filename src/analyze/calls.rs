@@ -91,7 +91,13 @@ impl<'a> Flow<'a> {
             .uncalled
             .iter()
             .filter_map(|&function| self.existing_helper(function, "result"));
-        results.flat_map(|result| self.values_in(result)).copied()
+        results
+            .flat_map(|result| self.values_in(result))
+            .flat_map(|value| match value.kind {
+                Kind::Object(object) => self.elements(object),
+                _ => std::slice::from_ref(value),
+            })
+            .copied()
     }
 
     pub(super) fn call(&self, id: CallId) -> Call {
@@ -123,11 +129,7 @@ impl<'a> Flow<'a> {
                 arguments.positional.push(Argument { var: self.var(argument), at: Some(argument) });
                 continue;
             };
-            for index in &INDEXES[..SPREAD_ARGUMENTS] {
-                let var = self.fresh();
-                self.load(self.var(at.with(*list)), Key::Named(index), var, argument);
-                arguments.positional.push(Argument { var, at: None });
-            }
+            self.spread_arguments(self.var(at.with(*list)), argument, &mut arguments);
         }
         let call = self.call_id(Call { at, arguments: arguments.into(), result: self.var(at) });
         let callee = at.with(*callee);
@@ -139,6 +141,14 @@ impl<'a> Flow<'a> {
             (self.method_called(callee), self.program.expr(callee))
         {
             self.watch(self.var(at.with(*base)), Watch::Method { call, method, direct: false });
+        }
+    }
+
+    pub(super) fn spread_arguments(&mut self, list: Var, at: At, arguments: &mut Arguments) {
+        for index in &INDEXES[..SPREAD_ARGUMENTS] {
+            let var = self.helper(at, index);
+            self.load(list, Key::Named(index), var, at);
+            arguments.positional.push(Argument { var, at: None });
         }
     }
 

@@ -7,7 +7,7 @@ use super::solver::{Via, Watch};
 use super::{Arguments, At, Flow, Kind, ObjectId, Timing, Value, Var};
 use crate::api::Scalar;
 use crate::ir::Expr;
-use crate::lang::{Given, Method};
+use crate::lang::{Given, Intrinsic, Method};
 
 impl<'a> Flow<'a> {
     pub(super) fn call_method(
@@ -20,10 +20,12 @@ impl<'a> Flow<'a> {
         let call = self.call(id);
         if !direct && self.has_own_methods(receiver, method, &call) {
             self.load_method(receiver, &call);
-            if !matches!(
-                (receiver.kind, method),
-                (Kind::Instance(_), Method::Gives(_) | Method::Clone | Method::Update)
-            ) {
+            if !self.extends_container(receiver)
+                && !matches!(
+                    (receiver.kind, method),
+                    (Kind::Instance(_), Method::Gives(_) | Method::Clone | Method::Update)
+                )
+            {
                 return;
             }
         }
@@ -69,7 +71,12 @@ impl<'a> Flow<'a> {
             Method::Pop => self.record_method(receiver, own, Method::Get, &call),
             Method::TextTest => self.call_giving(Given::BOOLEAN, &call),
             Method::Gives(what) => self.call_giving(what, &call),
-            Method::Split | Method::Keys => self.give_list_of(Kind::Scalar(Scalar::String), &call),
+            Method::Keys => {
+                let list = self.allocate(call.at, ObjectKind::List);
+                self.load_keys(receiver, self.heap[list].unkeyed);
+                self.add(call.result, Kind::Object(list));
+            }
+            Method::Split => self.give_list_of(Kind::Scalar(Scalar::String), &call),
             Method::Bind => self.partial(own, &call),
             Method::Call => {
                 let positional = call.arguments.positional.iter().skip(1).copied().collect();
@@ -124,8 +131,30 @@ impl<'a> Flow<'a> {
         }
     }
 
+    /// Whether it is an instance of a class such as `class Registry(dict)`.
+    fn extends_container(&self, receiver: Value) -> bool {
+        let Kind::Instance(at) = receiver.kind else { return false };
+        let Expr::Class(class) = self.program.expr(at) else { return false };
+        class.bases.iter().any(|&base| {
+            matches!(self.intrinsic_of(at.with(base)), Some(Intrinsic::Type(_, Some(_))))
+        })
+    }
+
     fn apply(&mut self, receiver: Value, call: &Call) {
         let Some(callback) = call.arguments.positional.first() else { return };
+        // JavaScript's functions have an `apply` of their own.
+        if matches!(receiver.kind, Kind::Function(_) | Kind::Partial(_))
+            && !receiver.timing.is_deferred()
+        {
+            let mut arguments = Arguments::default();
+            call.arguments
+                .positional
+                .get(1)
+                .into_iter()
+                .for_each(|list| self.spread_arguments(list.var, call.at, &mut arguments));
+            let id = self.call_id(Call { arguments: arguments.into(), ..call.clone() });
+            return self.call_value(receiver, id);
+        }
         let is_promise = receiver.timing == Timing::Promise;
         // Only what is inside an Output can be absent there.
         if !receiver.timing.is_deferred() && receiver.is_absent() {
@@ -144,7 +173,17 @@ impl<'a> Flow<'a> {
         let (at, given) = (call.at, &call.arguments.positional);
         let (element, index) = (self.helper(at, "element"), self.helper(at, "index"));
         self.load(receiver, key, element, at);
-        self.add(index, Kind::Scalar(Scalar::Integer));
+        match given
+            .get(1)
+            .filter(|_| method == Method::Map && !self.program.language.traits().has_undefined)
+        {
+            // Python's `map` takes several lists side by side.
+            Some(second) => self.load(second.var, Key::Element, index, at),
+            None => self.add(
+                index,
+                Kind::Scalar(if key == Key::Any { Scalar::String } else { Scalar::Integer }),
+            ),
+        }
         let callback = given.first().map(|argument| argument.var);
         let returned = self.helper(at, "returned");
         match (method, callback) {
@@ -156,7 +195,9 @@ impl<'a> Flow<'a> {
             (Method::Copy, Some(callback)) => {
                 self.call_back(callback, at, &[element, element], returned)
             }
-            (_, Some(callback)) => self.call_back(callback, at, &[element, index], returned),
+            (_, Some(callback)) => {
+                self.call_back(callback, at, &[element, index, receiver], returned)
+            }
         }
         if method == Method::Visit {
             return self.add(call.result, Kind::Scalar(Scalar::Boolean));
@@ -257,8 +298,13 @@ impl<'a> Flow<'a> {
                     .and_then(|value| value.at)
                     .into_iter()
                     .for_each(|value| self.store_by(own, key, value));
-                // `setdefault` gives what is stored, which matters only if that is used.
-                if !matches!(self.program.module(at).parent_expr(at.id), Some(Expr::Block(_))) {
+                // A map's `set` gives the map. `setdefault` gives what is stored, if that is used.
+                if self.program.language.traits().has_undefined {
+                    self.add(call.result, receiver);
+                } else if !matches!(
+                    self.program.module(at).parent_expr(at.id),
+                    Some(Expr::Block(_))
+                ) {
                     self.load_by(own, key, Load::new(call.result, at, false));
                 }
             }
@@ -274,7 +320,9 @@ impl<'a> Flow<'a> {
                 None => self.call_unknown(call, Exposure::Observed, Kind::Unknown),
             },
             (Method::Pairs, _) => {
-                let pair = self.pair(at, Some(Scalar::String));
+                let pair = self.pair(at, None);
+                let keys = self.field(pair, "0");
+                self.load_keys(receiver, keys);
                 let values = self.field(pair, "1");
                 self.load(own, Key::Any, values, at);
                 self.give_list_of(Kind::Object(pair), call);

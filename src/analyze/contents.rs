@@ -49,11 +49,15 @@ impl Bounds {
     const ANY: Self = Self { least: 0, most: None };
 }
 
+/// What stands in for an expression to which we could follow no value.
+const UNKNOWN: &[Value] = &[Value { kind: Kind::Unknown, timing: Timing::Now, ty: None }];
+
 impl<'a> Flow<'a> {
     /// `written` is the expression that has these values, if there is just one.
     pub fn contents(&self, values: &[Value], written: Option<At>) -> Contents<'a> {
         let mut contents = Contents::default();
         let mut seen = FxHashSet::default();
+        let values = if values.is_empty() && written.is_some() { UNKNOWN } else { values };
         let mut pending: Vec<_> =
             values.iter().map(|&value| (value, Vec::new(), self.detour(written))).collect();
         while let Some((value, mut hidden, through)) = pending.pop() {
@@ -124,9 +128,9 @@ impl<'a> Flow<'a> {
                 let hidden: Vec<_> =
                     hidden.iter().copied().chain(later.filter_map(|entry| entry.name)).collect();
                 let through = through.or(self.detour(Some(source)));
-                pending.extend(
-                    self.values(source).iter().map(|&value| (value, hidden.clone(), through)),
-                );
+                let values =
+                    if self.values(source).is_empty() { UNKNOWN } else { self.values(source) };
+                pending.extend(values.iter().map(|&value| (value, hidden.clone(), through)));
             }
             pending.extend(
                 self.values_in(object.merged).iter().map(|&value| (value, hidden.clone(), through)),
@@ -140,7 +144,14 @@ impl<'a> Flow<'a> {
         let store = module
             .parent(entry.value.id)
             .filter(|&id| matches!(module.expr(id), Expr::Store { .. }));
-        store.is_none_or(|store| module.is_plain_store(store) || module.is_absent(entry.value.id))
+        let is_getter = matches!(module.expr(entry.value.id), Expr::Call { callee, .. } if module.span(*callee) == module.span(entry.value.id));
+        // A key that is passed in may be another one for callers that we do not see.
+        let is_passed = matches!(module.expr(entry.key.id), Expr::Name { binds, .. } if binds.iter().any(|&bind| matches!(module.expr(module.unbound(bind)), Expr::Slot)));
+        !is_getter
+            && !is_passed
+            && store.is_none_or(|store| {
+                module.is_plain_store(store) || module.is_absent(entry.value.id)
+            })
     }
 
     /// What an object holds under keys that we do not know.

@@ -191,7 +191,7 @@ impl<'a> Flow<'a> {
             }
             (Some(scalar), _) => self.add(own, Kind::Scalar(scalar)),
             // Python's `+=` extends the list that is there.
-            (_, Some(ObjectKind::List)) if self.is_in_place(at) => {
+            (_, Some(ObjectKind::List)) if *operator == Operator::Add && self.is_in_place(at) => {
                 let (list, more) = (at.with(operands[0]), at.with(operands[1]));
                 if let (Kind::Object(object), true) =
                     (operand.kind, self.values(list).contains(&operand))

@@ -4,7 +4,7 @@ use super::objects::ObjectKind;
 use super::solver::{Via, Watch};
 use super::{At, Flow, Kind, ObjectId, Timing, Type, TypeId, Value, Var};
 use crate::api::{Scalar, Side};
-use crate::ir::{AccessForm, Expr, ExprId, Member};
+use crate::ir::{AccessForm, Expr, ExprId, Fact, Member};
 use crate::plan::{Property, RecordId, Shift};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -76,6 +76,12 @@ impl<'a> Flow<'a> {
             }
         }
         match (base.kind, load.key) {
+            // A member of a Python enum stands for its value.
+            (Kind::Scalar(_) | Kind::Literal(_) | Kind::Object(_), Key::Named("value"))
+                if self.is_enum_value(base, load) =>
+            {
+                self.add(load.to, base.kind)
+            }
             (Kind::Object(object), _) => self.load_stored(object, load),
             (Kind::Instance(owner) | Kind::Class(owner) | Kind::Function(owner), _) => {
                 self.load_from_class(base, owner, load)
@@ -93,10 +99,6 @@ impl<'a> Flow<'a> {
                 }
             }
             (Kind::Unknown | Kind::Named(_), _) => self.add(load.to, Kind::Unknown),
-            // A member of an enum stands for its value.
-            (Kind::Scalar(_) | Kind::Literal(_), Key::Named("value")) => {
-                self.add(load.to, base.kind)
-            }
             (Kind::Scalar(_) | Kind::Literal(_), Key::Named("length")) => {
                 self.add(load.to, Kind::Scalar(Scalar::Integer))
             }
@@ -167,6 +169,16 @@ impl<'a> Flow<'a> {
         fields.nth(index.parse().ok()?).map(|member| Key::Named(&member.name))
     }
 
+    fn is_enum_value(&self, base: Value, load: Load) -> bool {
+        let is_attribute = matches!(
+            self.program.expr(load.at),
+            Expr::Access { form: AccessForm::Dot, lenient: false, .. }
+        );
+        let is_literal =
+            |object| !matches!(self.program.expr(self.origin(object)), Expr::Call { .. });
+        is_attribute && !matches!(base.kind, Kind::Object(object) if !is_literal(object))
+    }
+
     fn is_called(&self, at: At) -> bool {
         self.program.module(at).call_of(at.id).is_some()
     }
@@ -184,10 +196,12 @@ impl<'a> Flow<'a> {
             }
             Key::Named(name) if is_list && !is_index(name) => return,
             Key::Element if kind == ObjectKind::Record && !traits.has_builders => {
-                return self.add(load.to, Kind::Scalar(Scalar::String));
+                return self.load_keys(Kind::Object(id).into(), load.to);
             }
             Key::Element if matches!(kind, ObjectKind::Map | ObjectKind::Record) => {
-                let pair = self.pair(load.at, Some(Scalar::String));
+                let pair = self.pair(load.at, None);
+                let keys = self.field(pair, "0");
+                self.load_keys(Kind::Object(id).into(), keys);
                 let values = self.field(pair, "1");
                 self.flow(all, values);
                 return self.add(load.to, Kind::Object(pair));
@@ -221,6 +235,14 @@ impl<'a> Flow<'a> {
         self.watch(merged, Watch::Load(Load { lenient: false, ..load }));
         if lenient {
             self.add(load.to, self.absent());
+        }
+    }
+
+    /// Keys are strings, unless the program computes others.
+    pub(super) fn load_keys(&mut self, record: Value, to: Var) {
+        self.add(to, Kind::Scalar(Scalar::String));
+        if let Kind::Object(object) = record.kind {
+            self.watch(self.heap[object].keys, Watch::Flow(to, Via::Narrowed(Fact::NotText)));
         }
     }
 

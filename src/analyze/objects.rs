@@ -6,9 +6,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::members::Key;
 use super::solver::Watch;
-use super::{At, Flow, Kind, Timing, Value, Var};
+use super::{At, Flow, Kind, Timing, Type, Value, Var};
+use crate::api::Side;
 use crate::ir::{AccessForm, Class, Expr, ExprId, Module};
 use crate::lang::Method;
+use crate::plan::{Shift, SymbolKind};
 
 /// The keys of a list's first items. Later ones are not told apart.
 pub(super) const INDEXES: [&str; 12] =
@@ -35,6 +37,8 @@ pub(super) struct Object<'a> {
     pub kind: ObjectKind,
     /// What is stored under keys that we do not know.
     pub unkeyed: Var,
+    /// The values of its computed keys.
+    pub keys: Var,
     /// Everything stored in it.
     pub all: Var,
     pub entries: Vec<Entry<'a>>,
@@ -135,6 +139,7 @@ impl<'a> Flow<'a> {
                 at,
                 kind,
                 unkeyed: self.fresh(),
+                keys: self.fresh(),
                 all: self.fresh(),
                 entries: Vec::new(),
                 spreads: Vec::new(),
@@ -199,7 +204,7 @@ impl<'a> Flow<'a> {
     pub(super) fn put(&mut self, object: ObjectId, key: Key<'a>, value: Var) {
         let slot = match key {
             Key::Named(name) => self.field(object, name),
-            Key::Element | Key::Any => self.heap[object].unkeyed,
+            _ => self.heap[object].unkeyed,
         };
         self.flow(value, slot);
     }
@@ -262,6 +267,9 @@ impl<'a> Flow<'a> {
         let (key, value) = (entry.with(*key), entry.with(*value));
         let name = self.program.word(key);
         self.heap[record].entries.push(Entry { name, key, value, position });
+        if name.is_none() {
+            self.flow(self.var(key), self.heap[record].keys);
+        }
         match name {
             Some(name) => self.put(record, Key::Named(name), self.var(value)),
             None => {
@@ -362,7 +370,13 @@ impl<'a> Flow<'a> {
                 }
                 Some(Kind::Instance(base).into())
             }
-            Kind::Named(path) => self.sdk_instance(path),
+            Kind::Named(path) => match self.symbol(path).map(|symbol| &symbol.kind) {
+                Some(&SymbolKind::Type(record)) => Some(
+                    Value::from(Kind::Declared)
+                        .typed(self.intern(Type::Sdk(Shift::Record(record), Side::Input))),
+                ),
+                _ => self.sdk_instance(path),
+            },
             _ => None,
         };
         inherited.into_iter().for_each(|value| self.add(self.heap[object].merged, value));
@@ -379,7 +393,9 @@ impl<'a> Flow<'a> {
         let entry = Entry { name: self.program.word(key), key, value, position: None };
         let object = match base.kind {
             Kind::Object(object) => object,
-            Kind::Instance(owner) | Kind::Class(owner) | Kind::Function(owner) => self.allocate(owner, ObjectKind::Instance),
+            Kind::Instance(owner) | Kind::Class(owner) | Kind::Function(owner) => {
+                self.allocate(owner, ObjectKind::Instance)
+            }
             Kind::Module(module) => return self.store_export(module, name, value),
             Kind::Read(read) if let Some(written) = self.existing_helper(read, "written") => {
                 return self.watch(written, Watch::Store { name, key, value });
@@ -397,6 +413,7 @@ impl<'a> Flow<'a> {
             self.heap[object].entries.push(entry);
         }
         self.heap[object].changes.push(key);
+        self.flow(self.var(key), self.heap[object].keys);
         // Assigning to the only item leaves a list as long as it was.
         match self.program.module(value).is_absent(value.id) {
             true => self.heap[object].shrinks = true,

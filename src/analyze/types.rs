@@ -166,7 +166,7 @@ impl Flow<'_> {
         self.is_list_type(self.declared_type(at)?)
     }
 
-    fn is_list_type(&self, ty: &Type) -> Option<bool> {
+    pub fn is_list_type(&self, ty: &Type) -> Option<bool> {
         match ty {
             Type::List(_) => Some(true),
             Type::Scalar(_) => Some(false),

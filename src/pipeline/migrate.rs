@@ -1,6 +1,7 @@
 //! One migration over one tree: choose files, lower them, and analyse each program.
 
 use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -118,7 +119,7 @@ impl Files<'_> {
             });
             let new = programs.par_iter().filter(|files| !done.contains_key(*files));
             let new: Vec<_> =
-                new.map(|files| (files.clone(), self.analyse(files, &users))).collect();
+                new.map(|files| (files.clone(), self.analyse_or_skip(files, &users))).collect();
             done.extend(new);
             // Whoever else imports a shared list or record has a say in it.
             let relied_on = programs.iter().flat_map(|files| &done[files].1);
@@ -132,6 +133,28 @@ impl Files<'_> {
             }
             roots.extend(more);
         }
+    }
+
+    /// A fault of ours on one program must not cost the others their result.
+    fn analyse_or_skip(&self, files: &[usize], users: &[bool]) -> (Findings, Vec<usize>) {
+        catch_unwind(AssertUnwindSafe(|| self.analyse(files, users))).unwrap_or_else(|_| {
+            (
+                self.skipped(
+                    files,
+                    "sdkshift failed on the program that it is part of, which is a bug.",
+                ),
+                Vec::new(),
+            )
+        })
+    }
+
+    fn skipped(&self, files: &[usize], reason: &str) -> Findings {
+        let seeds =
+            files.iter().map(|&index| &self.graph.files[index]).filter(|file| file.seed.is_some());
+        let skipped = seeds
+            .map(|file| Skipped { path: file.path.to_owned(), reason: reason.into() })
+            .collect();
+        Findings { report: Report { skipped, ..Report::default() }, ..Findings::default() }
     }
 
     /// The findings in one program, and the files that they rely on.
@@ -152,15 +175,10 @@ impl Files<'_> {
         }
         let program = self.program(units);
         let mut findings = rewrite::find(&program).unwrap_or_else(|| {
-            let reason = "Its values mix with too many others to be followed in reasonable time.";
-            let seeds = indexes
-                .iter()
-                .map(|&index| &self.graph.files[index])
-                .filter(|file| file.seed.is_some());
-            skipped.extend(
-                seeds.map(|file| Skipped { path: file.path.to_owned(), reason: reason.into() }),
-            );
-            Findings::default()
+            self.skipped(
+                &indexes,
+                "Its values mix with too many others to be followed in reasonable time.",
+            )
         });
         self.finish(&program, &mut findings);
         findings

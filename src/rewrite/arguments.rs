@@ -267,13 +267,7 @@ impl<'a> Sites<'a> {
             match keyword.filter(|_| has_moved).map(|name| expectation.key(name)) {
                 Some(name) if value.unit == call.at.unit && !call.arguments.is_partial => {
                     let steps = vec![(value, Action::NameArgument { argument: value.id, name })];
-                    self.fix(
-                        value,
-                        &moved,
-                        steps,
-                        "Pass the argument by keyword.",
-                        Evidence::Old,
-                    );
+                    self.fix(value, &moved, steps, "Pass the argument by keyword.", Evidence::Old);
                 }
                 _ if has_moved => self.refuse(
                     value,

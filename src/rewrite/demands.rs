@@ -380,6 +380,17 @@ impl<'a> Sites<'a> {
             self.add_sink(record, Some(id), written, contents, expectation);
         }
         for list in objects {
+            if let (Kind::Object(object), Some(member)) =
+                (list.kind, self.flow.type_of_member(ty, Some("")))
+            {
+                self.expect_type(
+                    &self.flow.unkeyed_values(object).to_vec(),
+                    None,
+                    member,
+                    expectation,
+                    seen,
+                );
+            }
             if let (Kind::Object(object), Some(ObjectKind::List)) =
                 (list.kind, self.flow.container_of(list))
                 && let Some(element) = self.flow.type_of_member(ty, None)

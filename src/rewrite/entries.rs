@@ -41,7 +41,7 @@ impl<'a> Sites<'a> {
         for (value, (target, edit)) in edits {
             let demands = self.live_demands(value);
             let found = demands[0].found;
-            if !demands.iter().all(|demand| copied.contains(&slot(demand))) {
+            if !demands.iter().any(|demand| copied.contains(&slot(demand))) {
                 match (&target.property().fate, edit) {
                     (PropertyFate::Kept | PropertyFate::Renamed(_), edit) | (_, edit @ Err(_)) => {
                         self.settle(self.site_of(found), &target, edit)
@@ -366,6 +366,17 @@ impl<'a> Sites<'a> {
             holder.timing.is_deferred() || self.flow.container_of(*holder) == Some(ObjectKind::List)
         }) {
             return Err(Refusal::old(SHARED));
+        }
+        for ty in holders.iter().filter_map(|holder| holder.ty) {
+            if self
+                .flow
+                .type_of_member(ty, Some(&from))
+                .is_some_and(|member| self.flow.property_of(member).is_some())
+            {
+                return Err(Refusal::old(
+                    "The object has the SDK's type, but is filled in a way that cannot be edited. Change it by hand.",
+                ));
+            }
         }
         let base_optional = holders.iter().any(|holder| holder.is_absent());
         let optional =

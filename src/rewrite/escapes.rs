@@ -10,8 +10,8 @@ use super::describe::{self, is_changed};
 use super::outcome::{Change, Refusal};
 use crate::analyze::{At, Exposure, Kind, Leak, ObjectId, Type, TypeId, Unseen, Value};
 use crate::api::Name;
-use crate::ir::{AccessForm, Expr};
-use crate::plan::{Fate, PropertyFate, RecordId, SymbolKind};
+use crate::ir::{AccessForm, Expr, Operator};
+use crate::plan::{Fate, PropertyFate, RecordId, Shift, SymbolKind};
 
 /// How many nested types are searched for changes. Some SDKs nest thousands.
 const MAX_RECORDS: usize = 300;
@@ -233,6 +233,52 @@ impl<'a> Sites<'a> {
                 && !self.flow.reads.iter().any(|read| read.at == at)
             {
                 self.refuse(at, change, Refusal::assumed("sdkshift cannot tell what this is read from. Check whether it is that resource."));
+            }
+        }
+    }
+
+    /// A type that extends the SDK's and declares a changed property again no longer compiles.
+    pub(super) fn report_redeclarations(&mut self) {
+        let program = self.program;
+        for at in program.expressions().filter(|&at| program.module(at).checks_absence) {
+            let Expr::Operation { operator: Operator::Intersection, operands } = program.expr(at)
+            else {
+                continue;
+            };
+            let Some((Expr::Record(members), bases)) =
+                operands.split_last().map(|(&own, bases)| (program.expr(at.with(own)), bases))
+            else {
+                continue;
+            };
+            for (&base, &member) in
+                bases.iter().flat_map(|base| members.iter().map(move |member| (base, member)))
+            {
+                let Expr::Entry { key, value, .. } = program.expr(at.with(member)) else {
+                    continue;
+                };
+                let (base, own) = (
+                    self.flow.written_type(at.with(base)),
+                    self.flow.written_type(at.with(*value)),
+                );
+                let inherited = self.flow.type_of_member(base, program.word(at.with(*key)));
+                let Some((record, index)) = inherited
+                    .and_then(|ty| self.flow.property_of(ty))
+                    .filter(|_| self.flow.property_of(own).is_none())
+                else {
+                    continue;
+                };
+                let record = self.flow.record(record);
+                let property = &record.properties[index];
+                let is_new = self.flow.is_list_type(self.flow.ty(own))
+                    == Some(matches!(property.shift, Shift::Wrap(_)));
+                if is_changed(property) && !(is_new && property.fate == PropertyFate::Kept) {
+                    let reason = "This type declares it again, beside the SDK's type. Give it the new type, or `Omit` it there.";
+                    self.refuse(
+                        at.with(member),
+                        &describe::property(&record.owner, property),
+                        Refusal::assumed(reason),
+                    );
+                }
             }
         }
     }

@@ -75,6 +75,7 @@ pub fn find(program: &Program) -> Option<Findings> {
     sites.migrate_type_keys();
     sites.report_escapes();
     sites.report_lost_reads();
+    sites.report_redeclarations();
     sites.report_syntax_errors();
     sites.add_notes();
     Some(sites.finish())

@@ -242,7 +242,9 @@ impl Sites<'_> {
                 "The list is changed after this. Pass a single value, once it is known.",
             ));
         }
-        self.findings.may_erase_evidence |= op != Op::Wrap || evidence == Evidence::Assumed;
+        self.findings.may_erase_evidence |= op != Op::Wrap
+            || evidence == Evidence::Assumed
+            || !self.program.module(at).is_tight(at.id);
         self.findings.met_unknown |= op != Op::Wrap;
         Ok(Reshaping::of(at, Action::Adapt { value: at.id, op, layer: Layer::Reshape }, evidence))
     }

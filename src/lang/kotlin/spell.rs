@@ -82,6 +82,7 @@ pub fn spell(module: &Module, action: &Action) -> Spelled {
                 if path.last() == Some(local) { String::new() } else { format!(" as {local}") };
             replace(access, path.join(".") + &alias)
         }
+        Action::Extract { .. } => unreachable!("Kotlin takes no members by name in a pattern"),
         Action::Override { .. } => Err(SHARED.into()),
         Action::NameArgument { .. } | Action::InsertArgument { .. } => {
             unreachable!("Kotlin's positional arguments are only reported")

@@ -20,7 +20,7 @@ pub fn intrinsic(path: &str) -> Option<Intrinsic> {
         }
         "pulumi.jsonParse" => Gives(Given::DATA.output()),
         "pulumi.getStack" | "pulumi.getProject" | "pulumi.getOrganization" => Gives(Given::STRING),
-        "pulumi.mergeOptions" => Intrinsic::Merge,
+        "pulumi.mergeOptions" | "Object.create" => Intrinsic::Merge,
         "structuredClone" => Intrinsic::Method(Method::Clone, 0),
         "pulumi.Input" => Type(TypeOperator::Input, None),
         "pulumi.Output" | "pulumi.OutputInstance" => Type(TypeOperator::Output, None),
@@ -70,7 +70,7 @@ pub fn method(name: &str) -> Option<Method> {
         "find" | "findLast" | "at" => Method::Find,
         "pop" | "shift" => Method::Pop,
         "delete" | "clear" => Method::Shrink,
-        "push" | "unshift" | "add" | "splice" => Method::Append,
+        "push" | "unshift" | "add" => Method::Append,
         "concat" => Method::Concat,
         "get" => Method::Get,
         "set" => Method::Set,

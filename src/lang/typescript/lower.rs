@@ -22,6 +22,7 @@ impl Dialect for Syntax {
             "call_expression" => require(l, node)
                 .or_else(|| typed_setting(l, node))
                 .or_else(|| library_call(l, node)),
+            "new_expression" => typed_container(l, node),
             "binary_expression" => text_test(l, node),
             "assignment_expression" => commonjs_export(l, node),
             _ => None,
@@ -112,12 +113,7 @@ fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
             return Some(l.bind(name?, members, None, Binding::Local));
         }
         "internal_module" => return namespace(l, node, name?),
-        "generic_type" => {
-            let (base, arguments) = (l.expr(name?), node.child_by_field_name("type_arguments")?);
-            let arguments = Expr::List(l.each(arguments));
-            let key = l.push(arguments, node);
-            return Some(l.access(base, key, AccessForm::Index, node));
-        }
+        "generic_type" => return generic(l, name?, node),
         "property_signature" => {
             let (key, ty) = (l.expr(name?), l.field(node, "type")?);
             let value = if l.has_token(node, "?") { l.optional(ty) } else { ty };
@@ -267,6 +263,23 @@ fn typed_setting<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     Some(l.push(Expr::Annotated { value, annotation }, node))
 }
 
+/// `new Map<K, V>()` has the type `Map<K, V>`.
+fn typed_container<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
+    let class = node
+        .child_by_field_name("constructor")
+        .filter(|&class| matches!(l.bytes(class), b"Map" | b"Set"))?;
+    let annotation = generic(l, class, node)?;
+    let callee = l.expr(class);
+    let value = l.call(callee, node.child_by_field_name("arguments"), 0, node);
+    Some(l.push(Expr::Annotated { value, annotation }, node))
+}
+
+fn generic<'t>(l: &mut Lowerer<'t>, name: Node<'t>, node: Node<'t>) -> Option<ExprId> {
+    let arguments = Expr::List(l.each(node.child_by_field_name("type_arguments")?));
+    let (base, key) = (l.expr(name), l.push(arguments, node));
+    Some(l.access(base, key, AccessForm::Index, node))
+}
+
 /// `Array.isArray(x)` is a test, and `JSON.parse(JSON.stringify(x))` a copy.
 fn library_call<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     let (callee, arguments) = (node.child(0)?, node.child_by_field_name("arguments")?);
@@ -343,11 +356,11 @@ fn method<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
 
 fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     let body = node.child_by_field_name("body")?;
-    let mut class = Class::default();
+    let (mut class, mut interfaces) = (Class::default(), Vec::new());
     for heritage in l.parts(node).into_iter().filter(|part| part.kind() == "class_heritage") {
         for clause in l.parts(heritage) {
             let list =
-                if clause.kind() == "extends_clause" { &mut class.bases } else { &mut class.parts };
+                if clause.kind() == "extends_clause" { &mut class.bases } else { &mut interfaces };
             list.extend(l.each(clause));
         }
     }
@@ -386,6 +399,21 @@ fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
         }
     }
     l.classes.pop();
+    if !interfaces.is_empty() {
+        // Its members must fit the interfaces, as those of an interface that extends them.
+        let entries = class.members.iter().map(|member| {
+            let span = l.module.span(member.value);
+            let (key, value) =
+                (l.module.push_string(&member.name, span), l.module.push(Expr::Slot, span));
+            l.module.push(Expr::Entry { key, value, form: EntryForm::Pair }, span)
+        });
+        let own = Expr::Record(entries.collect());
+        interfaces.push(l.push(own, body));
+        class.parts.push(l.push(
+            Expr::Operation { operator: Operator::Intersection, operands: interfaces },
+            node,
+        ));
+    }
     l.module.replace(id, Expr::Class(Box::new(class)));
     Some(id)
 }
