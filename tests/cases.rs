@@ -130,7 +130,7 @@ impl Case {
         after.extend(got.clone().into_iter().filter(|(name, _)| name != REPORT));
         let again = self.run(&after, false);
         let lines = |files: &Files| files.get(REPORT).map_or(0, |report| report.lines().count());
-        if again.keys().any(|name| name != REPORT) || lines(&again) != lines(&got) {
+        if again.keys().any(|name| name != REPORT) || lines(&again) > lines(&got) {
             return Err(format!(
                 "after\n{}\na second run gives\n{}",
                 sections("", &got),

@@ -9,6 +9,7 @@ use super::members::{Key, Load};
 use super::names::PathId;
 use super::objects::{Exposure, INDEXES, Leak, ObjectKind};
 use super::solver::{Via, Watch};
+use super::types::annotation_of;
 use super::{At, Flow, Kind, Timing, Type, Value, Var};
 use crate::api::Side;
 use crate::ir::{AccessForm, Class, Expr, ExprId, Function, Member, Parameter, ParameterKind};
@@ -318,7 +319,11 @@ impl<'a> Flow<'a> {
                     .facts(result.id)
                     .into_iter()
                     .fold(call.result, |to, fact| self.inlet(to, Via::Narrowed(fact)));
-                self.flow(self.var(argument), to);
+                let annotation = match module.expr(result.id) {
+                    Expr::Name { binds, .. } => annotation_of(module.expr(binds[0])),
+                    _ => None,
+                };
+                self.flow_as_declared(self.var(argument), to, annotation.map(|id| result.with(id)));
             }
         }
     }

@@ -34,8 +34,10 @@ impl<'a> Flow<'a> {
             return self.apply(receiver, &call);
         }
         if receiver.is_absent() {
-            let is_optional = self.program.language.traits().has_undefined;
-            return is_optional.then(|| self.add(call.result, Kind::Undefined)).unwrap_or(());
+            if self.program.language.traits().has_undefined {
+                self.add(call.result, Kind::Undefined);
+            }
+            return;
         }
         let own = self.helper(call.at, "receiver");
         self.add(own, receiver);
@@ -253,11 +255,11 @@ impl<'a> Flow<'a> {
 
     fn grow(&mut self, receiver: Value, method: Method, call: &Call) {
         let Kind::Object(list) = receiver.kind else {
-            let exposure =
-                if receiver.kind == Kind::Unknown { Exposure::Escaped } else { Exposure::Observed };
-            return (receiver.kind != Kind::Declared)
-                .then(|| self.leak_arguments(call, exposure))
-                .unwrap_or(());
+            return match receiver.kind {
+                Kind::Declared => {}
+                Kind::Unknown => self.leak_arguments(call, Exposure::Escaped),
+                _ => self.leak_arguments(call, Exposure::Observed),
+            };
         };
         let items = &call.arguments.positional
             [usize::from(method == Method::Insert).min(call.arguments.positional.len())..];
@@ -311,9 +313,9 @@ impl<'a> Flow<'a> {
             (Method::Update, _) => match self.storage(receiver) {
                 Some(record) => {
                     for source in given {
- self.flow(source.var, self.heap[record].merged);
- self.put_pairs(source.var, record, at);
- }
+                        self.flow(source.var, self.heap[record].merged);
+                        self.put_pairs(source.var, record, at);
+                    }
                     self.merge_keywords(call, record);
                     self.add(call.result, receiver);
                 }

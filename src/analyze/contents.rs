@@ -128,8 +128,10 @@ impl<'a> Flow<'a> {
                 let hidden: Vec<_> =
                     hidden.iter().copied().chain(later.filter_map(|entry| entry.name)).collect();
                 let through = through.or(self.detour(Some(source)));
-                let values =
-                    if self.values(source).is_empty() { UNKNOWN } else { self.values(source) };
+                // A builder's block spreads each of its statements, most of which give nothing.
+                let is_lost =
+                    self.values(source).is_empty() && !self.program.language.traits().has_builders;
+                let values = if is_lost { UNKNOWN } else { self.values(source) };
                 pending.extend(values.iter().map(|&value| (value, hidden.clone(), through)));
             }
             pending.extend(
@@ -144,7 +146,7 @@ impl<'a> Flow<'a> {
         let store = module
             .parent(entry.value.id)
             .filter(|&id| matches!(module.expr(id), Expr::Store { .. }));
-        let is_getter = matches!(module.expr(entry.value.id), Expr::Call { callee, .. } if module.span(*callee) == module.span(entry.value.id));
+        let is_getter = matches!(module.expr(entry.value.id), Expr::Call { callee, .. } if matches!(module.expr(*callee), Expr::Function(_)) && module.span(*callee) == module.span(entry.value.id));
         // A key that is passed in may be another one for callers that we do not see.
         let is_passed = matches!(module.expr(entry.key.id), Expr::Name { binds, .. } if binds.iter().any(|&bind| matches!(module.expr(module.unbound(bind)), Expr::Slot)));
         !is_getter

@@ -213,7 +213,9 @@ impl<'a> Flow<'a> {
     }
 
     pub(super) fn put_pair(&mut self, pair: Value, record: ObjectId) {
-        if self.container_of(pair) == Some(ObjectKind::List) || self.heap[record].kind == ObjectKind::Map {
+        if self.container_of(pair) == Some(ObjectKind::List)
+            || self.heap[record].kind == ObjectKind::Map
+        {
             let (to, at) = (self.heap[record].unkeyed, self.heap[record].at);
             self.load_from(pair, Load { key: Key::Named("1"), ..Load::new(to, at, false) });
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::members::{Key, Load};
-use super::objects::{Exposure, ObjectKind};
+use super::objects::{Exposure, Leak, ObjectKind};
 use super::solver::Watch;
 use super::{At, Flow, Kind, Program, Type, Value, Var};
 use crate::ir::{Exported, Expr, ExprId};
@@ -227,6 +227,23 @@ impl<'a> Flow<'a> {
             }
         }
         named.into_iter().for_each(|value| self.flow(self.var(value), load.to));
+    }
+
+    pub(super) fn leak_module(&mut self, module: ModuleId, leak: Leak) {
+        for export in
+            self.program.units.get(module.0 as usize).iter().flat_map(|unit| &unit.module.exports)
+        {
+            let value = At { unit: module.0, id: export.value };
+            // What it merely imports is not what is being handed over.
+            if self
+                .program
+                .module(value)
+                .specifier(self.program.module(value).unbound(value.id))
+                .is_none()
+            {
+                self.watch(self.var(value), Watch::Leak(leak));
+            }
+        }
     }
 
     /// Assigning to a member of a module sets its variable, which it may not have yet.

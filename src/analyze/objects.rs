@@ -436,6 +436,7 @@ impl<'a> Flow<'a> {
             Kind::Instance(class) if leak.exposure != Exposure::Observed => {
                 self.allocate(class, ObjectKind::Instance)
             }
+            Kind::Module(module) => return self.leak_module(module, leak),
             Kind::Function(function) => return self.leak_function(function, leak),
             Kind::Sdk | Kind::Held(_) | Kind::Read(_) | Kind::Named(_) => {
                 let is_sdk = !matches!(value.kind, Kind::Named(path) if !is_escape || self.symbol(path).is_none());

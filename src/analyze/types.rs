@@ -69,6 +69,9 @@ pub(super) struct Types {
     records: FxHashMap<RecordId, Arc<Record>>,
     /// The binds, casts and functions that have an annotation.
     pub annotated: Vec<At>,
+    /// Flows through an annotation that cannot be evaluated yet.
+    waiting: Vec<(Var, Var, At)>,
+    are_known: bool,
     /// Each object that must have a type, and the place that asks for it.
     pub demands: Vec<(At, ObjectId, TypeId)>,
     /// Each variable whose values must have a type, likewise.
@@ -180,7 +183,23 @@ impl Flow<'_> {
         }
     }
 
+    pub(super) fn flow_as_declared(&mut self, from: Var, to: Var, annotation: Option<At>) {
+        match annotation {
+            Some(annotation) if self.types.are_known => {
+                let ty = self.written_type(annotation);
+                self.add_declared(ty, Timing::Now, to);
+                self.watch(from, Watch::Flow(to, Via::Declared(ty)));
+            }
+            Some(annotation) => self.types.waiting.push((from, to, annotation)),
+            None => self.flow(from, to),
+        }
+    }
+
     pub(super) fn connect_annotations(&mut self) {
+        self.types.are_known = true;
+        for (from, to, annotation) in std::mem::take(&mut self.types.waiting) {
+            self.flow_as_declared(from, to, Some(annotation));
+        }
         for at in std::mem::take(&mut self.types.annotated) {
             let expr = self.program.expr(at);
             let Some(annotation) = annotation_of(expr) else { continue };
@@ -443,7 +462,7 @@ impl Flow<'_> {
     }
 }
 
-fn annotation_of(expr: &Expr) -> Option<ExprId> {
+pub(super) fn annotation_of(expr: &Expr) -> Option<ExprId> {
     match expr {
         Expr::Bind { annotation, .. } => *annotation,
         Expr::Annotated { annotation, .. } => Some(*annotation),

@@ -124,6 +124,16 @@ impl Module {
             {
                 [left, right].into_iter().for_each(|&side| self.learn(side, outcome, value, facts));
             }
+            // `x is None or isinstance(x, list)`.
+            Expr::Choice { when: Fallback::Falsy, left, right } => {
+                let (mut unless_left, mut if_right) = (Vec::new(), Vec::new());
+                self.learn(*left, false, value, &mut unless_left);
+                self.learn(*right, true, value, &mut if_right);
+                facts.extend(
+                    (unless_left == [Fact::Present] && if_right.contains(&Fact::List))
+                        .then_some(Fact::NotText),
+                );
+            }
             _ => {
                 facts.extend((outcome && self.is_same_value(test, value)).then_some(Fact::Present))
             }

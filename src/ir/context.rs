@@ -152,7 +152,11 @@ impl Module {
     pub fn is_optional_access(&self, id: ExprId) -> bool {
         let Expr::Access { base, key, form, .. } = self.expr(id) else { return false };
         matches!(form, AccessForm::Dot | AccessForm::Index)
-            && self.file.bytes[self.span(*base).end..self.span(*key).start].contains(&b'?')
+            && self
+                .file
+                .bytes
+                .get(self.span(*base).end..self.span(*key).start)
+                .is_some_and(|gap| gap.contains(&b'?'))
     }
 
     /// Whether only its presence is looked at.

@@ -41,7 +41,7 @@ pub fn mark_what_looks_unmigrated(
         {
             Some(module) => units.push(Unit { module: module.into(), ..unit.clone() }),
             None => {
-let reason = "The edits to this file would not parse, which is a bug in sdkshift. Change it by hand.";
+                let reason = "The edits to this file would not parse, which is a bug in sdkshift. Change it by hand.";
                 settle::withdraw(report, reason, |fix| {
                     fix.edits.iter().any(|(file, _)| file.path == *path)
                 });

@@ -292,12 +292,7 @@ impl<'a> Sites<'a> {
             Renamed(name) => name.snake.clone(),
             _ => return None,
         };
-        self.descend(
-            &self.flow.values(value).to_vec(),
-            Some(value),
-            &target.property().shift,
-            expectation,
-        );
+        self.descend_into(value, &target.property().shift, expectation);
         self.typed_values.push((value, target));
         Some(keyword)
     }

@@ -214,9 +214,14 @@ impl<'a> Sites<'a> {
             };
             if let Some(shift) = shift.filter(|_| !found.is_hidden) {
                 let value = found.entry.value;
-                self.descend(&self.flow.values(value).to_vec(), Some(value), shift, &inside);
+                self.descend_into(value, shift, &inside);
             }
         }
+    }
+
+    pub(super) fn descend_into(&mut self, value: At, shift: &Shift, expectation: &Expectation) {
+        let values = self.flow.values(value).to_vec();
+        self.descend(&values, Some(value), shift, expectation);
     }
 
     /// Looks for records inside values of either the old or the new outline.
@@ -365,13 +370,8 @@ impl<'a> Sites<'a> {
                 if !matches!(self.flow.ty(member), Type::Any) {
                     self.pinned.insert(value);
                 }
-                self.expect_type(
-                    &self.flow.values(value).to_vec(),
-                    Some(value),
-                    member,
-                    expectation,
-                    seen,
-                );
+                let values = self.flow.values(value).to_vec();
+                self.expect_type(&values, Some(value), member, expectation, seen);
             }
         }
         if let Some(id) = record {
@@ -379,29 +379,15 @@ impl<'a> Sites<'a> {
             let record = self.flow.record(id);
             self.add_sink(record, Some(id), written, contents, expectation);
         }
-        for list in objects {
-            if let (Kind::Object(object), Some(member)) =
-                (list.kind, self.flow.type_of_member(ty, Some("")))
-            {
-                self.expect_type(
-                    &self.flow.unkeyed_values(object).to_vec(),
-                    None,
-                    member,
-                    expectation,
-                    seen,
-                );
-            }
-            if let (Kind::Object(object), Some(ObjectKind::List)) =
-                (list.kind, self.flow.container_of(list))
-                && let Some(element) = self.flow.type_of_member(ty, None)
-            {
-                self.expect_type(
-                    &self.flow.elements(object).to_vec(),
-                    None,
-                    element,
-                    expectation,
-                    seen,
-                );
+        for container in objects {
+            let Kind::Object(object) = container.kind else { continue };
+            let (key, values) = match self.flow.container_of(container) {
+                Some(ObjectKind::List) => (None, self.flow.elements(object).to_vec()),
+                // Only a map has a type for any key at all.
+                _ => (Some(""), self.flow.unkeyed_values(object).to_vec()),
+            };
+            if let Some(member) = self.flow.type_of_member(ty, key) {
+                self.expect_type(&values, None, member, expectation, seen);
             }
         }
     }

@@ -226,9 +226,9 @@ impl<'a> Sites<'a> {
                 .collect();
             let keeps_key = target.property().fate == PropertyFate::Kept;
             let is_watched = self.flow.observers(found.object, found.name).any(|at| {
-                !places.contains(&at)
-                    && !typed_reads.contains(&at)
-                    && !(keeps_key && self.only_tests(at))
+                !(places.contains(&at)
+                    || typed_reads.contains(&at)
+                    || (keeps_key && self.only_tests(at)))
             });
             let is_disputed = found.is_ambiguous
                 || demands.iter().any(|demand| !demand.target.agrees_with(target));
@@ -324,11 +324,14 @@ impl<'a> Sites<'a> {
             ));
         }
         let (property, entries) = (target.property(), self.entries_of(slot));
-                // A function that takes the SDK's type may fill the record in after it gets it.
-        if self.sinks[slot.0].expectation.is_declared && entries.iter().any(|found| found.entry.position.is_none()) {
+        // A function that takes the SDK's type may fill the record in after it gets it.
+        if self.sinks[slot.0].expectation.is_declared
+            && entries.iter().any(|found| found.entry.position.is_none())
+        {
             return Err(Refusal::old(SHARED));
         }
-        let from = entries.first().map_or(self.spelled(&property.name), |found| found.name.to_owned());
+        let from =
+            entries.first().map_or(self.spelled(&property.name), |found| found.name.to_owned());
         let to = match &property.fate {
             PropertyFate::Kept => from.clone(),
             PropertyFate::Renamed(new) => self.respell(&from, &property.name, new),

@@ -59,6 +59,8 @@ impl<'a> Sites<'a> {
 
     /// Reports what is missing from a record, and the parts of it that we cannot see.
     pub(super) fn check_sink(&mut self, index: usize) {
+        self.findings.met_unknown |=
+            self.sinks[index].contents.unseen.iter().any(|part| part.value.kind != Kind::Declared);
         let has_data = self.sinks[index]
             .contents
             .unseen
@@ -229,6 +231,7 @@ impl<'a> Sites<'a> {
                         || program.units[at.unit as usize].computes_imports));
             if is_lost
                 && *form != AccessForm::Import
+                && program.module(at).call_of(at.id).is_none()
                 && !program.module(at).is_target(at.id)
                 && !self.flow.reads.iter().any(|read| read.at == at)
             {

@@ -113,7 +113,7 @@ impl Sites<'_> {
                 }
                 (Err((finding, blocks)), group) => {
                     groups.extend(group.filter(|_| blocks).map(|group| (group, None)));
-                    self.findings.report.manual.push(finding);
+                    self.findings.report.manual.push(*finding);
                 }
             }
         }
@@ -123,7 +123,7 @@ impl Sites<'_> {
     }
 
     /// `Err` holds the manual site, and whether its group must wait for it.
-    fn spell(&self, outcome: Outcome) -> Result<Fix, (Finding, bool)> {
+    fn spell(&self, outcome: Outcome) -> Result<Fix, (Box<Finding>, bool)> {
         let Outcome { unit, span, change, result } = outcome;
         let finding = |message: String, evidence, suggestion| Finding {
             file: self.program.units[unit as usize].module.file.clone(),
@@ -135,7 +135,10 @@ impl Sites<'_> {
             suggestion,
         };
         let (steps, message, evidence) = result.map_err(|refusal| {
-            (finding(refusal.reason, refusal.evidence, refusal.suggestion), refusal.blocks_group)
+            (
+                finding(refusal.reason, refusal.evidence, refusal.suggestion).into(),
+                refusal.blocks_group,
+            )
         })?;
         let mut edits = Vec::new();
         for (at, action) in &steps {
@@ -144,7 +147,8 @@ impl Sites<'_> {
                 true => Err("The statement has a syntax error, or syntax that sdkshift cannot parse. Change it by hand.".into()),
                 false => self.program.language.spell(module, action),
             };
-            let spelled = spelled.map_err(|reason| (finding(reason, evidence, None), true))?;
+            let spelled =
+                spelled.map_err(|reason| (finding(reason, evidence, None).into(), true))?;
             edits.extend(spelled.into_iter().map(|edit| (module.file.clone(), edit)));
         }
         // A language may find that the code is right as it stands.

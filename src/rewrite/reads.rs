@@ -6,14 +6,14 @@ use std::collections::BTreeMap;
 use super::Sites;
 use super::adapters::Presence;
 use super::consumers::{Consumer, ReadState};
-use super::demands::Target;
+use super::demands::{Demand, Target};
 use super::describe::{self, is_changed};
 use super::outcome::{Refusal, Steps};
 use crate::analyze::{At, Kind, Timing, Value, changes_outline};
 use crate::api::{Scalar, Side};
 use crate::ir::{AccessForm, Expr, Fallback};
 use crate::lang::{Action, Method, Op};
-use crate::plan::{PropertyFate, Shift};
+use crate::plan::{Form, PropertyFate, Shift};
 use crate::report::Evidence;
 use crate::text::Layer;
 
@@ -120,7 +120,13 @@ impl Sites<'_> {
         {
             steps.extend(self.reshape(access.with(*right), &property.shift, target)?.steps);
         }
-        if !self.flow.leaks_of_value(Kind::Held(access)).is_empty() || self.assigns_pattern(access)
+        let is_exported = |&(read, _): &(At, _)| {
+            read != access
+                && self.program.module(read).exports.iter().any(|export| export.value == read.id)
+        };
+        if reads.iter().any(is_exported)
+            || !self.flow.leaks_of_value(Kind::Held(access)).is_empty()
+            || self.assigns_pattern(access)
         {
             return self.extracted(access, target, reads);
         }
@@ -144,6 +150,8 @@ impl Sites<'_> {
                 *consumer == Consumer::FirstItem
                     && module.access_on(holder.id).is_some_and(|(access, _)| {
                         self.program.language.may_take_character(module, access)
+                            || (module.is_dereferenced(access)
+                                && self.is_written_as_old_only(target))
                     })
             };
             let was_text = matches!(&property.shift, Shift::Wrap(inner) if matches!(**inner, Shift::Opaque | Shift::Scalar(Scalar::String)));
@@ -167,6 +175,27 @@ impl Sites<'_> {
             }
         }
         Ok(steps)
+    }
+
+    /// Whether every literal that the program writes to this property is still a string.
+    fn is_written_as_old_only(&self, target: &Target) -> bool {
+        let is_same = |demand: &&Demand| {
+            demand.target.record.owner == target.record.owner
+                && demand.target.property().name == target.property().name
+        };
+        let written = self
+            .demands
+            .iter()
+            .filter(|(_, demands)| demands.iter().any(|demand| is_same(&demand)));
+        let forms: Vec<_> = written
+            .flat_map(|(&value, _)| self.flow.values(value))
+            .filter(|value| !matches!(value.kind, Kind::Read(_)))
+            .filter_map(|&value| self.form_of(value))
+            .collect();
+        // A builder takes one string for a list too.
+        !forms.is_empty()
+            && !forms.contains(&Form::List)
+            && !self.program.language.traits().has_builders
     }
 
     fn assigns_pattern(&self, access: At) -> bool {

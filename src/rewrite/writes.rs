@@ -135,7 +135,20 @@ impl Sites<'_> {
                     Ok(left) if left.steps.is_empty() => {
                         self.reshape(at.with(*right), shift, target)
                     }
-                    Ok(left) if *when == Fallback::Absent && matches!(shift, Shift::Wrap(_)) && self.reshape(at.with(*right), shift, target).is_ok_and(|right| right.steps.is_empty()) => Ok(left),
+                    Ok(left)
+                        if *when == Fallback::Absent
+                            && matches!(shift, Shift::Wrap(_))
+                            && self
+                                .flow
+                                .values(at.with(*right))
+                                .iter()
+                                .any(|value| !value.is_absent())
+                            && self
+                                .reshape(at.with(*right), shift, target)
+                                .is_ok_and(|right| right.steps.is_empty()) =>
+                    {
+                        Ok(left)
+                    }
                     _ => self.adapt(at, shift, target),
                 }
             }
