@@ -55,8 +55,10 @@ fn sources() -> Vec<(String, String, String)> {
         let module = top.file_stem().unwrap().to_str().unwrap().to_owned();
         (module, path.display().to_string(), fs::read_to_string(&path).unwrap())
     };
-    let mut sources: Vec<_> =
-        paths.filter(|path| path.extension().is_some_and(|found| found == "rs")).map(source).collect();
+    let mut sources: Vec<_> = paths
+        .filter(|path| path.extension().is_some_and(|found| found == "rs"))
+        .map(source)
+        .collect();
     sources.retain(|(module, ..)| module != "lib" && module != "main");
     assert!(sources.len() >= LAYERS.len());
     sources

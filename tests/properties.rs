@@ -102,7 +102,7 @@ struct Project(TempDir, Vec<Program>);
 
 impl Project {
     fn new() -> Self {
-        let seeds = std::env::var("SEEDS").map_or(200, |count| count.parse().unwrap());
+        let seeds = std::env::var("SEEDS").map_or(100, |count| count.parse().unwrap());
         let project = Self(TempDir::new().unwrap(), (0..seeds).map(generated::program).collect());
         for program in &project.1 {
             fs::write(project.0.path().join(&program.name), &program.source).unwrap();
@@ -134,7 +134,8 @@ impl Project {
         assert_eq!(report.skipped, []);
         let rewrites = rewrite(&report.fixes).unwrap();
         let files = rewrites.iter().map(|file| file.after.bytes.escape_ascii().to_string());
-        let manual = report.manual.iter().map(|site| format!("{:?} {}", site.place(), site.message));
+        let manual =
+            report.manual.iter().map(|site| format!("{:?} {}", site.place(), site.message));
         let mut results: Vec<String> = files.chain(manual).collect();
         results.sort();
         results

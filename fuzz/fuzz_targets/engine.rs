@@ -12,8 +12,10 @@ use sdkshift::plan::{Migration, Plan};
 use sdkshift::project::Scope;
 use sdkshift::report::rewrite;
 
-const PLANS: [&str; 2] =
-    [include_str!("../../fixtures/plans/wrap.toml"), include_str!("../../fixtures/plans/unwrap.toml")];
+const PLANS: [&str; 2] = [
+    include_str!("../../fixtures/plans/wrap.toml"),
+    include_str!("../../fixtures/plans/unwrap.toml"),
+];
 
 fuzz_target!(|case: &[u8]| {
     let folder = tempfile::tempdir().unwrap();

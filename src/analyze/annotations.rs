@@ -7,6 +7,9 @@ use crate::ir::{AccessForm, Expr, ExprId, Literal, Operator};
 use crate::lang::{Intrinsic, TypeOperator};
 use crate::plan::{Shift, SymbolKind};
 
+/// How many aliases and operators are followed into a type. What lies deeper admits anything.
+const MAX_DEPTH: usize = 500;
+
 impl Flow<'_> {
     /// The type that an annotation means.
     pub fn written_type(&mut self, at: At) -> TypeId {
@@ -16,7 +19,9 @@ impl Flow<'_> {
         // A type that is defined by itself admits anything there.
         let any = self.intern(Type::Any);
         self.types.written.insert(at, any);
-        let ty = self.evaluate(at).unwrap_or(any);
+        self.types.depth += 1;
+        let ty = if self.types.depth > MAX_DEPTH { any } else { self.evaluate(at).unwrap_or(any) };
+        self.types.depth -= 1;
         self.types.written.insert(at, ty);
         ty
     }

@@ -14,6 +14,9 @@ use crate::api::{Scalar, Side};
 use crate::ir::{Expr, ExprId};
 use crate::plan::{PropertyFate, Record, RecordId, Shift};
 
+/// A larger type admits anything, so that walking one takes little time and stack.
+const MAX_OPERATORS: usize = 2000;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TypeId(u32);
 
@@ -64,7 +67,11 @@ pub struct Declaration {
 #[derive(Default)]
 pub(super) struct Types {
     all: Vec<Type>,
+    /// How many operators each has, with its aliases written out.
+    sizes: Vec<usize>,
     ids: FxHashMap<Type, TypeId>,
+    /// How many annotations are being evaluated, one inside the other.
+    pub depth: usize,
     pub written: FxHashMap<At, TypeId>,
     records: FxHashMap<RecordId, Arc<Record>>,
     /// The binds, casts and functions that have an annotation.
@@ -84,7 +91,22 @@ impl Flow<'_> {
     }
 
     pub(super) fn intern(&mut self, ty: Type) -> TypeId {
+        let parts = match &ty {
+            Type::Union(parts) | Type::Merged(parts) => parts.as_slice(),
+            Type::List(part)
+            | Type::Map(part)
+            | Type::Deferred(_, part)
+            | Type::Partial(part)
+            | Type::Selected { of: part, .. } => std::slice::from_ref(part),
+            _ => &[],
+        };
+        let inner = parts.iter().map(|part| self.types.sizes[part.0 as usize]);
+        let size = usize::from(!parts.is_empty()) + inner.sum::<usize>();
+        if size > MAX_OPERATORS {
+            return self.intern(Type::Any);
+        }
         *self.types.ids.entry(ty).or_insert_with_key(|ty| {
+            self.types.sizes.push(size);
             self.types.all.push(ty.clone());
             TypeId(self.types.all.len() as u32 - 1)
         })

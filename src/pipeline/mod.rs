@@ -16,8 +16,8 @@ use crate::recipe::Pass;
 use crate::report::{Report, Upgrade};
 use crate::rewrite::STATE_NOTE;
 
-/// Enough for the deepest syntax that is allowed, also in a debug build.
-const STACK_BYTES: usize = 256 << 20;
+/// Twice what the deepest syntax that is allowed needs in a debug build.
+const STACK_BYTES: usize = 32 << 20;
 
 #[derive(Default)]
 pub struct Job {

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::plan::Rule;
 use crate::project::Tree;
 use crate::report::{Fix, Report};
+use crate::syntax::check_open_brackets;
 use crate::text::{Edit, SourceFile, Span, line_ending, render};
 use crate::yaml;
 
@@ -117,6 +118,7 @@ impl Rules<'_> {
         let mut parser = Parser::new();
         parser.set_language(&self.grammar).expect("the grammar loads");
         let syntax = parser.parse(source, None).expect("parsing is not cancelled");
+        check_open_brackets(&syntax)?;
         let found = self.matchers.iter().map(|m| m.find(&mut parser, &syntax, source)).collect();
         Ok(Search { errors: errors(&syntax), syntax, found })
     }

@@ -47,11 +47,10 @@ impl Grammar {
         dialect: &'static dyn Dialect,
     ) -> Result<Module, String> {
         let tree = self.parse(&dialect.masked(&file.bytes), only);
+        check_open_brackets(&tree)?;
         let forms = self.forms(&tree, &file.bytes);
         let broken = broken_statements(tree.root_node(), &forms);
-        let mut module = Lowerer::new(file, &tree, forms, dialect)
-            .run()
-            .ok_or_else(|| format!("The code is nested more than {MAX_DEPTH} levels deep."))?;
+        let mut module = Lowerer::new(file, &tree, forms, dialect).run().ok_or_else(too_deep)?;
         module.broken = broken;
         module.resolve_names();
         Ok(module)
@@ -103,6 +102,27 @@ impl Grammar {
         }
         forms
     }
+}
+
+/// Brackets that are never closed lie side by side in an error, where a query takes quadratic time.
+pub fn check_open_brackets(tree: &Tree) -> Result<(), String> {
+    let mut cursor = tree.walk();
+    let mut pending = Vec::from_iter(Some(tree.root_node()).filter(Node::has_error));
+    while let Some(node) = pending.pop() {
+        let mut tokens_in_a_row = 0;
+        for child in node.children(&mut cursor) {
+            tokens_in_a_row = if child.is_named() { 0 } else { tokens_in_a_row + 1 };
+            if tokens_in_a_row > MAX_DEPTH {
+                return Err(too_deep());
+            }
+            pending.extend(child.has_error().then_some(child));
+        }
+    }
+    Ok(())
+}
+
+fn too_deep() -> String {
+    format!("The code is nested more than {MAX_DEPTH} levels deep.")
 }
 
 #[derive(Default)]

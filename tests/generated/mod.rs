@@ -112,7 +112,8 @@ pub fn program(seed: u64) -> Program {
     let mut wrapped = source.clone();
     let mut bystanders = vec![encode(&source)];
     for number in 0..random.pick(&[1, 2, 3, 8]) {
-        let mut statement = |choices: &[&str]| random.pick(choices).replace('@', &number.to_string());
+        let mut statement =
+            |choices: &[&str]| random.pick(choices).replace('@', &number.to_string());
         let (bystander, site) = (statement(words.bystanders), statement(words.sites));
         let values = random.pick(&[LITERALS, words.expressions]);
         let value = random.pick(if only_literals { LITERALS } else { values });
