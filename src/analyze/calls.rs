@@ -190,7 +190,7 @@ impl<'a> Flow<'a> {
 
     pub(super) fn call_value(&mut self, callee: Value, id: CallId) {
         let call = self.call(id);
-        if !callee.is_absent() && callee.kind != Kind::Declared {
+        if !callee.is_absent() && !matches!(callee.kind, Kind::Declared | Kind::Instance(_)) {
             self.calls.resolved.insert(call.at);
         }
         let is_setter = self.program.module(call.at).is_setter_call(call.at.id);
@@ -223,6 +223,10 @@ impl<'a> Flow<'a> {
                     Load { key: Key::Named(Member::CALL), ..Load::new(method, call.at, false) },
                 );
                 self.watch(method, Watch::Call(id));
+            }
+            Kind::Resolver(promise) => {
+                let to = self.inlet(self.var(promise), Via::Promised);
+                call.arguments.positional.iter().for_each(|value| self.flow(value.var, to));
             }
             Kind::Named(path) => self.call_named(path, id),
             // A method of another provider's resource, or of plain data, keeps nothing.

@@ -44,6 +44,13 @@ impl<'a> Flow<'a> {
                     self.add(to, Kind::Object(list));
                 }
             }
+            Intrinsic::NewPromise => {
+                let (resolve, unused) = (self.helper(at, "resolve"), self.helper(at, "discarded"));
+                self.add(resolve, Kind::Resolver(at));
+                first
+                    .into_iter()
+                    .for_each(|executor| self.call_back(executor, at, &[resolve], unused));
+            }
             Intrinsic::ListOfArguments => {
                 let list =
                     self.tuple(at, ObjectKind::List, given.iter().map(|argument| argument.var));

@@ -29,6 +29,8 @@ pub enum Kind {
     Function(At),
     /// The function given to the call of `partial` with this number.
     Partial(u32),
+    /// The function that settles the promise which this expression makes.
+    Resolver(At),
     Class(At),
     Instance(At),
     /// A named type.

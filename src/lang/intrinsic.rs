@@ -19,7 +19,10 @@ pub enum Intrinsic {
     /// An Output of the list or record of its arguments.
     OutputOfArguments,
     ListOfArguments,
+    /// A promise of its argument.
     Promise,
+    /// A promise of what its argument passes to the function that it is called with.
+    NewPromise,
     /// A promise of a list whose promises are settled.
     PromiseAll,
     /// Makes its arguments outputs of the stack.

@@ -1,14 +1,16 @@
 //! Edits to lists, records and argument lists that are written with brackets and commas.
 
-use super::Spelled;
 use super::phrase::{expand_shorthand, quote, unshortened};
-use crate::ir::{AccessForm, EntryForm, Expr, ExprId, Module};
+use super::{Action, Spelled};
+use crate::ir::{AccessForm, EntryForm, Expr, ExprId, Literal, Module};
 use crate::template;
 use crate::text::{Edit, Layer, Piece, Span, Template, indentation, line_ending, line_start};
 
 /// The little that differs between such languages.
 pub struct Punctuation {
     pub absent: &'static str,
+    /// False, then true.
+    pub booleans: [&'static str; 2],
     /// Keys of record literals are strings, not words.
     pub quoted_keys: bool,
     /// What stands inside the braces of a one-line record, at each end.
@@ -18,7 +20,38 @@ pub struct Punctuation {
 }
 
 impl Punctuation {
-    pub fn unbracket(&self, module: &Module, list: ExprId) -> Spelled {
+    /// Spells an action that needs no more than punctuation.
+    pub fn spell(&self, module: &Module, action: &Action) -> Spelled {
+        match action {
+            Action::Unbracket { list } => self.unbracket(module, *list),
+            Action::SetLiteral { literal, to } => {
+                let text = match to {
+                    Literal::String(text) => format!("{0}{text}{0}", quote(module)),
+                    Literal::Number(number) => number.clone(),
+                    Literal::Boolean(truth) => self.booleans[usize::from(*truth)].into(),
+                    Literal::Null | Literal::Undefined => self.absent.into(),
+                };
+                Ok(vec![Edit::new(module.span(*literal), Layer::Convert, text)])
+            }
+            Action::RenameKey { key, to } => Ok(rename_key(module, *key, to)),
+            Action::DropAccess { access } => drop_access(module, *access),
+            Action::Nest { entries, parent, into } => self.nest(module, entries, parent, *into),
+            Action::Hoist { entries, holder, dissolve } => {
+                self.hoist(module, entries, *holder, *dissolve)
+            }
+            Action::RenameName { name, to } => Ok(rename_name(module, *name, to)),
+            Action::Repath { reference, base, path } => Ok(repath(module, *reference, *base, path)),
+            Action::InsertArgument { before } => {
+                Ok(vec![Edit::insert(module.span(*before).start, "{}, ")])
+            }
+            Action::NameArgument { argument, name } => {
+                Ok(vec![Edit::insert(module.span(*argument).start, format!("{name}="))])
+            }
+            _ => Err("This cannot be written in this language. Change it by hand.".into()),
+        }
+    }
+
+    fn unbracket(&self, module: &Module, list: ExprId) -> Spelled {
         let source = &module.file.bytes;
         let Expr::List(items) = module.expr(list) else { unreachable!("only lists have brackets") };
         // `["a"] as const` would leave a cast to the wrong type.
@@ -79,7 +112,7 @@ impl Punctuation {
         format!("{quote}{name}{quote}: ")
     }
 
-    pub fn nest(
+    fn nest(
         &self,
         module: &Module,
         entries: &[(ExprId, String)],
@@ -116,7 +149,7 @@ impl Punctuation {
         refuse_comments(module, entries).map(|()| edits)
     }
 
-    pub fn hoist(
+    fn hoist(
         &self,
         module: &Module,
         entries: &[(ExprId, String)],

@@ -356,6 +356,9 @@ impl<'t> Lowerer<'t> {
             "!" | "not" => Operator::Not,
             "typeof" => Operator::Gives(Scalar::String),
             "delete" => return Expr::Sequence(vec![self.delete(operand)]),
+            "void" if self.form(operand) == Some(Form::Number) => {
+                return Expr::Literal(Literal::Undefined);
+            }
             "void" => return Expr::Opaque(self.each(node)),
             _ => Operator::Gives(Scalar::Number),
         };

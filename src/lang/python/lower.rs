@@ -27,6 +27,7 @@ impl Dialect for Syntax {
             return Some(field);
         }
         match text {
+            b"namedtuple" | b"collections.namedtuple" => return named_tuple(l, node, arguments?),
             b"isinstance" => return kind_test(l, node, arguments?),
             b"importlib.import_module" | b"import_module" => {
                 let source =
@@ -145,6 +146,21 @@ fn is_override(l: &Lowerer, callee: Node) -> bool {
         .and_then(|function| function.child_by_field_name("name"))
         .zip(callee.child_by_field_name("attribute"));
     names.is_some_and(|(own, called)| l.bytes(own) == l.bytes(called))
+}
+
+/// `namedtuple("Name", "a b")` is a class of those fields.
+fn named_tuple<'t>(l: &mut Lowerer<'t>, node: Node<'t>, arguments: Node<'t>) -> Option<ExprId> {
+    let &[_, fields] = l.parts(arguments).as_slice() else { return None };
+    let text =
+        Some(l.text(fields)).filter(|_| matches!(fields.kind(), "string" | "list" | "tuple"))?;
+    let names =
+        text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|name| !name.is_empty());
+    let members = names.map(|name| {
+        let (value, any) = (l.push(Expr::Slot, fields), l.push(Expr::Opaque(Vec::new()), fields));
+        Member { name: name.to_owned(), value, annotation: Some(any) }
+    });
+    let class = Class { members: members.collect(), ..Class::default() };
+    Some(l.push(Expr::Class(Box::new(class)), node))
 }
 
 /// `isinstance(x, str)` or `isinstance(x, (list, tuple))`.

@@ -10,38 +10,18 @@ use crate::lang::{Action, Op, Overridden, Seat, Spelled};
 use crate::template;
 use crate::text::{Edit, Layer, Template};
 
-const PUNCTUATION: Punctuation =
-    Punctuation { absent: "None", quoted_keys: true, padding: "", lines_end_statements: true };
+const PUNCTUATION: Punctuation = Punctuation {
+    absent: "None",
+    booleans: ["False", "True"],
+    quoted_keys: true,
+    padding: "",
+    lines_end_statements: true,
+};
 
 pub fn spell(module: &Module, action: &Action) -> Spelled {
     match action {
         Action::Adapt { value, op, layer } => phrase::adapt(&Snake, module, *value, op, *layer),
-        Action::Unbracket { list } => PUNCTUATION.unbracket(module, *list),
-        Action::SetLiteral { literal, to } => {
-            let text = match to {
-                Literal::String(text) => format!("{0}{text}{0}", quote(module)),
-                Literal::Number(number) => number.clone(),
-                Literal::Boolean(truth) => if *truth { "True" } else { "False" }.into(),
-                Literal::Null | Literal::Undefined => PUNCTUATION.absent.into(),
-            };
-            Ok(vec![Edit::new(module.span(*literal), Layer::Convert, text)])
-        }
-        Action::RenameKey { key, to } => Ok(restructure::rename_key(module, *key, to)),
-        Action::DropAccess { access } => restructure::drop_access(module, *access),
-        Action::Nest { entries, parent, into } => PUNCTUATION.nest(module, entries, parent, *into),
-        Action::Hoist { entries, holder, dissolve } => {
-            PUNCTUATION.hoist(module, entries, *holder, *dissolve)
-        }
-        Action::Extract { .. } => unreachable!("Python takes no members by a pattern"),
         Action::Override { record, changes } => overridden(module, *record, changes),
-        Action::InsertArgument { .. } => unreachable!("Python passes properties by keyword"),
-        Action::NameArgument { argument, name } => {
-            Ok(vec![Edit::insert(module.span(*argument).start, format!("{name}="))])
-        }
-        Action::RenameName { name, to } => Ok(restructure::rename_name(module, *name, to)),
-        Action::Repath { reference, base, path } => {
-            Ok(restructure::repath(module, *reference, *base, path))
-        }
         Action::Qualify { reference, path } => {
             let mut writer = Writer::new(module, *reference);
             let text = qualified(&mut writer, path)?;
@@ -50,6 +30,7 @@ pub fn spell(module: &Module, action: &Action) -> Spelled {
         Action::Reimport { access, path, local, seat } => {
             Ok(reimport(module, *access, path, local, *seat))
         }
+        _ => PUNCTUATION.spell(module, action),
     }
 }
 

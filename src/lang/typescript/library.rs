@@ -31,7 +31,7 @@ pub fn intrinsic(path: &str) -> Option<Intrinsic> {
         "Set" => Type(TypeOperator::List, Some(&Intrinsic::Method(Method::Copy, 0))),
         "Record" | "ReadonlyMap" => Type(TypeOperator::Map, None),
         "Map" => Type(TypeOperator::Map, Some(&Intrinsic::FromPairs)),
-        "Promise" => Type(TypeOperator::Promise, None),
+        "Promise" => Type(TypeOperator::Promise, Some(&Intrinsic::NewPromise)),
         "Readonly" | "Required" | "NonNullable" => Type(TypeOperator::Same, None),
         "Partial" => Type(TypeOperator::Partial, None),
         "Pick" => Type(TypeOperator::Pick, None),

@@ -367,6 +367,7 @@ fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     let id = l.push(Expr::Slot, node);
     l.classes.push(id);
     for part in l.parts(body) {
+        let first = l.module.nodes.len();
         let name = part.child_by_field_name("name").map(|name| l.text(name)).unwrap_or_default();
         let value = match part.kind() {
             "method_definition" => method(l, part),
@@ -384,11 +385,13 @@ fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
                 );
                 class.members.push(Member { name, value: bind, annotation });
                 class.parts.push(bind);
+                mark_static(l, part, first);
                 continue;
             }
             _ => l.expr(part),
         };
         class.parts.push(value);
+        mark_static(l, part, first);
         if name == "constructor" {
             class.constructor = Some(value);
             class.members.extend(parameter_properties(l, part, value));
@@ -416,6 +419,18 @@ fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     }
     l.module.replace(id, Expr::Class(Box::new(class)));
     Some(id)
+}
+
+/// In a static member, whose nodes start at `first`, `this` is the class.
+fn mark_static<'t>(l: &mut Lowerer<'t>, member: Node<'t>, first: usize) {
+    let own = l.has_token(member, "static").then(|| l.classes.last().copied()).flatten();
+    for node in &mut l.module.nodes[first..] {
+        if let Expr::This(class) = node.expr
+            && own == Some(class)
+        {
+            node.expr = Expr::OwnClass(class);
+        }
+    }
 }
 
 /// The fields that `constructor(private readonly name: T)` declares.

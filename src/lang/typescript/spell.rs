@@ -19,6 +19,7 @@ const RESERVED: &str = "arguments await break case catch class const continue de
 
 const PUNCTUATION: Punctuation = Punctuation {
     absent: "undefined",
+    booleans: ["false", "true"],
     quoted_keys: false,
     padding: " ",
     lines_end_statements: false,
@@ -36,39 +37,16 @@ pub fn spell(module: &Module, action: &Action) -> Spelled {
             Ok([edit].into_iter().chain(phrase::unshortened(module, *value)).collect())
         }
         Action::Adapt { value, op, layer } => phrase::adapt(&Script, module, *value, op, *layer),
-        Action::Unbracket { list } => PUNCTUATION.unbracket(module, *list),
-        Action::SetLiteral { literal, to } => {
-            let text = match to {
-                Literal::String(text) => format!("{0}{text}{0}", quote(module)),
-                Literal::Number(number) => number.clone(),
-                Literal::Boolean(truth) => truth.to_string(),
-                Literal::Null | Literal::Undefined => PUNCTUATION.absent.into(),
-            };
-            Ok(vec![Edit::new(module.span(*literal), Layer::Convert, text)])
-        }
-        Action::RenameKey { key, to } => Ok(restructure::rename_key(module, *key, to)),
-        Action::DropAccess { access } => restructure::drop_access(module, *access),
-        Action::Nest { entries, parent, into } => PUNCTUATION.nest(module, entries, parent, *into),
-        Action::Hoist { entries, holder, dissolve } => {
-            PUNCTUATION.hoist(module, entries, *holder, *dissolve)
-        }
         Action::Extract { access, key, op } => extract(module, *access, key, op).ok_or(
             "It is read by a pattern that cannot be split. Read it in a statement of its own."
                 .into(),
         ),
         Action::Override { record, changes } => overridden(module, *record, changes),
-        Action::InsertArgument { before } => {
-            Ok(vec![Edit::insert(module.span(*before).start, "{}, ")])
-        }
-        Action::NameArgument { .. } => unreachable!("JavaScript has no keyword arguments"),
-        Action::RenameName { name, to } => Ok(restructure::rename_name(module, *name, to)),
-        Action::Repath { reference, base, path } => {
-            Ok(restructure::repath(module, *reference, *base, path))
-        }
         Action::Qualify { reference, path } => qualify(module, *reference, path),
         Action::Reimport { access, path, local, seat } => {
             reimport(module, *access, path, local, *seat)
         }
+        _ => PUNCTUATION.spell(module, action),
     }
 }
 
