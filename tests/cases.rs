@@ -5,10 +5,9 @@
 //! the cases with that text in their path. docs/testing.md has the format.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, thread};
 
-use rayon::prelude::*;
 use sdkshift::pipeline::{self, Job};
 use sdkshift::plan::{Migration, Plan};
 use sdkshift::project::Scope;
@@ -60,7 +59,14 @@ fn for_each_case(folder: &str, check: impl Fn(&Path) -> Result<(), String> + Syn
     assert!(!paths.is_empty());
     paths.retain(|path| path.to_string_lossy().contains(&filter));
     let failed = |path: &PathBuf| Some(format!("{}: {}", path.display(), check(path).err()?));
-    let failures: Vec<String> = paths.par_iter().filter_map(failed).collect();
+    // Plain threads, because a pool's worker that waits for a run would start others on its stack.
+    let share = paths.len().div_ceil(thread::available_parallelism().map_or(1, usize::from)).max(1);
+    let failures: Vec<String> = thread::scope(|scope| {
+        let workers = paths
+            .chunks(share)
+            .map(|paths| scope.spawn(|| paths.iter().filter_map(failed).collect::<Vec<_>>()));
+        workers.collect::<Vec<_>>().into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    });
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
 

@@ -4,7 +4,7 @@ use super::objects::ObjectKind;
 use super::solver::{Via, Watch};
 use super::{At, Flow, Kind, ObjectId, Timing, Type, TypeId, Value, Var};
 use crate::api::{Scalar, Side};
-use crate::ir::{AccessForm, Expr, ExprId, Fact, Member};
+use crate::ir::{AccessForm, Expr, Fact};
 use crate::plan::{Property, RecordId, Shift};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -115,60 +115,6 @@ impl<'a> Flow<'a> {
         }
     }
 
-    fn load_from_class(&mut self, base: Value, owner: At, load: Load<'a>) {
-        let object = self.allocate(owner, ObjectKind::Instance);
-        let key = self.field_at(owner, load.key).unwrap_or(load.key);
-        self.load_stored(
-            object,
-            Load { key, lenient: load.lenient && self.may_be_unset(owner, key), ..load },
-        );
-        if key == Key::Element
-            || matches!(self.program.expr(load.at), Expr::Access { form: AccessForm::Index, .. })
-        {
-            let items = self.field(object, Member::ITEMS);
-            self.flow(items, load.to);
-        }
-        // A resource's `get` is inherited too.
-        if matches!((base.kind, key), (Kind::Class(_), Key::Named("get"))) {
-            let bases = self.helper(owner, "bases");
-            self.watch(bases, Watch::Load(load));
-        }
-    }
-
-    /// Whether a field is neither declared nor set by the constructor.
-    fn may_be_unset(&self, owner: At, key: Key) -> bool {
-        let module = self.program.module(owner);
-        let (Expr::Class(class), Key::Named(name), false) =
-            (module.expr(owner.id), key, module.checks_absence)
-        else {
-            return false;
-        };
-        let is_set = |&id: &ExprId| match module.expr(id) {
-            Expr::Store { target, .. } => {
-                matches!(module.expr(*target), Expr::Access { key, .. } if module.word(*key) == Some(name))
-            }
-            _ => false,
-        };
-        let body = class.constructor.and_then(|constructor| match module.expr(constructor) {
-            Expr::Function(function) => function.parts.last().map(|&body| module.expr(body)),
-            _ => None,
-        });
-        let has_value = |member: &Member| {
-            member.name == name && !matches!(module.expr(module.unbound(member.value)), Expr::Slot)
-        };
-        !class.members.iter().any(has_value)
-            && !matches!(body, Some(Expr::Block(statements)) if statements.iter().any(is_set))
-    }
-
-    /// The field that an index means in a named tuple.
-    fn field_at(&self, class: At, key: Key) -> Option<Key<'a>> {
-        let (Expr::Class(class), Key::Named(index)) = (self.program.expr(class), key) else {
-            return None;
-        };
-        let mut fields = class.members.iter().filter(|member| member.annotation.is_some());
-        fields.nth(index.parse().ok()?).map(|member| Key::Named(&member.name))
-    }
-
     fn is_enum_value(&self, base: Value, load: Load) -> bool {
         let is_attribute = matches!(
             self.program.expr(load.at),
@@ -183,7 +129,7 @@ impl<'a> Flow<'a> {
         self.program.module(at).call_of(at.id).is_some()
     }
 
-    fn load_stored(&mut self, id: ObjectId, load: Load<'a>) {
+    pub(super) fn load_stored(&mut self, id: ObjectId, load: Load<'a>) {
         let object = &self.heap[id];
         let (kind, all, unkeyed, merged) = (object.kind, object.all, object.unkeyed, object.merged);
         let is_list = matches!(kind, ObjectKind::List | ObjectKind::Pair);

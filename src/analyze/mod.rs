@@ -7,10 +7,14 @@
 
 mod annotations;
 mod calls;
+mod classes;
 mod containers;
 mod contents;
 mod expressions;
+mod functions;
 mod library;
+mod literals;
+mod member_types;
 mod members;
 mod names;
 mod objects;

@@ -6,11 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::members::Key;
 use super::solver::Watch;
-use super::{At, Flow, Kind, Timing, Type, Value, Var};
-use crate::api::Side;
-use crate::ir::{AccessForm, Class, Expr, ExprId, Module};
-use crate::lang::Method;
-use crate::plan::{Shift, SymbolKind};
+use super::{At, Flow, Kind, Timing, Value, Var};
 
 /// The keys of a list's first items. Later ones are not told apart.
 pub(super) const INDEXES: [&str; 12] =
@@ -224,164 +220,6 @@ impl<'a> Flow<'a> {
         self.load(source, Key::Element, self.heap[list].unkeyed, at);
     }
 
-    pub(super) fn list_literal(&mut self, at: At, items: &[ExprId]) {
-        let list = self.allocate(at, ObjectKind::List);
-        let (mut own, mut sources) = (0, Vec::new());
-        for (position, &item) in items.iter().enumerate() {
-            let value = at.with(item);
-            if let Expr::Spread(source) = self.program.expr(value) {
-                sources.push(self.var(at.with(*source)));
-                self.copy_elements(self.var(at.with(*source)), list, value);
-                continue;
-            }
-            own += 1;
-            let name = INDEXES.get(position).copied().filter(|_| sources.is_empty());
-            self.put(list, name.map_or(Key::Any, Key::Named), self.var(value));
-            self.heap[list].entries.push(Entry {
-                name,
-                key: value,
-                value,
-                position: Some(position),
-            });
-        }
-        self.heap[list].length = Length::Sum { own, sources, exact: true };
-        self.add(self.var(at), Kind::Object(list));
-    }
-
-    pub(super) fn record_literal(&mut self, at: At, members: &[ExprId]) {
-        let record = self.allocate(at, ObjectKind::Record);
-        for (position, &member) in members.iter().enumerate() {
-            match self.program.expr(at.with(member)) {
-                Expr::Spread(source) => {
-                    self.heap[record].spreads.push((position, at.with(*source)))
-                }
-                Expr::Function(_) => self.flow(self.var(at.with(member)), self.var(at)),
-                _ => self.add_entry(record, at.with(member), Some(position)),
-            }
-        }
-        self.add(self.var(at), Kind::Object(record));
-    }
-
-    fn add_entry(&mut self, record: ObjectId, entry: At, position: Option<usize>) {
-        let Expr::Entry { key, value, .. } = self.program.expr(entry) else { return };
-        let (key, value) = (entry.with(*key), entry.with(*value));
-        let name = self.program.word(key);
-        self.heap[record].entries.push(Entry { name, key, value, position });
-        if name.is_none() {
-            self.flow(self.var(key), self.heap[record].keys);
-        }
-        match name {
-            Some(name) => self.put(record, Key::Named(name), self.var(value)),
-            None => {
-                self.watch(self.var(key), Watch::KeyOf { object: record, value: self.var(value) })
-            }
-        }
-    }
-
-    pub(super) fn comprehension(&mut self, at: At, item: ExprId, source: Option<ExprId>) {
-        let item = at.with(item);
-        let is_record = matches!(self.program.expr(item), Expr::Entry { .. });
-        let object =
-            self.allocate(at, if is_record { ObjectKind::Record } else { ObjectKind::List });
-        if let Some(record) = self.copied_by_comprehension(item, source) {
-            self.copy_some_entries(record, object);
-        } else if is_record {
-            self.add_entry(object, item, None);
-        } else {
-            self.put(object, Key::Any, self.var(item));
-            self.heap[object].entries.push(Entry {
-                name: None,
-                key: item,
-                value: item,
-                position: None,
-            });
-        }
-        if let Some(source) = source {
-            let sources = vec![self.var(at.with(source))];
-            self.heap[object].length = Length::Sum { own: 0, sources, exact: false };
-        }
-        self.add(self.var(at), Kind::Object(object));
-    }
-
-    /// The `record` of `{k: v for k, v in record.items() if ...}`.
-    fn copied_by_comprehension(&mut self, entry: At, source: Option<ExprId>) -> Option<At> {
-        let module = self.program.module(entry);
-        let Expr::Entry { key, value, .. } = module.expr(entry.id) else { return None };
-        let is_item = |name: ExprId, index: &str| match module.expr(name) {
-            Expr::Name { binds, .. } if binds.len() == 1 => {
-                matches!(module.expr(module.unbound(binds[0])), Expr::Access { key, form: AccessForm::Pattern, .. } if module.word(*key) == Some(index))
-            }
-            _ => false,
-        };
-        let Expr::Comprehension { clauses, .. } = module.parent_expr(entry.id)? else {
-            return None;
-        };
-        let only_presence = clauses[1..].iter().all(|&clause| tests_presence(module, clause));
-        self.record_of_pairs_call(entry.with(source?), only_presence)
-            .filter(|_| is_item(*key, "0") && is_item(*value, "1"))
-    }
-
-    /// The record that a call lists the pairs of, perhaps filtered. Unless a filter looks at more
-    /// than whether a value is there, the call does not count as a reader.
-    pub(super) fn record_of_pairs_call(&mut self, call: At, only_presence: bool) -> Option<At> {
-        let module = self.program.module(call);
-        let Expr::Call { callee, args, .. } = module.expr(call.id) else { return None };
-        let Expr::Access { base, .. } = module.expr(*callee) else { return None };
-        match (self.method_called(call.with(*callee))?, args.as_slice()) {
-            (Method::Filter, &[test]) => {
-                let is_harmless = matches!(module.expr(test), Expr::Function(test) if test.results.iter().all(|&result| tests_presence(module, result)));
-                self.record_of_pairs_call(call.with(*base), only_presence && is_harmless)
-            }
-            (Method::Pairs, args) => {
-                self.heap.copying_calls.extend(only_presence.then_some(call));
-                Some(call.with(args.first().copied().unwrap_or(*base)))
-            }
-            _ => None,
-        }
-    }
-
-    pub(super) fn copy_some_entries(&mut self, source: At, copy: ObjectId) {
-        self.flow(self.var(source), self.heap[copy].merged);
-        self.heap[copy].shrinks = true;
-    }
-
-    pub(super) fn class(&mut self, at: At, class: &'a Class) {
-        let object = self.allocate(at, ObjectKind::Instance);
-        for member in &class.members {
-            self.put(object, Key::Named(&member.name), self.var(at.with(member.value)));
-        }
-        let (instances, bases) = (self.helper(at, "instances"), self.helper(at, "bases"));
-        class.bases.iter().for_each(|&base| self.flow(self.var(at.with(base)), bases));
-        self.watch(bases, Watch::Base(at));
-        self.add(instances, Kind::Instance(at));
-        let classes = self.helper(at, "classes");
-        self.add(classes, Kind::Class(at));
-        self.add(self.var(at), Kind::Class(at));
-    }
-
-    /// An instance of a class is one of its base too, and has whatever that has.
-    pub(super) fn inherit(&mut self, base: Value, class: At) {
-        let object = self.allocate(class, ObjectKind::Instance);
-        let inherited = match base.kind {
-            Kind::Class(base) => {
-                for role in ["instances", "classes"] {
-                    let (own, theirs) = (self.helper(class, role), self.helper(base, role));
-                    self.flow(own, theirs);
-                }
-                Some(Kind::Instance(base).into())
-            }
-            Kind::Named(path) => match self.symbol(path).map(|symbol| &symbol.kind) {
-                Some(&SymbolKind::Type(record)) => Some(
-                    Value::from(Kind::Declared)
-                        .typed(self.intern(Type::Sdk(Shift::Record(record), Side::Input))),
-                ),
-                _ => self.sdk_instance(path),
-            },
-            _ => None,
-        };
-        inherited.into_iter().for_each(|value| self.add(self.heap[object].merged, value));
-    }
-
     pub(super) fn store_by(&mut self, base: Var, key: At, value: At) {
         match self.program.word(key) {
             Some(name) => self.watch(base, Watch::Store { name: Key::Named(name), key, value }),
@@ -458,14 +296,5 @@ impl<'a> Flow<'a> {
         let inside: Vec<_> =
             spreads.iter().map(|&(_, source)| self.var(source)).chain([all, merged]).collect();
         inside.into_iter().for_each(|var| self.watch(var, Watch::Leak(leak)));
-    }
-}
-
-fn tests_presence(module: &Module, test: ExprId) -> bool {
-    match module.expr(test) {
-        Expr::Operation { operands, .. } => {
-            operands.first().is_some_and(|&first| module.is_presence_test(first))
-        }
-        expr => matches!(expr, Expr::Name { .. }),
     }
 }

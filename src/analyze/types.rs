@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::members::{Key, changes_outline, is_index};
+use super::members::changes_outline;
 use super::names::PathId;
 use super::objects::ObjectKind;
 use super::solver::{Via, Watch};
 use super::{At, Flow, Kind, ObjectId, Read, Timing, Value, Var};
 use crate::api::{Scalar, Side};
 use crate::ir::{Expr, ExprId};
-use crate::plan::{PropertyFate, Record, RecordId, Shift};
+use crate::plan::{Record, RecordId, Shift};
 
 /// A larger type admits anything, so that walking one takes little time and stack.
 const MAX_OPERATORS: usize = 2000;
@@ -186,25 +186,6 @@ impl Flow<'_> {
         self.types.written.get(&annotation).map(|&ty| self.ty(ty)).filter(|&ty| *ty != Type::Any)
     }
 
-    /// Whether a bind or cast declares a list or a scalar, if it is clearly one of them.
-    pub fn declares_list(&self, at: At) -> Option<bool> {
-        self.is_list_type(self.declared_type(at)?)
-    }
-
-    pub fn is_list_type(&self, ty: &Type) -> Option<bool> {
-        match ty {
-            Type::List(_) => Some(true),
-            Type::Scalar(_) => Some(false),
-            Type::Deferred(_, inner) => self.is_list_type(self.ty(*inner)),
-            Type::Union(members) => {
-                let present =
-                    members.iter().map(|&member| self.ty(member)).filter(|ty| **ty != Type::Absent);
-                present.map(|ty| self.is_list_type(ty)).reduce(|a, b| a.filter(|_| a == b))?
-            }
-            _ => None,
-        }
-    }
-
     pub(super) fn flow_as_declared(&mut self, from: Var, to: Var, annotation: Option<At>) {
         match annotation {
             Some(annotation) if self.types.are_known => {
@@ -332,155 +313,6 @@ impl Flow<'_> {
             _ => Value::from(Kind::Declared).typed(ty),
         };
         self.add(to, value.at(timing));
-    }
-
-    /// Whether a value is a list or a record, where that is known.
-    pub fn container_of(&self, value: Value) -> Option<ObjectKind> {
-        match value.kind {
-            Kind::Object(object) if self.heap[object].kind == ObjectKind::Pair => {
-                Some(ObjectKind::List)
-            }
-            Kind::Object(object) => Some(self.heap[object].kind),
-            Kind::Instance(_) => Some(ObjectKind::Instance),
-            _ => self.container_type(value.ty?),
-        }
-    }
-
-    fn container_type(&self, ty: TypeId) -> Option<ObjectKind> {
-        match self.ty(ty) {
-            Type::List(_) | Type::Sdk(Shift::List(_) | Shift::Unwrap(_), _) => {
-                Some(ObjectKind::List)
-            }
-            Type::Map(_)
-            | Type::Merged(_)
-            | Type::Fields(_)
-            | Type::Selected { .. }
-            | Type::Partial(_) => Some(ObjectKind::Record),
-            Type::Instance(_) | Type::Sdk(Shift::Record(_) | Shift::Map(_), _) => {
-                Some(ObjectKind::Record)
-            }
-            Type::Deferred(_, inner) => self.container_type(*inner),
-            Type::Union(members) => members.iter().find_map(|&member| self.container_type(member)),
-            _ => None,
-        }
-    }
-
-    /// The SDK's record that a value of this type is, or is a list or map of.
-    pub fn record_of(&self, ty: TypeId) -> Option<RecordId> {
-        match self.ty(ty) {
-            Type::Resource(record) | Type::Sdk(Shift::Record(record), _) => Some(*record),
-            Type::Deferred(_, inner) | Type::Partial(inner) => self.record_of(*inner),
-            Type::Union(members) | Type::Merged(members) => {
-                members.iter().find_map(|&member| self.record_of(member))
-            }
-            _ => None,
-        }
-    }
-
-    pub fn type_of_member(&mut self, ty: TypeId, name: Option<&str>) -> Option<TypeId> {
-        self.member_type(ty, name.map_or(Key::Element, Key::Named))
-    }
-
-    pub(super) fn member_type(&mut self, ty: TypeId, key: Key) -> Option<TypeId> {
-        let name = match key {
-            Key::Named(name) if !is_index(name) => Some(name),
-            _ => None,
-        };
-        match self.ty(ty).clone() {
-            Type::List(element) => name.is_none().then_some(element),
-            Type::Map(value) => (key != Key::Element).then_some(value),
-            Type::Deferred(_, inner) => self.member_type(inner, key),
-            Type::Union(members) => {
-                members.into_iter().find_map(|member| self.member_type(member, key))
-            }
-            Type::Merged(members) => {
-                members.into_iter().rev().find_map(|member| self.member_type(member, key))
-            }
-            Type::Selected { of, names, keep } => {
-                (names.iter().any(|listed| Some(listed.as_str()) == name) == keep)
-                    .then(|| self.member_type(of, key))?
-            }
-            Type::Partial(inner) => {
-                self.member_type(inner, key).map(|member| self.optional(member))
-            }
-            Type::Fields(at) => {
-                let Expr::Record(members) = self.program.expr(at) else { return None };
-                let declared =
-                    members.iter().find_map(|&member| match self.program.expr(at.with(member)) {
-                        Expr::Entry { key: found, value, .. } => {
-                            let found = self.program.word(at.with(*found));
-                            (key != Key::Element && (found.is_none() || found == name))
-                                .then_some(*value)
-                        }
-                        _ => None,
-                    });
-                let member = self.written_type(at.with(declared?));
-                Some(self.as_property(member))
-            }
-            Type::Instance(at) => {
-                let Expr::Class(class) = self.program.expr(at) else { return None };
-                let member =
-                    class.members.iter().find(|member| Some(member.name.as_str()) == name)?;
-                Some(self.written_type(at.with(member.annotation?)))
-            }
-            Type::Resource(record) => self.property_type(record, name?),
-            Type::Sdk(shift, side) => self.sdk_member_type(&shift, side, key, name),
-            Type::Property { record, index, .. } => {
-                let record = self.record(record);
-                self.sdk_member_type(&record.properties[index].shift, record.side, key, name)
-            }
-            _ => None,
-        }
-    }
-
-    /// Code may already be migrated, so a flipped value is read both as a list and as its element.
-    fn sdk_member_type(
-        &mut self,
-        shift: &Shift,
-        side: Side,
-        key: Key,
-        name: Option<&str>,
-    ) -> Option<TypeId> {
-        let inner = match (shift, name) {
-            (Shift::Record(record), Some(name)) => return self.property_type(*record, name),
-            // A hand-written plan need not say which properties are lists.
-            (Shift::Record(_), None) if key != Key::Any => shift,
-            (Shift::Wrap(inner) | Shift::Unwrap(inner), Some(_)) => {
-                return self.sdk_member_type(inner, side, key, name);
-            }
-            (Shift::Wrap(inner) | Shift::Unwrap(inner) | Shift::List(inner), None) => inner,
-            (Shift::Map(inner), _) if key != Key::Element => inner,
-            _ => return None,
-        };
-        Some(self.intern(Type::Sdk(inner.clone(), side)))
-    }
-
-    fn property_type(&mut self, id: RecordId, name: &str) -> Option<TypeId> {
-        let record = self.record(id);
-        if let Some(index) = record.properties.iter().position(|property| property.name.is(name)) {
-            return Some(self.intern(Type::Property { record: id, index, optional: false }));
-        }
-        let renamed = record.properties.iter().find(
-            |property| matches!(&property.fate, PropertyFate::Renamed(new) if new.is(name)),
-        )?;
-        let ty = self.intern(Type::Sdk(renamed.shift.new_side(), record.side));
-        Some(if renamed.is_optional { self.optional(ty) } else { ty })
-    }
-
-    pub(super) fn optional(&mut self, ty: TypeId) -> TypeId {
-        let absent = self.intern(Type::Absent);
-        let union = self.intern(Type::Union(vec![ty, absent]));
-        self.as_property(union)
-    }
-
-    /// An optional `Property` is still one.
-    fn as_property(&mut self, ty: TypeId) -> TypeId {
-        match (self.ty(ty), self.property_of(ty)) {
-            (Type::Union(_), Some((record, index))) => {
-                self.intern(Type::Property { record, index, optional: true })
-            }
-            _ => ty,
-        }
     }
 }
 

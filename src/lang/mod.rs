@@ -101,8 +101,6 @@ pub trait Language: Sync {
 /// The facts about a language that the engine's decisions depend on.
 pub struct Traits {
     pub spelling: Spelling,
-    /// The kind of SDK that migrates it, besides schemas and plans.
-    pub ecosystem: Option<Ecosystem>,
     /// Properties are the call's own keyword or positional arguments, not one record.
     pub keyword_arguments: bool,
     /// Properties are set by overloaded setters in builder blocks, and a compiler holds values

@@ -27,6 +27,8 @@ pub(super) enum Consumer {
     Passing,
     /// Only tested for presence.
     Tested,
+    /// Only tested for truth, in which an empty string and an empty list may differ.
+    TestedForTruth,
     /// Written to an input that changed in the same way.
     SameInput,
     /// `[0]`, which strings have too.
@@ -67,7 +69,13 @@ impl Sites<'_> {
         let only = |allowed: &[Consumer]| {
             consumers.iter().all(|found| {
                 allowed.contains(found)
-                    || matches!(found, Consumer::Passing | Consumer::Tested | Consumer::SameInput)
+                    || matches!(
+                        found,
+                        Consumer::Passing
+                            | Consumer::Tested
+                            | Consumer::TestedForTruth
+                            | Consumer::SameInput
+                    )
             })
         };
         let is_new = match shift {
@@ -138,7 +146,18 @@ impl Sites<'_> {
             self.flow.declared_type(at).is_some_and(|ty| !matches!(ty, Type::Property { .. }))
         };
         match self.program.expr(parent) {
-            _ if module.is_presence_test(holder.id) => Consumer::Tested,
+            Expr::Operation { operator: Operator::Equal | Operator::NotEqual, .. }
+                if module.is_presence_test(holder.id) =>
+            {
+                Consumer::Tested
+            }
+            // A provider reports an unset output as empty, but a program leaves an unset input out.
+            _ if module.is_presence_test(holder.id) => {
+                match self.flow.values(read).iter().any(|value| value.timing.is_deferred()) {
+                    true => Consumer::TestedForTruth,
+                    false => Consumer::Tested,
+                }
+            }
             Expr::Access { base, .. } if *base == holder.id => self.accessed(parent, shift),
             Expr::Call { callee, .. } if *callee != holder.id => {
                 self.passed_to(holder, parent.with(*callee))

@@ -4,17 +4,22 @@
 mod adapters;
 mod arguments;
 mod consumers;
+mod copies;
 mod demands;
 mod describe;
 mod entries;
 mod escapes;
+mod gaps;
 mod moves;
 mod notes;
 mod options;
 mod outcome;
+mod read_adapters;
 mod reads;
 mod references;
+mod scalars;
 mod type_keys;
+mod unparsed;
 mod writes;
 
 use std::cell::OnceCell;

@@ -145,21 +145,7 @@ impl Sites<'_> {
                 self.read_state(&property.shift, &consumers)
             };
             self.read_states.insert(read, state);
-            let takes_character = |(holder, consumer): (&At, &Consumer)| {
-                let module = self.program.module(*holder);
-                *consumer == Consumer::FirstItem
-                    && module.access_on(holder.id).is_some_and(|(access, _)| {
-                        self.program.language.may_take_character(module, access)
-                            || (module.is_dereferenced(access)
-                                && self.is_written_as_old_only(target))
-                    })
-            };
-            let was_text = matches!(&property.shift, Shift::Wrap(inner) if matches!(**inner, Shift::Opaque | Shift::Scalar(Scalar::String)));
-            if was_text
-                && state == ReadState::New
-                && !consumers.contains(&Consumer::AsList)
-                && holders.iter().zip(&consumers).any(takes_character)
-            {
+            if state == ReadState::New && self.may_take_characters(target, holders, &consumers) {
                 return Err(Refusal::assumed(CHARACTER_OR_ITEM));
             }
             if state == ReadState::Old && consumers.contains(&Consumer::Mutated) {
@@ -175,6 +161,38 @@ impl Sites<'_> {
             }
         }
         Ok(steps)
+    }
+
+    /// Whether what looks like the use of a list may be that of the old string's characters.
+    fn may_take_characters(&self, target: &Target, holders: &[At], consumers: &[Consumer]) -> bool {
+        let shift = &target.property().shift;
+        if !matches!(shift, Shift::Wrap(inner) if matches!(**inner, Shift::Opaque | Shift::Scalar(Scalar::String)))
+        {
+            return false;
+        }
+        let mut uses = holders
+            .iter()
+            .zip(consumers)
+            .filter(|(_, found)| matches!(found, Consumer::FirstItem | Consumer::AsList))
+            .peekable();
+        uses.peek().is_some()
+            && uses.all(|(&holder, consumer)| {
+                let module = self.program.module(holder);
+                match module.access_on(holder.id).filter(|_| *consumer == Consumer::FirstItem) {
+                    Some((access, _))
+                        if self.program.language.may_take_character(module, access) =>
+                    {
+                        true
+                    }
+                    Some((access, _)) => {
+                        module.is_dereferenced(access) && self.is_written_as_old_only(target)
+                    }
+                    None => {
+                        matches!(module.parent_expr(holder.id), Some(Expr::Element(_)))
+                            && self.is_written_as_old_only(target)
+                    }
+                }
+            })
     }
 
     /// Whether every literal that the program writes to this property is still a string.
@@ -205,29 +223,6 @@ impl Sites<'_> {
                 module.parent_expr(access.id),
                 Some(Expr::Bind { declares: None, annotation: Some(_), .. } | Expr::Store { .. })
             )
-    }
-
-    /// A variable of a pattern that must itself keep the old shape gets a statement of its own.
-    fn extracted(
-        &mut self,
-        access: At,
-        target: &Target,
-        reads: &[(At, &[At])],
-    ) -> Result<Steps, Refusal> {
-        let property = target.property();
-        let key = match &property.fate {
-            PropertyFate::Renamed(new) => self.spelled(new),
-            PropertyFate::Kept => self.spelled(&property.name),
-            _ => {
-                return Err(Refusal::old(
-                    "It is read by destructuring. Change the pattern by hand.",
-                ));
-            }
-        };
-        let op = Presence::of(self.flow.values(access))
-            .lift(old_shape(&property.shift, property.is_optional)?);
-        self.read_states.extend(reads.iter().map(|&(read, _)| (read, ReadState::Old)));
-        Ok(vec![(access, Action::Extract { access: access.id, key, op })])
     }
 
     fn is_reassigned(&self, name: At) -> bool {
@@ -300,161 +295,6 @@ impl Sites<'_> {
         })
     }
 
-    fn adapter_steps(
-        &mut self,
-        read: At,
-        access: At,
-        target: &Target,
-        holders: &[At],
-        consumers: &[Consumer],
-    ) -> Result<Steps, Refusal> {
-        let (module, property) = (self.program.module(read), target.property());
-        let shift = &property.shift;
-        let inner = self.uses_in_callback(read, holders, consumers);
-        // The old list was empty where the new value is absent, and code relies on having a list.
-        let was_empty =
-            matches!(shift, Shift::Unwrap(_)) && !property.was_optional && property.is_optional;
-        if matches!(shift, Shift::Unwrap(inner) if !changes_outline(inner))
-            && !(was_empty && module.checks_absence)
-            && let Some(steps) = self.drop_indexes(read, &inner)
-        {
-            return Ok(steps);
-        }
-        let site = match inner[..] {
-            // One adapter inside the callback reads better than two callbacks in a row.
-            [(only, _)] if module.is_dereferenced(only.id) => only.with(module.grouped(only.id)),
-            [(only, _)] if !module.is_presence_test(only.id) => only,
-            _ => read,
-        };
-        let mut presence = Presence::of(self.flow.values(site));
-        let is_optional = property.is_optional || property.was_optional;
-        let is_needed = !presence.output
-            && (module.is_dereferenced(site.id) || module.is_known_present(site.id));
-        if presence.output {
-            // An access to something absent has already failed or been cut short.
-            (presence.absent, presence.plain, presence.absent_inside) = (false, false, is_optional);
-        }
-        presence.absent = !is_needed
-            && (presence.absent
-                || (property.is_optional && !property.was_optional && !presence.output));
-        let mut op = old_shape(shift, property.is_optional && !is_needed)?;
-        if op == Op::Wrap
-            && (was_empty || (is_needed && module.is_dereferenced(site.id) && is_optional))
-        {
-            (op, presence.absent, presence.absent_inside) = (Op::WrapOrEmpty, false, false);
-        }
-        if target.record.side == Side::Input && !presence.output {
-            op = self.input_adapter(access, shift, op, &mut presence)?;
-        } else {
-            op = presence.lift(op);
-        }
-        Ok(vec![(site, Action::Adapt { value: site.id, op, layer: Layer::Read })])
-    }
-
-    /// An input that is read back is whatever the program wrote to it.
-    fn input_adapter(
-        &self,
-        access: At,
-        shift: &Shift,
-        op: Op,
-        presence: &mut Presence,
-    ) -> Result<Op, Refusal> {
-        let written = Presence::of(self.flow.written_behind(access));
-        let is_unseen = self.flow.written_behind(access).is_empty();
-        if matches!(op, Op::Wrap | Op::WrapOrEmpty) {
-            return Ok(presence.lift(op));
-        }
-        let values = self.flow.written_behind(access);
-        // Each of these is put in a list as it is, so the list is plain and its item is what it was.
-        let is_scalar = |&value: &Value| value.is_absent() || self.flow.scalar_of(value).is_some();
-        if let Shift::Wrap(inner) = shift
-            && !is_unseen
-            && !written.absent_inside
-            && values.iter().all(is_scalar)
-        {
-            let element = if let Shift::Scalar(kind) = **inner { kind } else { Scalar::String };
-            return Ok(Op::Plain {
-                element,
-                deferred: written.output || written.promise,
-                op: presence.lift(op).into(),
-            });
-        }
-        if written.output || written.promise || is_unseen {
-            (presence.plain, presence.output) = (true, true);
-            if written.plain || is_unseen {
-                return Err(Refusal::assumed(
-                    "It may be a plain value or an Output here. Change its users by hand.",
-                ));
-            }
-        }
-        Ok(presence.lift(op))
-    }
-
-    /// The uses of the parameter in `read.apply(parameter => ...)`, if it is that simple.
-    fn uses_in_callback(
-        &self,
-        read: At,
-        holders: &[At],
-        consumers: &[Consumer],
-    ) -> Vec<(At, Consumer)> {
-        let module = self.program.module(read);
-        let apply = module
-            .access_on(read.id)
-            .filter(|&(id, _)| self.flow.method_called(read.with(id)) == Some(Method::Apply));
-        let call = apply.and_then(|(id, _)| module.call_of(id)).map(|id| module.expr(id));
-        let Some(Expr::Call { args, .. }) = call else { return Vec::new() };
-        let Some(Expr::Function(callback)) = args.first().map(|&id| module.expr(id)) else {
-            return Vec::new();
-        };
-        let Some(&parameter) = callback.parts.first() else { return Vec::new() };
-        if !matches!(module.expr(parameter), Expr::Bind { annotation: None, name, value, .. } if !name.is_empty() && matches!(module.expr(*value), Expr::Slot))
-        {
-            return Vec::new();
-        }
-        let names = holders.iter().zip(consumers).filter_map(|(&holder, &consumer)| {
-            match self.program.expr(holder) {
-                Expr::Name { binds, .. }
-                    if holder.unit == read.unit && binds.contains(&parameter) =>
-                {
-                    Some((holder, consumer, binds.len()))
-                }
-                _ => None,
-            }
-        });
-        let names: Vec<_> = names.collect();
-        let is_steady = names.iter().all(|&(_, _, binds)| binds == 1);
-        names
-            .into_iter()
-            .filter(|_| is_steady)
-            .map(|(name, consumer, _)| (name, consumer))
-            .collect()
-    }
-
-    /// Where the old list was only ever asked for its first item, that is now the value itself.
-    fn drop_indexes(&self, read: At, in_callback: &[(At, Consumer)]) -> Option<Steps> {
-        let module = self.program.module(read);
-        let uses: Vec<At> = if in_callback.is_empty() {
-            vec![read]
-        } else {
-            in_callback.iter().map(|found| found.0).collect()
-        };
-        let mut steps = Vec::new();
-        for name in uses.into_iter().filter(|name| !module.is_presence_test(name.id)) {
-            let (access, key) = module.access_on(name.id)?;
-            if key != Some("0")
-                || !matches!(module.expr(access), Expr::Access { form: AccessForm::Index, .. })
-            {
-                return None;
-            }
-            // In `list?.[0].name` the `?.` guards all that follows.
-            if module.is_optional_access(access) && module.is_dereferenced(access) {
-                return None;
-            }
-            steps.push((read.with(access), Action::DropAccess { access }));
-        }
-        (!steps.is_empty()).then_some(steps)
-    }
-
     /// A compiler refuses an output that is now optional where an input is required.
     fn check_now_optional(&mut self, access: At, target: &Target) {
         let property = target.property();
@@ -490,25 +330,4 @@ impl Sites<'_> {
             self.refuse(access, &change, Refusal::assumed("It is used where a value is required. Give a default, or assert that it is there."));
         }
     }
-}
-
-/// The adapter from a present value of the new type to the old one.
-fn old_shape(shift: &Shift, maybe_empty: bool) -> Result<Op, Refusal> {
-    let inside =
-        |inner: &Shift| changes_outline(inner).then(|| old_shape(inner, maybe_empty)).transpose();
-    Ok(match shift {
-        Shift::Wrap(inner) => match inside(inner)? {
-            Some(op) => Op::Then(
-                Op::First { maybe_empty }.into(),
-                Op::IfPresent { null: false, op: op.into() }.into(),
-            ),
-            None => Op::First { maybe_empty },
-        },
-        Shift::Unwrap(inner) => {
-            inside(inner)?.map_or(Op::Wrap, |op| Op::Then(op.into(), Op::Wrap.into()))
-        }
-        Shift::List(inner) => Op::Each(old_shape(inner, maybe_empty)?.into()),
-        Shift::Convert { from: Some(from), to } => Op::Convert { from: *to, to: *from },
-        _ => return Err(Refusal::assumed("No conversion is safe. Change the code that uses it.")),
-    })
 }

@@ -2,10 +2,13 @@
 
 use super::Sites;
 use super::describe;
+use super::describe::is_changed;
 use super::outcome::Refusal;
 use crate::analyze::At;
+use crate::ir::Operator;
 use crate::ir::{AccessForm, Expr};
 use crate::lang::{Action, Intrinsic, TypeOperator};
+use crate::plan::Shift;
 use crate::plan::{Fate, PropertyFate, SymbolKind};
 use crate::report::Evidence;
 
@@ -62,5 +65,51 @@ impl Sites<'_> {
             _ => Refusal::old("This type names it. Update the type, and check its values."),
         };
         self.refuse(key, &change, refusal);
+    }
+
+    /// A type that extends the SDK's and declares a changed property again no longer compiles.
+    pub(super) fn report_redeclarations(&mut self) {
+        let program = self.program;
+        for at in program.expressions().filter(|&at| program.module(at).checks_absence) {
+            let Expr::Operation { operator: Operator::Intersection, operands } = program.expr(at)
+            else {
+                continue;
+            };
+            let Some((Expr::Record(members), bases)) =
+                operands.split_last().map(|(&own, bases)| (program.expr(at.with(own)), bases))
+            else {
+                continue;
+            };
+            for (&base, &member) in
+                bases.iter().flat_map(|base| members.iter().map(move |member| (base, member)))
+            {
+                let Expr::Entry { key, value, .. } = program.expr(at.with(member)) else {
+                    continue;
+                };
+                let (base, own) = (
+                    self.flow.written_type(at.with(base)),
+                    self.flow.written_type(at.with(*value)),
+                );
+                let inherited = self.flow.type_of_member(base, program.word(at.with(*key)));
+                let Some((record, index)) = inherited
+                    .and_then(|ty| self.flow.property_of(ty))
+                    .filter(|_| self.flow.property_of(own).is_none())
+                else {
+                    continue;
+                };
+                let record = self.flow.record(record);
+                let property = &record.properties[index];
+                let is_new = self.flow.is_list_type(self.flow.ty(own))
+                    == Some(matches!(property.shift, Shift::Wrap(_)));
+                if is_changed(property) && !(is_new && property.fate == PropertyFate::Kept) {
+                    let reason = "This type declares it again, beside the SDK's type. Give it the new type, or `Omit` it there.";
+                    self.refuse(
+                        at.with(member),
+                        &describe::property(&record.owner, property),
+                        Refusal::assumed(reason),
+                    );
+                }
+            }
+        }
     }
 }

@@ -1,10 +1,11 @@
 //! Giving one written value its new shape, in the plainest form that is provably right.
 
 use super::Sites;
-use super::adapters::{Presence, SEVERAL_IN_ONE, converted, fits};
+use super::adapters::{Presence, SEVERAL_IN_ONE};
 use super::consumers::ReadState;
 use super::demands::Target;
 use super::outcome::{Refusal, Steps};
+use super::scalars::{converted, fits};
 use crate::analyze::{At, Kind, Value};
 use crate::api::Scalar;
 use crate::ir::{Expr, ExprId, Fallback, Literal, Operator};

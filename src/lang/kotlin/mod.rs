@@ -41,7 +41,6 @@ impl Language for Kotlin {
     fn traits(&self) -> &'static Traits {
         &Traits {
             spelling: Spelling::Node,
-            ecosystem: None,
             keyword_arguments: false,
             has_builders: true,
             exports_are_outputs: false,

@@ -32,7 +32,6 @@ impl Language for Python {
     fn traits(&self) -> &'static Traits {
         &Traits {
             spelling: Spelling::Python,
-            ecosystem: Some(Ecosystem::Python),
             keyword_arguments: true,
             has_builders: false,
             exports_are_outputs: false,

@@ -1,7 +1,7 @@
 //! Writing actions as Python.
 
 use crate::api::Scalar;
-use crate::ir::{Expr, ExprId, Literal, Module, Operator};
+use crate::ir::{Expr, ExprId, Module, Operator};
 use crate::lang::phrase::{
     self, Code, PARAMETER, Phrases, Writer, call_at_once, compose, imported_as, quote,
 };

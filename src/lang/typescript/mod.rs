@@ -1,10 +1,13 @@
 //! TypeScript and JavaScript.
 
+mod classes;
 mod library;
 mod locate;
 mod lower;
+mod modules;
 mod scan;
 mod spell;
+mod statements;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -41,7 +44,6 @@ impl Language for TypeScript {
     fn traits(&self) -> &'static Traits {
         &Traits {
             spelling: Spelling::Node,
-            ecosystem: Some(Ecosystem::Npm),
             keyword_arguments: false,
             has_builders: false,
             exports_are_outputs: true,

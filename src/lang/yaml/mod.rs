@@ -36,7 +36,6 @@ impl Language for Yaml {
     fn traits(&self) -> &'static Traits {
         &Traits {
             spelling: Spelling::Schema,
-            ecosystem: None,
             keyword_arguments: false,
             has_builders: false,
             exports_are_outputs: false,
