@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::manifest::Pin;
+use super::manifest::{Format, Pin};
 use super::pins::{Claims, Pins};
 use crate::project::Scope;
 
@@ -24,10 +24,18 @@ pub struct VersionChange {
     pub unlocked: Vec<PathBuf>,
 }
 
-/// A requirement that changed while one side has only a range.
+/// A package whose version may have changed, though one side does not give it.
 pub struct UnknownChange {
     pub manifest: PathBuf,
     pub import: String,
+    pub gap: Gap,
+}
+
+pub enum Gap {
+    /// The requirement changed, and one side has only a range.
+    Unlocked,
+    /// It is still required, and has gone from the lockfile.
+    Lost { needs_core: bool },
 }
 
 /// `nested` are folders that belong to other repositories.
@@ -40,16 +48,20 @@ pub fn compare(old: &Pins, new: &Pins, nested: &[PathBuf]) -> Comparison {
         // A path from a lockfile counts only if it is a real folder, with no link on the way.
         let is_real = |project: &Path| project.canonicalize().is_ok_and(|real| real == project);
         for &project in &projects {
-            let (Some(before), Some(after)) =
-                (old.governing(import, project), new.governing(import, project))
-            else {
-                continue;
-            };
+            let Some(before) = old.governing(import, project) else { continue };
+            let after = new.governing(import, project);
+            if new.is_declared(import, project)
+                && after.is_none_or(|it| it.pins.is_empty() && changed_range(before, it).is_none())
+            {
+                comparison.unknown.extend(lost(before));
+            }
+            let Some(after) = after else { continue };
             if let Some((from, to)) = changed_pin(before, after).filter(|_| is_real(project)) {
                 let key = (&from.release, &to.release);
                 reached.entry(key).or_insert((from, to, Vec::new())).2.push(project.to_owned());
             } else if let Some(manifest) = changed_range(before, after) {
-                comparison.unknown.push(UnknownChange { manifest, import: import.to_owned() });
+                let import = import.to_owned();
+                comparison.unknown.push(UnknownChange { manifest, import, gap: Gap::Unlocked });
             } else if after.pins.is_empty() && !new.independent().any(|it| it == project) {
                 unlocked.extend(after.ranges.first().map(|(path, _)| (project, *path)));
             }
@@ -78,6 +90,14 @@ fn changed_pin<'a>(old: &Claims<'a>, new: &Claims<'a>) -> Option<(&'a Pin, &'a P
     let &(file, to) = new.pins.iter().find(|pin| lacks(old, pin))?;
     let &(_, from) = old.pins.iter().min_by_key(|pin| (!lacks(new, pin), pin.0 != file))?;
     (from.release != to.release).then_some((from, to))
+}
+
+/// The pin of a lockfile that is still there. Cut between two entries, a lockfile still parses.
+fn lost(old: &Claims) -> Option<UnknownChange> {
+    let is_lock = |file: &Path| Format::of(file).is_some_and(Format::is_lock) && file.exists();
+    let (lock, pin) = old.pins.iter().find(|(file, _)| is_lock(file))?;
+    let gap = Gap::Lost { needs_core: pin.needs_core == Some(true) };
+    Some(UnknownChange { manifest: lock.to_path_buf(), import: pin.import.clone(), gap })
 }
 
 /// The manifest of a range that came, went or changed where there is no pin to go by.

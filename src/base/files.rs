@@ -121,7 +121,11 @@ fn read_changed(
     let link = link(path);
     let new = if link.is_some() { None } else { fs::read(path).ok() };
     let read = |bytes: Option<&Vec<u8>>| bytes.map(|bytes| format.read(bytes)).transpose();
+    let is_blank = |bytes: &Vec<u8>| decode(bytes).trim().is_empty();
     let cause = match rayon::join(|| read(old), || read(new.as_ref())) {
+        (Ok(Some(_)), Ok(_)) if format.is_lock() && new.as_ref().is_some_and(is_blank) => {
+            "it is empty".into()
+        }
         (Ok(old), Ok(new)) => return Ok((old, new.or(link))),
         (_, Err(cause)) => cause,
         (Err(cause), _) => format!("at the base revision, {cause}"),

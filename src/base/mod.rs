@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
 use crate::project::Scope;
 use crate::report::{Report, Skipped};
-use compare::{VersionChange, compare};
+use compare::{Gap, UnknownChange, VersionChange, compare};
 use git::Repository;
 use pins::Pins;
 use provider::{Judge, Verdict};
@@ -121,16 +121,23 @@ impl Discovery {
             }
         }
         skipped.extend(sides.unreadable.iter().filter(|file| concerns(&file.path)).cloned());
-        for change in comparison.unknown.into_iter().filter(|change| concerns(&change.manifest)) {
-            if judge.may_be_provider(&change.import, &change.manifest) {
-                let reason = format!(
-                    "The requirement for {} changed, but a range with no lockfile does not say \
-                     which version is installed. Commit a lockfile or pin an exact version, \
-                     before the bump as well as after it.",
-                    change.import
-                );
-                skipped.push(Skipped { path: change.manifest, reason });
+        for UnknownChange { manifest, import, gap } in comparison.unknown {
+            let needs_core = matches!(gap, Gap::Lost { needs_core: true });
+            if !concerns(&manifest) || !judge.may_be_provider(&import, &manifest, needs_core) {
+                continue;
             }
+            let reason = match gap {
+                Gap::Unlocked => format!(
+                    "The requirement for {import} changed, but a range with no lockfile does not \
+                     say which version is installed. Commit a lockfile or pin an exact version, \
+                     before the bump as well as after it."
+                ),
+                Gap::Lost { .. } => format!(
+                    "{import} is still required, but this lockfile no longer gives its version. \
+                     If the file was cut short, restore it or lock again."
+                ),
+            };
+            skipped.push(Skipped { path: manifest, reason });
         }
         skipped.sort();
         skipped.dedup();

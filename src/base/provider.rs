@@ -66,13 +66,19 @@ impl<'a> Judge<'a> {
         });
         let copy = copies.min_by_key(|(_, copy)| copy.release != new.release);
         let folder = copy.as_ref().map_or(&scope.included[0], |(folder, _)| folder);
-        let unreadable = |error: Error| match is_likely {
-            true => Verdict::LeftAlone(format!("it does not read as an SDK ({})", error.cause)),
-            false => Verdict::Unrelated,
+        let unreadable = |path: &Path, error: Error| match sdk::is_library(path) {
+            true if is_likely => {
+                Ok(Verdict::LeftAlone(format!("it does not read as an SDK ({})", error.cause)))
+            }
+            true => Ok(Verdict::Unrelated),
+            false => Err(Error::new(
+                format!("{name} was bumped, and its SDK cannot be read: {}", error.cause),
+                "Install or download it again, or give its two schemas with --from and --to.",
+            )),
         };
         if let Some((_, copy)) = &copy {
             if let Err(error) = sdk::open(&copy.path) {
-                return Ok(unreadable(error));
+                return unreadable(&copy.path, error);
             }
         } else if !is_likely && let Some(verdict) = self.rule_out(new, scope, folder)? {
             return Ok(verdict);
@@ -81,7 +87,7 @@ impl<'a> Judge<'a> {
         // The outer error is from fetching, and the inner one from reading.
         let get = |pin: &Pin| {
             let path = self.fetcher.fetch(&pin.release, &pin.import, folder, &pin.hashes)?;
-            Ok(sdk::open(&path).map(|api| Pinned::wrap(api, pin)))
+            Ok(sdk::open(&path).map(|api| Pinned::wrap(api, pin)).map_err(|error| (path, error)))
         };
         Ok(match rayon::join(|| get(old), || get(new)) {
             (Ok(Ok(old)), Ok(Ok(new))) if old.package().provider != new.package().provider => {
@@ -90,18 +96,22 @@ impl<'a> Judge<'a> {
             (Ok(Ok(old)), Ok(Ok(new))) => {
                 Verdict::Provider(Bump { old, new, scope: scope.clone() })
             }
-            (Ok(Err(error)), _) | (_, Ok(Err(error))) => unreadable(error),
+            (Ok(Err((old, first))), Ok(Err((new, second)))) => {
+                unreadable(&old, first)?;
+                unreadable(&new, second)?
+            }
+            (Ok(Err((path, error))), _) | (_, Ok(Err((path, error)))) => unreadable(&path, error)?,
             (Err(error), _) | (_, Err(error)) if is_imported()? => return Err(error),
             _ => Verdict::LeftAlone("it cannot be fetched, and no source file imports it".into()),
         })
     }
 
     /// For a package whose versions are not known, so that there is nothing to fetch.
-    pub fn may_be_provider(&self, import: &str, folder: &Path) -> bool {
+    pub fn may_be_provider(&self, import: &str, folder: &Path, needs_core: bool) -> bool {
         !LIBRARIES.contains(&import)
             && match installed(self.ecosystem, import, folder).first() {
-                Some(copy) => sdk::open(&copy.path).is_ok(),
-                None => is_named_like_sdk(import),
+                Some(copy) => sdk::open(&copy.path).is_ok() || !sdk::is_library(&copy.path),
+                None => needs_core || is_named_like_sdk(import),
             }
     }
 

@@ -12,6 +12,8 @@ mod tree;
 use std::path::Path;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use crate::api::Api;
 use crate::error::{Error, Result};
 use crate::memo::Memo;
@@ -32,30 +34,57 @@ const DEEPEST_PACKAGE: usize = 3;
 
 /// Opens a folder, an archive or a schema. A file's content decides which, not its name.
 pub fn open(path: &Path) -> Result<Arc<dyn Api>> {
-    if path.is_dir() {
-        return package(Files::folder(path));
-    }
-    let bytes = files::read_limited(path).map_err(|cause| Error::at(path, cause, FORMS))?;
-    match bytes[..] {
-        [0x1f, 0x8b, ..] => package(Files::archive(path, archive::tarball(path, &bytes)?)),
-        [b'P', b'K', ..] => package(Files::archive(path, archive::wheel(path, bytes)?)),
-        _ => Ok(Arc::new(Schema::new(path, files::text(bytes))?)),
+    let files = match content(path)? {
+        Content::Package(files) => files,
+        Content::Schema(text) => return Ok(Arc::new(Schema::new(path, text)?)),
+    };
+    match &nearest(&files, |root| Npm::is_at(&files, root) || Python::is_at(&files, root))[..] {
+        [] => Err(Error::at(path, "holds no Pulumi SDK", FORMS)),
+        [root] if Npm::is_at(&files, root) => Tree::open(Npm::new(files, root)?),
+        [root] => Tree::open(Python::new(files, root)),
+        [first, second, ..] => {
+            let cause = format!("holds several SDKs, such as {first} and {second}");
+            Err(Error::at(path, cause, "give the folder of one of them"))
+        }
     }
 }
 
-/// Finds the one package nearest to the top.
-fn package(files: Files) -> Result<Arc<dyn Api>> {
+/// Whether a package that does not open is whole and names no provider plugin in its metadata.
+/// Any other may be a damaged SDK.
+pub fn is_library(path: &Path) -> bool {
+    let Ok(Content::Package(files)) = content(path) else { return false };
+    let names_plugin = |root: &str| {
+        let manifest = files.read(&format!("{root}package.json")).unwrap_or_default();
+        let manifest: Value = serde_json::from_str(&manifest).unwrap_or_default();
+        manifest["pulumi"]["resource"] == true || files.has(&format!("{root}pulumi-plugin.json"))
+    };
+    nearest(&files, names_plugin).is_empty()
+}
+
+enum Content {
+    Package(Files),
+    Schema(String),
+}
+
+fn content(path: &Path) -> Result<Content> {
+    if path.is_dir() {
+        return Ok(Content::Package(Files::folder(path)));
+    }
+    let bytes = files::read_limited(path).map_err(|cause| Error::at(path, cause, FORMS))?;
+    Ok(match bytes[..] {
+        [0x1f, 0x8b, ..] => Content::Package(Files::archive(path, archive::tarball(path, &bytes)?)),
+        [b'P', b'K', ..] => Content::Package(Files::archive(path, archive::wheel(path, bytes)?)),
+        _ => Content::Schema(files::text(bytes)),
+    })
+}
+
+/// The wanted folders that are nearest to the top.
+fn nearest(files: &Files, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
     let mut level = vec![String::new()];
     for _ in 0..=DEEPEST_PACKAGE {
-        let is_package = |root: &&String| Npm::is_at(&files, root) || Python::is_at(&files, root);
-        match level.iter().filter(is_package).collect::<Vec<_>>()[..] {
-            [] => {}
-            [root] if Npm::is_at(&files, root) => return Tree::open(Npm::new(files, root)?),
-            [root] => return Tree::open(Python::new(files, root)),
-            [first, second, ..] => {
-                let cause = format!("holds several SDKs, such as {first} and {second}");
-                return Err(Error::at(files.origin(), cause, "give the folder of one of them"));
-            }
+        let found: Vec<_> = level.iter().filter(|root| is_wanted(root)).cloned().collect();
+        if !found.is_empty() {
+            return found;
         }
         // What a program has installed is not the SDK that was meant.
         let inside = |parent: &String| {
@@ -65,5 +94,5 @@ fn package(files: Files) -> Result<Arc<dyn Api>> {
         };
         level = level.iter().flat_map(inside).collect();
     }
-    Err(Error::at(files.origin(), "holds no Pulumi SDK", FORMS))
+    Vec::new()
 }

@@ -159,6 +159,39 @@ fn a_library_or_an_unused_sdk_is_only_noted() {
 }
 
 #[test]
+fn a_provider_that_cannot_be_read_fails_the_run() {
+    let (one, two) = (package("pulumi-x", "1.0.0"), package("pulumi-x", "2.0.0"));
+    let provider = r#"{"name": "pulumi-x", "version": "2.0.0", "pulumi": {"resource": true}}"#;
+    let fails = |scratch: &Scratch| {
+        let error = scratch.error("HEAD");
+        assert!(error.starts_with("pulumi-x was bumped, and its SDK cannot be read"), "{error}");
+    };
+    let scratch = Scratch::changing(&[("package.json", &one, &two)]).with_sdks(&["npm:pulumi-x"]);
+    let archive = tarball(&[("package.json".into(), provider.into())]);
+    for bytes in [&archive[..], &archive[..20]] {
+        scratch.write(scratch.cached(&release("npm:pulumi-x@2.0.0")), bytes);
+        fails(&scratch);
+    }
+
+    let scratch = scratch.with_sdks(&["npm:pulumi-x"]);
+    scratch.write("node_modules/pulumi-x/package.json", provider);
+    fails(&scratch);
+
+    let scratch = python(&[("requirements.txt", ONE, TWO)]);
+    let archive = tarball(&[("pulumi_x/pulumi-plugin.json".into(), "{}".into())]);
+    scratch.write(scratch.cached(&release("pypi:pulumi-x@1.0.0")), archive);
+    fails(&scratch);
+}
+
+#[test]
+fn dropping_an_sdk_is_not_a_damaged_lockfile() {
+    let lock = "pulumi-x@^1.0.0:\n  version \"1.0.0\"\n";
+    let manifest = package("pulumi-x", "^1.0.0");
+    let files = [("yarn.lock", lock, "# yarn lockfile v1\n"), ("package.json", &manifest, "{}")];
+    assert!(Scratch::changing(&files).notes().starts_with("No version changed"));
+}
+
+#[test]
 fn a_range_with_no_lock_fails_the_run_or_is_skipped_beside_a_bump() {
     for (old, new) in [("pulumi-x<2", "pulumi-x<3"), (ONE, "pulumi-x>=2"), ("pulumi-x<2", TWO)] {
         let error = python(&[("a/requirements.txt", old, new)]).error("HEAD");

@@ -51,6 +51,36 @@ fn a_workspace_member_that_keeps_its_version_is_left_out() {
 }
 
 #[test]
+fn an_emptied_or_truncated_lockfile_is_never_an_all_clear() {
+    for tool in ["yarn-classic", "yarn-berry", "uv", "poetry"] {
+        let (name, text) = lockfile(tool, "new");
+        let text = text.replace("@acme/cloud", "@pulumi/cloud");
+        let scratch = Scratch::new();
+        scratch.write("package.json", r#"{"dependencies": {"@pulumi/cloud": "^2.0.0"}}"#);
+        scratch.write("pyproject.toml", "project.dependencies = ['acme-cloud']");
+        scratch.write(&name, &text);
+        scratch.commit();
+        let version = text.find("2.0.0\"\n").filter(|_| tool != "yarn-berry");
+        let version = version.or_else(|| text.find(" 2.0.0")).unwrap();
+        let first_entry = text.find("\n\n").unwrap();
+        for cut in [0, first_entry, version + 3] {
+            scratch.write(&name, &text[..cut]);
+            let error = scratch.error("HEAD");
+            assert!(error.starts_with(name.to_str().unwrap()), "{tool} {cut}: {error}");
+        }
+    }
+}
+
+#[test]
+fn a_python_lockfile_cut_between_entries_is_refused() {
+    for tool in ["uv", "poetry"] {
+        let (name, text) = lockfile(tool, "new");
+        let cut = &text[..text.rfind("[[package]]").unwrap()];
+        assert_eq!(Format::of(&name).unwrap().read(cut.as_bytes()), Err("it is cut short".into()));
+    }
+}
+
+#[test]
 fn lockfiles_from_before_workspaces() {
     for tool in SINGLE_PROJECTS {
         let scratch = bumped(tool, &MANIFESTS[..1]);

@@ -108,7 +108,7 @@ impl Format {
                                     --save-text-lockfile` replaces it with bun.lock"
                 .into()),
             Self::PackageJson => json(text).map(|package| npm::package_json(&package)),
-            Self::TomlLock => toml(text).map(|lock| python::toml_lock(&lock)),
+            Self::TomlLock => python::toml_lock(&toml(text)?),
             Self::PipfileLock => json(text).map(|lock| python::pipfile_lock(&lock)),
             Self::Requirements => Ok(requirements::read(text)),
             Self::Pyproject => toml(text).map(|project| python::pyproject(&project)),

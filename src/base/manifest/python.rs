@@ -1,5 +1,7 @@
 //! The structured files of Python projects: pyproject.toml, Pipfile and their lockfiles.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::requirements::{add, add_requirement, exact};
@@ -32,7 +34,10 @@ pub fn pyproject(file: &Value) -> Manifest {
     manifest
 }
 
-pub fn toml_lock(lock: &Value) -> Manifest {
+pub fn toml_lock(lock: &Value) -> Result<Manifest, String> {
+    if is_cut_short(lock) {
+        return Err("it is cut short".into());
+    }
     let mut manifest = Manifest::default();
     for package in items(&lock["package"]) {
         let source = &package["source"];
@@ -45,7 +50,17 @@ pub fn toml_lock(lock: &Value) -> Manifest {
             manifest.pins.extend(locked(lock, package).map(|pin| (String::new(), pin)));
         }
     }
-    manifest
+    Ok(manifest)
+}
+
+/// Poetry ends with a table of metadata. uv locks every package that another depends on.
+fn is_cut_short(lock: &Value) -> bool {
+    let packages = || items(&lock["package"]);
+    let is_poetry = packages().any(|package| package.get("python-versions").is_some());
+    let names: BTreeSet<_> = packages().filter_map(|package| package["name"].as_str()).collect();
+    let mut needs = packages().flat_map(|package| items(&package["dependencies"]));
+    is_poetry && lock["metadata"].is_null()
+        || needs.any(|need| need["name"].as_str().is_some_and(|name| !names.contains(name)))
 }
 
 pub fn pipfile_lock(lock: &Value) -> Manifest {

@@ -10,6 +10,12 @@ pub fn read(text: &str) -> Result<Manifest, String> {
     let lines = outline::lines(text);
     let lock = Node::root(&lines);
     let is_classic = !lock.has("__metadata");
+    // A cut inside a version would otherwise give another version.
+    let last = text.lines().last().unwrap_or_default();
+    let is_unclosed = !last.starts_with('#') && last.matches('"').count() % 2 == 1;
+    if is_unclosed || !is_classic && last.starts_with("  version:") {
+        return Err("it is cut short".into());
+    }
     let mut manifest = Manifest::default();
     for entry in lock.children() {
         if !entry.has("version") {
