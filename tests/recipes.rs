@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use sdkshift::api::{Ecosystem, Package};
+use sdkshift::lang::LANGUAGES;
 use sdkshift::plan::Plan;
 use sdkshift::project::Tree;
 use sdkshift::recipe::{self, Pass};
@@ -45,6 +46,20 @@ fn a_bad_rule_is_an_error_with_its_line() {
 }
 
 #[test]
+fn a_rule_with_no_message_says_what_to_do() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("a.py"), "f(1)").unwrap();
+    let run = |more| {
+        let rule = "name = 'r'\nlanguage = 'python'\nquery = '(integer) @site'";
+        let plan = Plan::parse(&format!("format = 1\n[[rule]]\n{rule}\n{more}"), Path::new("p"));
+        let tree = Tree::walk(&[folder.path().to_owned()]).unwrap();
+        Pass::Rules(plan.unwrap().rules).run(&tree).unwrap()
+    };
+    assert_eq!(run("replace = 'x'").fixes[0].sites[0].message, "Replace this as the rule says.");
+    assert_eq!(run("").manual[0].message, "Review this match of the rule.");
+}
+
+#[test]
 fn a_bad_argument_is_refused() {
     let cause = |spec| recipe::load(spec).err().unwrap().cause;
     assert_eq!(cause("heat:zed"), "`zed` is not a Heat template version");
@@ -76,13 +91,14 @@ fn an_api_ref_rename_is_whole_or_refused() {
 #[test]
 fn an_sdk_migrates_the_configuration_of_its_own_runtime() {
     let folder = TempDir::new().unwrap();
+    let stack = folder.path().join("stacks/Pulumi.prod.yaml");
     for (runtime, expected) in [
         ("nodejs", [true, false, true]),
         ("{name: python}", [false, true, true]),
         ("yaml", [false, false, true]),
     ] {
         fs::write(folder.path().join("Pulumi.yaml"), format!("runtime: {runtime}")).unwrap();
-        let language = sdkshift::lang::for_path(&folder.path().join("stacks/Pulumi.prod.yaml"));
+        let language = LANGUAGES.iter().find(|language| language.reads(&stack));
         let migrates = [Some(Ecosystem::Npm), Some(Ecosystem::Python), None].map(|ecosystem| {
             language.unwrap().package(&Package { ecosystem, ..Package::default() }).is_some()
         });

@@ -89,8 +89,11 @@ impl Rules<'_> {
                 .as_deref()
                 .and_then(|statement| import(&file.bytes, &before.syntax, statement));
             for site in &found.sites {
-                let finding =
-                    at(site.span, rule.message.as_deref().unwrap_or("The rule matches here."));
+                let usual = match site.replacement {
+                    Some(_) => "Replace this as the rule says.",
+                    None => "Review this match of the rule.",
+                };
+                let finding = at(site.span, rule.message.as_deref().unwrap_or(usual));
                 match &site.replacement {
                     None => report.manual.push(finding),
                     Some(_) if broken.hold(site.span) => {

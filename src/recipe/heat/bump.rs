@@ -54,7 +54,7 @@ pub fn run(file: &Arc<SourceFile>, template: &Template, target: &str) -> Report 
         };
         match outcome {
             Ok(edits) => {
-                fix.sites.push(site(kind, change, "Write the call with today's functions."));
+                fix.sites.push(site(kind, change, "Replace the call with its successor."));
                 fix.edits.extend(edits.into_iter().map(|edit| (file.clone(), edit)));
             }
             Err(why) => {

@@ -51,7 +51,7 @@ fn translate(file: &Arc<SourceFile>, template: &Template, report: &mut Report) {
                     let edits = edits.into_iter().map(|edit| (file.clone(), edit)).collect();
                     report
                         .fixes
-                        .push(Fix { sites: vec![site("Write what Heat makes of it.")], edits });
+                        .push(Fix { sites: vec![site("Write it as Heat translates it.")], edits });
                 }
                 Err(why) => report.manual.push(site(why)),
             }
