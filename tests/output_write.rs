@@ -101,6 +101,20 @@ fn modes_survive_and_nothing_is_left_behind() {
 }
 
 #[test]
+fn many_files_are_written_all_or_none() {
+    let folder = Folder::new();
+    let files: Vec<_> = (0..200).map(|index| folder.file(&index.to_string(), "old")).collect();
+    let count = |text| listing(&folder.root).iter().filter(|entry| entry.ends_with(text)).count();
+    fs::write(&files[150].path, "edited").unwrap();
+    assert!(apply(&mut wrap_old(&files), &folder).is_err());
+    assert_eq!((count(": old"), count("")), (199, 200));
+
+    fs::write(&files[150].path, "old").unwrap();
+    apply(&mut wrap_old(&files), &folder).unwrap();
+    assert_eq!((count(": [old]"), count("")), (200, 200));
+}
+
+#[test]
 fn a_read_only_file_withdraws_the_whole_of_each_fix_that_touches_it() {
     let folder = Folder::new();
     let [a, b] = two_files(&folder);

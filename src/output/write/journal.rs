@@ -11,6 +11,7 @@ use std::hash::BuildHasher;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
+use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
@@ -22,6 +23,8 @@ use crate::report::Rewrite;
 const NAME: &str = ".sdkshift-journal";
 const READY: &str = "\nready\n";
 const NOTHING_WRITTEN: &str = "No file was changed.";
+/// Far more than there are cores: they wait for the disk, which serves many syncs in one flush.
+const WRITERS: usize = 32;
 
 /// A journal whose files are all staged. It is locked for as long as its run lives.
 pub struct Journal {
@@ -123,16 +126,16 @@ impl Journal {
 
     /// Renames each staged file over its target, unless someone else has changed the target.
     pub fn commit(self) -> Result<()> {
-        let mut changed = Vec::new();
-        for target in self.targets.iter().filter(|target| target.staged().exists()) {
-            if !target.is_unchanged() {
-                changed.push(target);
-            } else if let Err(cause) = fs::rename(target.staged(), &target.path) {
-                let remedy = format!("{} Remove the cause and run `apply` again.", self.progress());
-                return Err(Error::at(&target.path, cause, remedy));
-            }
+        let pending: Vec<_> = self.targets.iter().filter(|it| it.staged().exists()).collect();
+        let renamed = on_disk(&pending, |&target| match target.is_unchanged() {
+            true => fs::rename(target.staged(), &target.path).map_err(|cause| (target, cause)),
+            false => Ok(()),
+        });
+        if let Err((target, cause)) = renamed {
+            let remedy = format!("{} Remove the cause and run `apply` again.", self.progress());
+            return Err(Error::at(&target.path, cause, remedy));
         }
-        let error = changed.first().map(|first| {
+        let error = pending.iter().find(|target| target.staged().exists()).map(|first| {
             let left = self.names(|target| target.staged().exists());
             let remedy = format!("{} Left as found: {left}. Run `apply` again.", self.progress());
             Error::at(&first.path, "changed by someone else before it could be replaced", remedy)
@@ -199,7 +202,7 @@ fn stage_all(targets: &[Target], rewrites: &[Rewrite]) -> Result<()> {
             None => copies.push((target, &rewrite.after.bytes, metadata)),
         }
     }
-    copies.par_iter().try_for_each(|(target, bytes, metadata)| {
+    on_disk(&copies, |(target, bytes, metadata)| {
         stage_one(&target.staged(), bytes, metadata)
             .map_err(|cause| unwritten(&target.path, &cause))
     })?;
@@ -207,6 +210,18 @@ fn stage_all(targets: &[Target], rewrites: &[Rewrite]) -> Result<()> {
         fs::hard_link(first.staged(), other.staged())
             .map_err(|cause| unwritten(&other.path, &cause))
     })
+}
+
+/// Runs steps that mostly wait for the disk, until one fails.
+fn on_disk<T: Sync, E: Send>(
+    items: &[T],
+    step: impl Fn(&T) -> std::result::Result<(), E> + Sync,
+) -> std::result::Result<(), E> {
+    let run = || items.par_iter().try_for_each(&step);
+    match ThreadPoolBuilder::new().num_threads(items.len().clamp(1, WRITERS)).build() {
+        Ok(writers) => writers.install(run),
+        Err(_) => run(),
+    }
 }
 
 fn stage_one(path: &Path, bytes: &[u8], original: &Metadata) -> io::Result<()> {
