@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use crate::api::{Api, Ecosystem};
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
-use crate::project::Scope;
+use crate::project::{Scope, resolve};
 use crate::report::{Report, Skipped};
 use compare::{Gap, UnknownChange, VersionChange, compare};
 use git::Repository;
@@ -43,12 +43,8 @@ pub struct Bump {
 /// Compares the pins at the merge base of `revision` and HEAD with those in the work tree, for
 /// the projects in or around `paths`.
 pub fn discover(revision: &str, paths: &[PathBuf], fetcher: &Fetcher) -> Result<Discovery> {
-    let resolve = |path: &PathBuf| {
-        path.canonicalize().map_err(|e| Error::at(path, e, "Name a file or folder that exists."))
-    };
     let here = [PathBuf::from(".")];
-    let paths = if paths.is_empty() { &here } else { paths };
-    let paths = paths.iter().map(resolve).collect::<Result<Vec<_>>>()?;
+    let paths = resolve(if paths.is_empty() { &here } else { paths })?;
     let repository = Repository::open(&paths[0], revision)?;
     if let Some(outside) = paths.iter().find(|path| !path.starts_with(&repository.root)) {
         let cause = format!("is outside the repository {}", repository.root.display());

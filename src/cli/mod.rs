@@ -13,6 +13,7 @@ use clap::{CommandFactory, Parser};
 
 use crate::error::{Error, Result};
 use crate::output::{Format, Outcome, Setting, write};
+use crate::project::resolve;
 use crate::recipe;
 use args::{Cli, Command, Run};
 use console::Console;
@@ -68,7 +69,7 @@ fn execute(command: Command, console: Console) -> Result<Status> {
 
 fn migrate(run: &Run, action: Action, console: Console) -> Result<Status> {
     let writes = matches!(action, Action::Apply | Action::ApplyInteractively);
-    let roots = run.paths.iter().map(|path| resolve(path)).collect::<Result<Vec<_>>>()?;
+    let roots = resolve(&run.paths)?;
     let setting = setting(run, &roots, writes)?;
     let resumed = if writes { write::resume(&roots)? } else { None };
     if let Some(journal) = write::interrupted(&roots) {
@@ -114,17 +115,12 @@ fn migrate(run: &Run, action: Action, console: Console) -> Result<Status> {
 }
 
 fn setting(run: &Run, roots: &[PathBuf], written: bool) -> Result<Setting> {
-    let working_directory = resolve(Path::new("."))?;
+    let working_directory = resolve(&[".".into()])?.remove(0);
     let mut above = working_directory.ancestors().chain(roots[0].ancestors());
     let holds_all = |folder: &Path| roots.iter().all(|root| root.starts_with(folder));
     let repository = above.find(|folder| holds_all(folder) && folder.join(".git").exists());
     let root = repository.unwrap_or(&working_directory).to_owned();
     Ok(Setting { working_directory, root, written, apply_command: run.apply_command() })
-}
-
-fn resolve(path: &Path) -> Result<PathBuf> {
-    path.canonicalize()
-        .map_err(|cause| Error::at(path, cause, "Name a file or folder that exists."))
 }
 
 fn recipes() -> String {

@@ -4,4 +4,4 @@ mod scope;
 mod walk;
 
 pub use scope::Scope;
-pub use walk::{MAX_FILE_BYTES, Tree, nearest, read};
+pub use walk::{MAX_FILE_BYTES, Tree, nearest, read, resolve};

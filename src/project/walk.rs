@@ -31,11 +31,7 @@ pub struct Tree {
 
 impl Tree {
     pub fn walk(paths: &[PathBuf]) -> Result<Self> {
-        let resolve = |path: &PathBuf| {
-            path.canonicalize()
-                .map_err(|e| Error::at(path, e, "Name a file or folder that exists."))
-        };
-        let roots = paths.iter().map(resolve).collect::<Result<Vec<_>>>()?;
+        let roots = resolve(paths)?;
         let found = Mutex::new((Vec::new(), Vec::new()));
         WalkBuilder::from_iter(&roots)
             .hidden(false)
@@ -97,6 +93,12 @@ impl Tree {
     pub fn holds(&self, file: &Path) -> bool {
         self.files.binary_search_by(|held| held.as_os_str().cmp(file.as_os_str())).is_ok()
     }
+}
+
+/// Makes the paths that a user gave absolute, with links resolved.
+pub fn resolve(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let remedy = "Name a file or folder that exists.";
+    paths.iter().map(|path| path.canonicalize().map_err(|e| Error::at(path, e, remedy))).collect()
 }
 
 /// By bytes, which is much faster than by components.

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use super::archive::Archive;
 use crate::error::{Error, Result};
+use crate::text::BOM;
 
 /// The largest file in a published SDK has 48 MB, and the largest schemas a few times that.
 pub const LARGEST_FILE: u64 = 512 << 20;
@@ -100,6 +101,9 @@ pub fn read_up_to(source: impl Read, length: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn text(bytes: Vec<u8>) -> String {
+pub fn text(mut bytes: Vec<u8>) -> String {
+    if bytes.starts_with(BOM) {
+        bytes.drain(..BOM.len());
+    }
     String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into())
 }

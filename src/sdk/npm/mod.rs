@@ -55,8 +55,8 @@ impl Npm {
 
     pub fn new(files: Files, folder: &str) -> Result<Self> {
         let name = format!("{folder}package.json");
-        let manifest = serde_json::from_str(files.read(&name)?.trim_start_matches('\u{feff}'))
-            .map_err(|cause| files.error(&name, cause))?;
+        let manifest =
+            serde_json::from_str(&files.read(&name)?).map_err(|cause| files.error(&name, cause))?;
         let root = code_folder(&files, folder).unwrap_or_default();
         Ok(Self { files, root, manifest, namespaces: Cache::default() })
     }

@@ -118,7 +118,7 @@ fn keyword(mut text: &str) -> (&str, &str) {
 }
 
 fn statements(text: &str, ends_at_brace: impl Fn(&str) -> bool) -> Option<Vec<Member<'_>>> {
-    let mut rest = text.trim_start_matches('\u{feff}');
+    let mut rest = text;
     let (mut found, mut doc) = (Vec::new(), Doc::default());
     loop {
         rest = rest.trim_ascii_start();

@@ -25,7 +25,7 @@ pub struct Parameter<'a> {
 
 /// `None` if the text is cut short inside a string or brackets.
 pub fn lines(text: &str) -> Option<Vec<Line<'_>>> {
-    let mut rest = text.trim_start_matches('\u{feff}');
+    let mut rest = text;
     let mut lines = Vec::new();
     while !rest.is_empty() {
         let indent = rest.bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count();

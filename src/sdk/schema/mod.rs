@@ -54,8 +54,8 @@ enum Kind {
 impl Schema {
     pub fn new(path: &Path, text: String) -> Result<Self> {
         let invalid = |cause| Error::at(path, format!("not a provider schema: {cause}"), FORMS);
-        let document: Document = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-            .map_err(|cause| invalid(cause.to_string()))?;
+        let document: Document =
+            serde_json::from_str(&text).map_err(|cause| invalid(cause.to_string()))?;
         let package = document.package();
         let provider = format!("pulumi:providers:{}", package.provider);
         let mut found =
