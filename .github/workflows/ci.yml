@@ -20,9 +20,9 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
       - uses: actions/cache@v4
         with:
           path: ~/.cache/sdkshift-judge
           key: judges-${{ hashFiles('.ci/requirements.txt', 'tests/acceptance/examples_*/**', 'tests/acceptance/examples_pairs.toml', 'tests/acceptance/behaviour_judge/**') }}
-      # Some checks install Debian packages, so they run as root.
-      - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" bash .ci/run
+      - run: bash .ci/run

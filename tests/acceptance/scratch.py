@@ -1,6 +1,8 @@
-"""What the action, install and sarif checks share: their tools, and a repository with a bump."""
+"""What the acceptance checks share: their tools, and a repository with a bump."""
 
+import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -28,6 +30,12 @@ def binary():
     return Path(os.environ["SDKSHIFT"]).resolve()
 
 
+def apply_recipe(recipe, folder, *options):
+    """Returns the report."""
+    command = [binary(), "apply", "--plan", recipe, "--format", "json", *options]
+    return json.loads(run(*command, cwd=folder))
+
+
 def require(*packages):
     """Starts the running script again in an environment of its own that has these packages."""
     home = (CACHE / Path(sys.argv[0]).name).resolve()
@@ -35,6 +43,24 @@ def require(*packages):
         run(sys.executable, "-m", "venv", home)
         run(home / "bin/pip", "install", "--quiet", "--disable-pip-version-check", *packages)
         os.execv(home / "bin/python", [home / "bin/python", *sys.argv])
+
+
+def conda_environment(program, *packages):
+    """The prefix of an environment that has the program, from these packages of conda-forge."""
+    home = CACHE / packages[0].replace("=", "-")
+    if not (home / "bin" / program).exists():
+        create = ["create", "--yes", "--quiet", "--prefix", home, "--channel", "conda-forge"]
+        run(micromamba(), *create, *packages)
+    return home
+
+
+def micromamba():
+    # Its own installer leaves a shell function and this variable, and may leave PATH alone.
+    found = shutil.which("micromamba") or shutil.which(os.environ.get("MAMBA_EXE", ""))
+    return found or sys.exit(
+        f"{Path(sys.argv[0]).name}: this check gets its tools with micromamba, which was not "
+        "found. Install it as its manual describes, and put it on PATH or name it in MAMBA_EXE."
+    )
 
 
 def git(folder, *arguments):
