@@ -103,7 +103,7 @@ fn modes_survive_and_nothing_is_left_behind() {
 #[test]
 fn many_files_are_written_all_or_none() {
     let folder = Folder::new();
-    let files: Vec<_> = (0..200).map(|index| folder.file(&index.to_string(), "old")).collect();
+    let files: Vec<_> = (0..200).map(|index| folder.file(index.to_string(), "old")).collect();
     let count = |text| listing(&folder.root).iter().filter(|entry| entry.ends_with(text)).count();
     fs::write(&files[150].path, "edited").unwrap();
     assert!(apply(&mut wrap_old(&files), &folder).is_err());
