@@ -104,7 +104,7 @@ fn check(name: &str, bytes: &[u8]) -> serde_json::Value {
     let mut command = Command::new("sh");
     command.args(["-c", CAPPED, "sh", env!("CARGO_BIN_EXE_sdkshift")]);
     command.args(["check", "--exit-zero", "--format", "json", "--plan", WRAP]);
-    let output = command.env("RAYON_NUM_THREADS", "4").current_dir(&folder).output().unwrap();
+    let output = command.env("RAYON_NUM_THREADS", "64").current_dir(&folder).output().unwrap();
     assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).unwrap()
 }

@@ -4,6 +4,7 @@ mod args;
 mod console;
 mod interactive;
 mod source;
+mod threads;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -45,6 +46,7 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(command: Command, console: Console) -> Result<Status> {
+    threads::start()?;
     let (text, output) = match command {
         Command::Diff(run) => return migrate(&run, Action::Diff, console),
         Command::Check(run) => return migrate(&run, Action::Check, console),

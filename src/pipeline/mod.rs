@@ -30,7 +30,8 @@ pub struct Job {
 
 /// Finds every site and its fix. Writes nothing.
 pub fn run(job: &Job) -> Result<Report> {
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads());
+    let pool = pool.stack_size(STACK_BYTES).build();
     let pool = pool.map_err(|cause| {
         Error::new(format!("cannot start threads: {cause}"), "Set RAYON_NUM_THREADS lower.")
     })?;
