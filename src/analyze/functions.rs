@@ -2,7 +2,7 @@
 
 use super::calls::{Argument, Call};
 use super::members::{Key, Load};
-use super::objects::{Exposure, INDEXES, Leak, ObjectKind};
+use super::objects::{Exposure, INDEXES, Leak, Length, ObjectId, ObjectKind};
 use super::solver::{Via, Watch};
 use super::types::annotation_of;
 use super::{At, Flow, Kind, Value, Var};
@@ -40,6 +40,8 @@ impl<'a> Flow<'a> {
             let object = self.allocate(slot, kind);
             self.heap[object].without =
                 function.parameters.iter().map(|named| named.name.as_str()).collect();
+            self.heap[object].shrinks = true;
+            self.heap[object].length = Length::Sum { own: 0, sources: Vec::new(), exact: false };
             self.add(self.var(slot), Kind::Object(object));
         }
     }
@@ -68,6 +70,7 @@ impl<'a> Flow<'a> {
                 (ParameterKind::Rest, _) => {
                     by_position = false;
                     let list = self.allocate(slot, ObjectKind::List);
+                    self.note_rest_length(list, &given[index.min(given.len())..]);
                     for (place, argument) in given.iter().skip(index).enumerate() {
                         self.put(
                             list,
@@ -93,6 +96,16 @@ impl<'a> Flow<'a> {
                     call,
                 );
             }
+        }
+    }
+
+    /// A rest parameter is as long as the longest call makes it.
+    fn note_rest_length(&mut self, list: ObjectId, items: &[Argument]) {
+        match &mut self.heap[list].length {
+            Length::Sum { own, .. } if items.iter().all(|item| item.at.is_some()) => {
+                *own = items.len().max(*own)
+            }
+            length => *length = Length::Unbounded,
         }
     }
 
@@ -187,7 +200,7 @@ impl<'a> Flow<'a> {
         entry.map(|entry| Some(entry.value)).or((!object.spreads.is_empty()).then_some(None))
     }
 
-    pub(super) fn merge_keywords(&mut self, call: &Call, record: super::ObjectId) {
+    pub(super) fn merge_keywords(&mut self, call: &Call, record: ObjectId) {
         for &keywords in &call.arguments.keywords {
             self.flow(self.var(keywords), self.heap[record].merged);
         }
@@ -205,9 +218,18 @@ impl<'a> Flow<'a> {
 
     fn call_with_anything(&mut self, at: At) {
         let Expr::Function(function) = self.program.expr(at) else { return };
-        let named = |kind| matches!(kind, ParameterKind::Required | ParameterKind::Optional);
-        for parameter in function.parameters.iter().filter(|parameter| named(parameter.kind)) {
-            self.add(self.var(at.with(parameter.slot)), Kind::Unknown);
+        for parameter in &function.parameters {
+            let slot = at.with(parameter.slot);
+            match parameter.kind {
+                ParameterKind::Required | ParameterKind::Optional => {
+                    self.add(self.var(slot), Kind::Unknown)
+                }
+                ParameterKind::Rest => {
+                    let list = self.allocate(slot, ObjectKind::List);
+                    self.heap[list].length = Length::Unbounded;
+                }
+                ParameterKind::Keywords => {}
+            }
         }
     }
 

@@ -18,29 +18,17 @@ pub use intrinsic::{Given, Intrinsic, Method, TypeOperator};
 use yaml::Yaml;
 pub use yaml::heat;
 
-use crate::api::{Ecosystem, Package};
+use crate::api::Package;
 use crate::ir::{ExprId, Module};
 use crate::plan::{Migration, Spelling, Symbol};
 use crate::project::Tree;
 use crate::text::{SourceFile, Span};
 
-pub static LANGUAGES: [&dyn Language; 7] = [
-    &typescript::TypeScript,
-    &python::Python,
-    &kotlin::Kotlin,
-    &Yaml::Pulumi(Some(Ecosystem::Npm)),
-    &Yaml::Pulumi(Some(Ecosystem::Python)),
-    &Yaml::Pulumi(None),
-    &Yaml::Heat,
-];
+pub static LANGUAGES: [&dyn Language; 5] =
+    [&typescript::TypeScript, &python::Python, &kotlin::Kotlin, &Yaml::Pulumi, &Yaml::Heat];
 
 /// Among a file's specifiers, says that it imports something whose name it works out.
 pub const COMPUTED: &str = "*";
-
-/// The language that reads a file, if any does.
-pub fn for_path(path: &Path) -> Option<&'static dyn Language> {
-    LANGUAGES.iter().copied().find(|language| language.reads(path))
-}
 
 pub trait Language: Sync {
     fn reads(&self, path: &Path) -> bool;
@@ -53,6 +41,11 @@ pub trait Language: Sync {
     /// A word that each file with a site holds, if such a file may spell none of the SDK's names.
     fn telltale(&self, _package: &Package) -> Option<String> {
         None
+    }
+
+    /// Whether this SDK is the one for a file, where the language alone does not say.
+    fn is_migrated_by(&self, _path: &Path, _sdk: &Package) -> bool {
+        true
     }
 
     /// Lowers a file, or only the given statements of it. `Err` is why it must be skipped.
@@ -135,6 +128,10 @@ impl Locator for SelfContained {
     }
 }
 
+/// On bytes, as it runs for every file and language.
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|found| extensions.iter().any(|&wanted| found == wanted))
+    let path = path.as_os_str().as_encoded_bytes();
+    extensions.iter().any(|extension| {
+        path.strip_suffix(extension.as_bytes()).is_some_and(|stem| stem.ends_with(b"."))
+    })
 }

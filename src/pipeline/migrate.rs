@@ -81,6 +81,7 @@ impl Run<'_> {
             language,
             &*locator,
             Some(&words).filter(|_| !self.parse_everything),
+            self.migration.old_package(),
         );
         let files = Files {
             run: self,

@@ -10,6 +10,7 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::api::Package;
 use crate::lang::{COMPUTED, Language, Locator};
 use crate::project::read;
 use crate::report::Skipped;
@@ -37,6 +38,7 @@ impl<'a> Graph<'a> {
         language: &dyn Language,
         locator: &dyn Locator,
         words: Option<&AhoCorasick>,
+        sdk: &Package,
     ) -> Self {
         let scan = |&path: &&'a Path| {
             let file = read(path);
@@ -47,7 +49,7 @@ impl<'a> Graph<'a> {
                 .map_or(true, |file| words.is_none_or(|words| spells(words, &file.bytes)));
             let node = Node {
                 path,
-                seed: is_seed.then_some(file),
+                seed: (is_seed && language.is_migrated_by(path, sdk)).then_some(file),
                 links: FxHashMap::default(),
                 computes_imports: false,
                 imports: Vec::new(),

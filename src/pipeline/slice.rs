@@ -95,8 +95,16 @@ fn inherits_from_outside(module: &Module) -> bool {
         .any(|node| matches!(&node.expr, Expr::Class(class) if class.bases.iter().any(is_unbound)))
 }
 
-/// The word before the first `=` of a statement, if no bracket comes first.
+/// The variable of a Python loop, or the word before a statement's first `=` if no bracket
+/// comes first.
 fn assigned_name(statement: &[u8]) -> Option<Vec<u8>> {
+    if let Some(rest) = statement.strip_prefix(b"for ") {
+        return rest
+            .split(|&byte| !is_name_byte(byte))
+            .next()
+            .filter(|name| !name.is_empty())
+            .map(Into::into);
+    }
     let end = statement.iter().position(|byte| matches!(byte, b'=' | b'(' | b'{' | b'\n'))?;
     let name = statement[..end].trim_ascii_end().rsplit(|&byte| !is_name_byte(byte)).next()?;
     (statement[end] == b'=' && !name.is_empty()).then(|| name.into())

@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::report::Skipped;
 use crate::text::SourceFile;
 
+const TYPICAL_BYTES: usize = 64 << 10;
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
 const PROJECT_FILES: [&str; 2] = ["Pulumi.yaml", "Pulumi.yml"];
@@ -133,12 +134,14 @@ fn unlisted(error: &ignore::Error) -> Option<Skipped> {
 
 pub fn read(path: &Path) -> std::result::Result<Arc<SourceFile>, Skipped> {
     let skipped = |reason: String| Skipped { path: path.to_owned(), reason };
-    let mut bytes = Vec::new();
+    // Room for most source files, so that one read takes it all.
+    let mut bytes = Vec::with_capacity(TYPICAL_BYTES);
     File::open(path)
         .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
         .map_err(|cause| skipped(format!("The file cannot be read: {cause}.")))?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(skipped(format!("The file is larger than {} MiB.", MAX_FILE_BYTES >> 20)));
     }
+    bytes.shrink_to_fit();
     Ok(Arc::new(SourceFile { path: path.to_owned(), bytes }))
 }

@@ -52,7 +52,9 @@ impl Sites<'_> {
         let bare = self.program.bare(at);
         match (module.expr(at.id), module.expr(bare.id), shift) {
             (Expr::Group(inner), ..)
-                if !matches!(module.expr(*inner), Expr::Bind { .. } | Expr::Sequence(_)) =>
+                if !matches!(module.expr(*inner), Expr::Bind { .. } | Expr::Sequence(_))
+                    && !(matches!(shift, Shift::Wrap(_))
+                        && module.text(at.id).ends_with(b"const")) =>
             {
                 self.reshape(at.with(*inner), shift, target)
             }

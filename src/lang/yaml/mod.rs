@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Action, Given, Intrinsic, Language, Op, Spelled, Traits, has_extension};
-use crate::api::{Ecosystem, Package};
+use crate::api::Package;
 use crate::ir::Module;
 use crate::plan::{Migration, Spelling, Symbol};
 use crate::text::{SourceFile, Span};
@@ -20,15 +20,14 @@ const DATA: &str = "data";
 const EXPORT: &str = "export";
 
 pub enum Yaml {
-    /// The files of the projects that use this kind of SDK, or neither kind.
-    Pulumi(Option<Ecosystem>),
+    Pulumi,
     Heat,
 }
 
 impl Language for Yaml {
     fn reads(&self, path: &Path) -> bool {
         match self {
-            Self::Pulumi(own) => pulumi::is_pulumi_file(path) && pulumi::ecosystem(path) == *own,
+            Self::Pulumi => pulumi::is_pulumi_file(path),
             Self::Heat => has_extension(path, &heat::EXTENSIONS) && !pulumi::is_pulumi_file(path),
         }
     }
@@ -46,23 +45,24 @@ impl Language for Yaml {
     }
 
     fn package(&self, sdk: &Package) -> Option<String> {
-        let migrates = match self {
-            Self::Pulumi(own) => sdk.ecosystem.is_none() || sdk.ecosystem == *own,
-            Self::Heat => sdk.provider == heat::PROVIDER,
-        };
+        let migrates = matches!(self, Self::Pulumi) || sdk.provider == heat::PROVIDER;
         migrates.then(|| package(&sdk.provider))
+    }
+
+    fn is_migrated_by(&self, path: &Path, sdk: &Package) -> bool {
+        sdk.ecosystem.is_none() || sdk.ecosystem == pulumi::ecosystem(path)
     }
 
     fn telltale(&self, sdk: &Package) -> Option<String> {
         Some(match self {
-            Self::Pulumi(_) => sdk.provider.clone(),
+            Self::Pulumi => sdk.provider.clone(),
             Self::Heat => heat::VERSION_KEY.into(),
         })
     }
 
     fn lower(&self, file: &Arc<SourceFile>, _only: Option<&[Span]>) -> Result<Module, String> {
         match self {
-            Self::Pulumi(_) => pulumi::lower(file),
+            Self::Pulumi => pulumi::lower(file),
             Self::Heat => heat::lower(file),
         }
     }

@@ -8,6 +8,7 @@ use super::lower::{Dialect, Lower};
 use super::{EXPORT, interpolation, spell};
 use crate::api::{Ecosystem, Scalar};
 use crate::ir::{AccessForm, Expr, ExprId, Module, ScopeKind};
+use crate::lang::has_extension;
 use crate::text::{SourceFile, Span};
 use crate::yaml::{Document, Entry, Kind, Node};
 
@@ -28,8 +29,10 @@ pub fn lower(file: &Arc<SourceFile>) -> Result<Module, String> {
 }
 
 pub fn is_pulumi_file(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_str().unwrap_or_default();
-    let Some((stem, "yaml" | "yml" | "json")) = name.rsplit_once('.') else { return false };
+    if !has_extension(path, &["yaml", "yml", "json"]) {
+        return false;
+    }
+    let stem = path.file_stem().unwrap_or_default().to_str().unwrap_or_default();
     matches!(stem, "Pulumi" | "PulumiPlugin" | "Main") || stem.starts_with("Pulumi.")
 }
 
