@@ -132,6 +132,7 @@ impl Locator for SelfContained {
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     let path = path.as_os_str().as_encoded_bytes();
     extensions.iter().any(|extension| {
-        path.strip_suffix(extension.as_bytes()).is_some_and(|stem| stem.ends_with(b"."))
+        { let dot = path.len().saturating_sub(extension.len() + 1);
+ matches!(&path[dot..], [b'.', found @ ..] if found.eq_ignore_ascii_case(extension.as_bytes())) }
     })
 }

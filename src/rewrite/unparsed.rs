@@ -25,6 +25,14 @@ impl Sites<'_> {
 
     fn change_named_in(&mut self, unit: u32, text: &str) -> Option<Change> {
         let program = self.program;
+        // Without its import, nothing in the file is known to be the SDK's.
+        if text.contains(program.package) && (text.contains("import") || text.contains("require")) {
+            return Some(Change {
+                kind: "unparsed",
+                text: format!("{} has changed", program.package),
+                group: None,
+            });
+        }
         let dotted = text.split(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | '.')));
         let paths: Vec<Vec<&str>> = dotted.map(|path| path.split('.').collect()).collect();
         let mut symbols: Vec<_> =
