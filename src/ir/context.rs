@@ -1,7 +1,6 @@
 //! What the surroundings of an expression say about it, from syntax alone.
 
 use super::{AccessForm, EntryForm, Expr, ExprId, Fallback, Literal, Module, Operator};
-use crate::api::Scalar;
 use crate::text::{Span, comment_point};
 
 impl Module {
@@ -212,36 +211,13 @@ impl Module {
         })
     }
 
-    /// The strings whose line breaks and indentation are part of their value.
-    pub fn multiline_strings(&self) -> Vec<Span> {
-        let is_string = |&id: &ExprId| match self.expr(id) {
-            Expr::Literal(Literal::String(_)) => true,
-            Expr::Operation { operator, .. } => *operator == Operator::Gives(Scalar::String),
-            _ => false,
-        };
-        let strings = self.ids().filter(is_string).filter(|&id| self.text(id).contains(&b'\n'));
-        strings.map(|id| self.span(id)).collect()
-    }
-
     /// The text that a comment about this offset speaks for, and where it goes, if it can.
-    pub fn comment_place(
-        &self,
-        offset: usize,
-        multiline_strings: &[Span],
-    ) -> (Span, Option<usize>) {
+    pub fn comment_place(&self, offset: usize) -> (Span, Option<usize>) {
         if let Some(layout) = &self.layout {
             return layout.comment_place(offset);
         }
-        let end = comment_point(&self.file.bytes, offset, multiline_strings);
+        let end = comment_point(&self.file.bytes, offset, self.multiline_strings());
         (Span::new(offset, end), Some(end))
-    }
-
-    /// Whether the file binds or uses a name anywhere.
-    pub fn mentions(&self, wanted: &str) -> bool {
-        self.nodes.iter().any(|node| match &node.expr {
-            Expr::Name { name, .. } | Expr::Bind { name, .. } => name == wanted,
-            _ => false,
-        })
     }
 
     pub fn specifier(&self, id: ExprId) -> Option<&str> {
@@ -253,9 +229,9 @@ impl Module {
 
     /// The `Access` of each name that the statement of this `Import` takes from the module.
     pub fn imported_with(&self, import: ExprId) -> impl Iterator<Item = ExprId> {
-        let is_twin =
-            move |&id: &ExprId| self.specifier(id).is_some() && self.span(id) == self.span(import);
-        self.ids().filter(is_twin).filter_map(|id| Some(self.access_on(id)?.0))
+        let twins =
+            self.imports().iter().filter(move |&&other| self.span(other) == self.span(import));
+        twins.filter_map(|&id| Some(self.access_on(id)?.0))
     }
 
     pub fn is_broken(&self, span: Span) -> bool {

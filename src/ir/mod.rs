@@ -5,11 +5,12 @@
 
 mod conditions;
 mod context;
+mod digest;
 mod names;
 
 use std::any::Any;
 use std::fmt::Debug;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use conditions::Fact;
 
@@ -38,6 +39,7 @@ pub struct Module {
     pub import_point: usize,
     /// A compiler refuses an optional value here where one is required.
     pub checks_absence: bool,
+    pub digest: OnceLock<digest::Digest>,
     pub layout: Option<Box<dyn Layout>>,
 }
 
@@ -324,6 +326,7 @@ impl Module {
             import_point: 0,
             layout: None,
             checks_absence: false,
+            digest: OnceLock::new(),
         }
     }
 

@@ -227,26 +227,25 @@ pub fn imported_as<'a>(
     specifier: &str,
     member: Option<&str>,
 ) -> Option<&'a str> {
-    let is_module = |mut id: ExprId| {
-        if let Expr::Sequence(parts) = module.expr(id) {
-            id = parts.last().copied().unwrap_or(id);
-        }
-        matches!(module.expr(id), Expr::Import { specifier: found, .. } if found == specifier)
-    };
-    module.nodes.iter().find_map(|node| {
-        let Expr::Bind { name, value, declares: Some(Module::TOP), .. } = &node.expr else {
+    let mut imports =
+        module.imports().iter().filter(|&&import| module.specifier(import) == Some(specifier));
+    imports.find_map(|&import| {
+        // `require("m")` is a sequence around its import.
+        let wrapper =
+            module.parent(import).filter(|&outer| matches!(module.expr(outer), Expr::Sequence(_)));
+        let whole = wrapper.unwrap_or(import);
+        let value = match (member, module.access_on(whole)) {
+            (None, _) => whole,
+            (Some(_), Some((access, key))) if key == member => access,
+            _ => return None,
+        };
+        let bind = module.parent(value)?;
+        let Expr::Bind { name, declares: Some(Module::TOP), .. } = module.expr(bind) else {
             return None;
         };
-        let found = match (module.expr(*value), member) {
-            (Expr::Access { base, key, .. }, Some(_)) => {
-                is_module(*base) && module.word(*key) == member
-            }
-            (_, None) => is_module(*value),
-            _ => false,
-        };
         // A name imported for types alone does not exist when the program runs.
-        let line =
-            &module.file.bytes[crate::text::line_start(&module.file.bytes, node.span.start)..];
-        (found && !line.starts_with(b"import type ")).then_some(name.as_str())
+        let line = &module.file.bytes
+            [crate::text::line_start(&module.file.bytes, module.span(bind).start)..];
+        (!line.starts_with(b"import type ")).then_some(name.as_str())
     })
 }

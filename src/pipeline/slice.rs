@@ -42,6 +42,9 @@ pub fn lower(
         guessed.filter_map(|index| assigned_name(statements[index].of(source))).collect();
     let mut module = None;
     for _ in 0..=MAX_ROUNDS {
+        if names.len() > MAX_NAMES {
+            return None;
+        }
         let mut has_grown = false;
         for name in &names {
             for index in mentions(source, name).map(index_of) {
@@ -58,7 +61,7 @@ pub fn lower(
             .filter(|(_, kept)| **kept)
             .map(|(span, _)| *span)
             .collect();
-        if names.len() > MAX_NAMES || spans.is_empty() || spans.len() == statements.len() {
+        if spans.is_empty() || spans.len() == statements.len() {
             return None;
         }
         let lowered =

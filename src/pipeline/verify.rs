@@ -62,24 +62,14 @@ pub fn mark_what_looks_unmigrated(
     report.manual.iter().for_each(|site| {
         reported.entry(&site.file.path).or_default().push((moved(site), &site.change))
     });
-    let mut strings: FxHashMap<&Path, Vec<Span>> = FxHashMap::default();
+    let modules: FxHashMap<&Path, _> =
+        after.units.iter().map(|unit| (unit.module.file.path.as_path(), &unit.module)).collect();
     let (mut marks, mut crowded) = (FxHashSet::default(), Vec::new());
     let fixable = again.fixes.iter().flat_map(|fix| &fix.sites).map(|site| (site, true));
     let sites = fixable.chain(again.manual.iter().map(|site| (site, false)));
     for (site, is_fixable) in sites.filter(|(site, _)| may_write(&site.file.path)) {
         let (path, source) = (site.file.path.as_path(), &site.file.bytes);
-        let module = || {
-            &after
-                .units
-                .iter()
-                .find(|unit| unit.module.file.path == path)
-                .expect("a site is in a unit")
-                .module
-        };
-        let (covered, point) = module().comment_place(
-            site.span.start,
-            strings.entry(path).or_insert_with(|| module().multiline_strings()),
-        );
+        let (covered, point) = modules[path].comment_place(site.span.start);
         let line = line_start(source, covered.start)..=covered.end;
         let was_reported =
             |(offset, change): &(usize, &str)| line.contains(offset) && *change == site.change;

@@ -158,21 +158,16 @@ impl Sites<'_> {
     }
 }
 
-/// For each unit asked about, its multi-line strings, if it has a marker at all.
+/// For each unit asked about, whether it has a marker at all.
 #[derive(Default)]
-struct Marks(BTreeMap<u32, Option<Vec<Span>>>);
+struct Marks(BTreeMap<u32, bool>);
 
 impl Marks {
     fn covers(&mut self, sites: &Sites, outcome: &Outcome) -> bool {
         let module = &sites.program.units[outcome.unit as usize].module;
         let source = &module.file.bytes;
         let has_marker = |text: &[u8]| memchr::memmem::find(text, MIGRATED.as_bytes()).is_some();
-        let strings = self
-            .0
-            .entry(outcome.unit)
-            .or_insert_with(|| has_marker(source).then(|| module.multiline_strings()));
-        strings.as_ref().is_some_and(|strings| {
-            has_marker(module.comment_place(outcome.span.start, strings).0.of(source))
-        })
+        *self.0.entry(outcome.unit).or_insert_with(|| has_marker(source))
+            && has_marker(module.comment_place(outcome.span.start).0.of(source))
     }
 }

@@ -1,7 +1,5 @@
 //! Writing actions as TypeScript or JavaScript.
 
-use memchr::memmem;
-
 use super::RUNTIME;
 use super::statements::{declare_setting, extract, import_namespace, qualify, reimport};
 use crate::api::Scalar;
@@ -84,12 +82,15 @@ pub(super) struct Script;
 
 impl Phrases for Script {
     fn lambda(&self, writer: &Writer, body: Code) -> Template {
-        let source = &writer.module.file.bytes;
-        let apply = memmem::find(source, b".apply(").map(|at| source.get(at + 7));
         if writer.module.checks_absence && is_declared_any(writer.module, writer.site, 0) {
             return template!["(", PARAMETER, ": any) => ", body.template];
         }
-        match apply.flatten().is_some_and(u8::is_ascii_alphabetic) {
+        let model = writer.module.first_callback().map(|callback| writer.module.text(callback));
+        match model.is_some_and(|text| {
+            text.first().is_some_and(u8::is_ascii_alphabetic)
+                && !text.starts_with(b"async")
+                && !text.starts_with(b"function")
+        }) {
             true => template![PARAMETER, " => ", body.template],
             false => template!["(", PARAMETER, ") => ", body.template],
         }

@@ -35,7 +35,7 @@ pub(super) fn declare_setting(writer: &mut Writer, value: &Code) -> Option<Strin
     if !is_config
         || !is_free
         || value.template != span.into()
-        || memmem::find(source, module.text(argument)) != Some(module.span(argument).start)
+        || module.first_string(name) != Some(argument)
         || module.mentions(name)
     {
         return None;
@@ -139,11 +139,9 @@ pub(super) fn import_namespace(writer: &mut Writer, specifier: &str, wanted: &st
 }
 
 fn semicolon(module: &Module) -> &'static str {
-    if module.file.bytes.split(|&b| b == b'\n').any(|line| line.trim_ascii_end().ends_with(b";")) {
-        ";"
-    } else {
-        ""
-    }
+    // The first statements show the style, and the file may be long.
+    let mut lines = module.file.bytes[module.import_point..].split(|&byte| byte == b'\n').take(200);
+    if lines.any(|line| line.trim_ascii_end().ends_with(b";")) { ";" } else { "" }
 }
 
 pub(super) fn qualify(module: &Module, reference: ExprId, path: &[String]) -> Spelled {

@@ -1,0 +1,77 @@
+//! Facts about a whole module that many sites ask for, gathered once.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Expr, ExprId, Literal, Module, Operator};
+use crate::api::Scalar;
+use crate::text::Span;
+
+#[derive(Debug, Default)]
+pub struct Digest {
+    names: FxHashSet<String>,
+    first_strings: FxHashMap<String, ExprId>,
+    multiline_strings: Vec<Span>,
+    imports: Vec<ExprId>,
+    first_callback: Option<ExprId>,
+}
+
+impl Module {
+    /// Whether the file binds or uses a name anywhere.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.digest().names.contains(name)
+    }
+
+    pub fn first_string(&self, text: &str) -> Option<ExprId> {
+        self.digest().first_strings.get(text).copied()
+    }
+
+    /// The strings whose line breaks and indentation are part of their value.
+    pub fn multiline_strings(&self) -> &[Span] {
+        &self.digest().multiline_strings
+    }
+
+    pub fn imports(&self) -> &[ExprId] {
+        &self.digest().imports
+    }
+
+    /// The first function of one parameter that is passed to another, as a model of style.
+    pub fn first_callback(&self) -> Option<ExprId> {
+        self.digest().first_callback
+    }
+
+    fn digest(&self) -> &Digest {
+        self.digest.get_or_init(|| {
+            let mut digest = Digest::default();
+            self.ids().for_each(|id| self.add_to(&mut digest, id));
+            digest
+        })
+    }
+
+    fn add_to(&self, digest: &mut Digest, id: ExprId) {
+        let expr = self.expr(id);
+        match expr {
+            Expr::Name { name, .. } | Expr::Bind { name, .. } => {
+                digest.names.insert(name.clone());
+            }
+            Expr::Literal(Literal::String(text)) => {
+                digest.first_strings.entry(text.clone()).or_insert(id);
+            }
+            Expr::Import { .. } => digest.imports.push(id),
+            Expr::Function(function)
+                if function.parameters.len() == 1
+                    && matches!(self.parent_expr(id), Some(Expr::Call { .. })) =>
+            {
+                digest.first_callback.get_or_insert(id);
+            }
+            _ => {}
+        }
+        let is_string = matches!(
+            expr,
+            Expr::Literal(Literal::String(_))
+                | Expr::Operation { operator: Operator::Gives(Scalar::String), .. }
+        );
+        if is_string && self.text(id).contains(&b'\n') {
+            digest.multiline_strings.push(self.span(id));
+        }
+    }
+}
