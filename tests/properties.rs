@@ -28,7 +28,12 @@ fn the_result_parses_and_a_second_run_is_empty() {
         assert_same(&project.run("diff", plan, 2), b"", "the second patch");
         for (program, bytes) in project.files() {
             let file = Arc::new(SourceFile { path: program.name.clone().into(), bytes });
-            let module = sdkshift::lang::for_path(&file.path).unwrap().lower(&file, None).unwrap();
+            let module = sdkshift::lang::LANGUAGES
+                .iter()
+                .find(|language| language.reads(&file.path))
+                .unwrap()
+                .lower(&file, None)
+                .unwrap();
             assert!(module.broken.is_empty(), "{}: {}", program.name, file.bytes.escape_ascii());
         }
     }

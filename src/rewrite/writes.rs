@@ -51,11 +51,7 @@ impl Sites<'_> {
         }
         let bare = self.program.bare(at);
         match (module.expr(at.id), module.expr(bare.id), shift) {
-            (Expr::Group(inner), ..)
-                if !matches!(module.expr(*inner), Expr::Bind { .. } | Expr::Sequence(_))
-                    && !(matches!(shift, Shift::Wrap(_))
-                        && module.text(at.id).ends_with(b"const")) =>
-            {
+            (Expr::Group(inner), ..) if self.can_edit_inside(at, *inner, shift) => {
                 self.reshape(at.with(*inner), shift, target)
             }
             (_, Expr::List(items), Shift::Unwrap(inner))
@@ -193,6 +189,14 @@ impl Sites<'_> {
         let module = self.program.module(at);
         module.parent(at.id).is_some_and(|entry| module.is_setter(entry))
             && self.flow.values(at).iter().any(|&value| self.flow.scalar_of(value).is_some())
+    }
+
+    /// Not so for `(a := b)`, nor for `"a" as const`, which must stay around a literal.
+    fn can_edit_inside(&self, group: At, inner: ExprId, shift: &Shift) -> bool {
+        let module = self.program.module(group);
+        let wraps_constant =
+            matches!(shift, Shift::Wrap(_)) && module.text(group.id).ends_with(b"const");
+        !wraps_constant && !matches!(module.expr(inner), Expr::Bind { .. } | Expr::Sequence(_))
     }
 
     fn is_new_read(&self, at: At) -> bool {
