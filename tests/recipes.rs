@@ -100,7 +100,7 @@ fn an_sdk_migrates_the_configuration_of_its_own_runtime() {
         fs::write(folder.path().join("Pulumi.yaml"), format!("runtime: {runtime}")).unwrap();
         let language = LANGUAGES.iter().find(|language| language.reads(&stack));
         let migrates = [Some(Ecosystem::Npm), Some(Ecosystem::Python), None].map(|ecosystem| {
-            language.unwrap().package(&Package { ecosystem, ..Package::default() }).is_some()
+            language.unwrap().is_migrated_by(&stack, &Package { ecosystem, ..Package::default() })
         });
         assert_eq!(migrates, expected, "{runtime}");
     }

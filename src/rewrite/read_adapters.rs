@@ -34,6 +34,13 @@ impl Sites<'_> {
             return Ok(steps);
         }
         let site = match inner[..] {
+            // Python's `f"{p=}"` prints its own text.
+            [(only, _)]
+                if module.file.bytes[module.span(only.id).end..].starts_with(b"=")
+                    && matches!(module.parent_expr(only.id), Some(Expr::Group(_))) =>
+            {
+                read
+            }
             // One adapter inside the callback reads better than two callbacks in a row.
             [(only, _)] if module.is_dereferenced(only.id) => only.with(module.grouped(only.id)),
             [(only, _)] if !module.is_presence_test(only.id) => only,
