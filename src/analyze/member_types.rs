@@ -151,7 +151,7 @@ impl Flow<'_> {
 
     fn property_type(&mut self, id: RecordId, name: &str) -> Option<TypeId> {
         let record = self.record(id);
-        if let Some(index) = record.properties.iter().position(|property| property.name.is(name)) {
+        if let Some(index) = record.index_of(name) {
             return Some(self.intern(Type::Property { record: id, index, optional: false }));
         }
         let renamed = record.properties.iter().find(

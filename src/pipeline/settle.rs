@@ -11,7 +11,6 @@ use crate::text::{line_end, line_start};
 const IGNORE: &[u8] = b"sdkshift: ignore";
 
 pub fn drop_ignored(report: &mut Report) {
-    report.manual.retain(|site| !is_ignored(site));
     report.fixes.retain(|fix| !fix.sites.iter().all(is_ignored));
     withdraw(
         report,

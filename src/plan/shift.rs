@@ -96,6 +96,17 @@ pub struct Record {
     pub stable_positions: Option<usize>,
 }
 
+impl Record {
+    /// The index of the property that had this name, in either spelling.
+    pub fn index_of(&self, name: &str) -> Option<usize> {
+        self.properties.iter().position(|property| property.name.is(name))
+    }
+
+    pub fn property(&self, name: &str) -> Option<&Property> {
+        self.index_of(name).map(|index| &self.properties[index])
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Property {
     pub name: Name,

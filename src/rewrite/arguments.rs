@@ -26,11 +26,10 @@ impl<'a> Sites<'a> {
                 }
                 _ => continue,
             };
-            let is_renamed = matches!(call.symbol.fate, Fate::Renamed(_));
             let is_generic = self.has_several_callees(call.at);
             let expectation = Expectation {
                 place: call.at,
-                group: is_renamed.then(|| call.symbol.path.clone()),
+                group: group_of(&call),
                 is_declared: matches!(call.symbol.kind, SymbolKind::Type(_)),
                 is_complete: call.kind == SdkCallKind::Direct
                     && !call.arguments.is_partial
@@ -61,6 +60,10 @@ impl<'a> Sites<'a> {
         };
         !matches!(self.program.expr(call.with(*callee)), Expr::Super(_))
             && callees.filter(is_class).count() > 1
+    }
+
+    fn may_be_record(&self, values: &[Value], record: RecordId) -> bool {
+        values.iter().any(|value| value.ty.and_then(|ty| self.flow.record_of(ty)) == Some(record))
     }
 
     /// `new Resource(name, properties, options)`. Gives the options.
@@ -104,9 +107,7 @@ impl<'a> Sites<'a> {
         let mut options = Vec::new();
         let is_whole = |(values, _): &Part| {
             let is_block = |value: &Value| matches!(value.kind, Kind::Function(_));
-            let is_it =
-                |value: &Value| value.ty.and_then(|ty| self.flow.record_of(ty)) == Some(record);
-            values.iter().any(|value| is_block(value) || is_it(value))
+            values.iter().any(is_block) || self.may_be_record(values, record)
         };
         if matches!(call.symbol.kind, SymbolKind::Resource { .. }) {
             // The block is the one argument beside the name, and either may be named.
@@ -190,10 +191,8 @@ impl<'a> Sites<'a> {
                 (self.flow.values(found.entry.value).to_vec(), Some(found.entry.value))
             }));
         }
-        let is_arguments =
-            |value: &Value| value.ty.and_then(|ty| self.flow.record_of(ty)) == Some(record);
         let (objects, options): (Vec<_>, Vec<_>) =
-            others.into_iter().partition(|(values, _)| values.iter().any(is_arguments));
+            others.into_iter().partition(|(values, _)| self.may_be_record(values, record));
         // A lone unknown value may be the arguments object, so nothing can be called missing.
         let is_vague = |(values, _): &(Vec<Value>, Option<At>)| {
             values.iter().any(|value| value.kind == Kind::Unknown)
@@ -296,4 +295,9 @@ impl<'a> Sites<'a> {
         self.typed_values.push((value, target));
         Some(keyword)
     }
+}
+
+/// The sites in a call of something renamed are fixed with its name, or not at all.
+pub(super) fn group_of(call: &SdkCall) -> Option<String> {
+    matches!(call.symbol.fate, Fate::Renamed(_)).then(|| call.symbol.path.clone())
 }

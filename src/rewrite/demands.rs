@@ -199,8 +199,7 @@ impl<'a> Sites<'a> {
             ..expectation.clone()
         };
         for found in entries {
-            let known = record.properties.iter().position(|property| property.name.is(found.name));
-            let shift = match known {
+            let shift = match record.index_of(found.name) {
                 Some(index) => {
                     let demand =
                         Demand { sink, found, target: Target::new(&record, index, expectation) };

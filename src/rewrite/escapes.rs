@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Sites;
 use super::describe::{self, is_changed};
 use super::outcome::{Change, Refusal};
-use crate::analyze::{At, Exposure, Kind, Leak, ObjectId, Type, TypeId, Value};
+use crate::analyze::{At, Exposure, Kind, Leak, ObjectId, SdkCall, Type, TypeId, Value};
 use crate::api::Name;
 use crate::ir::{AccessForm, Expr};
 use crate::plan::{PropertyFate, RecordId, SymbolKind};
@@ -43,10 +43,7 @@ impl<'a> Sites<'a> {
     pub(super) fn mentioned_change(&mut self, record: RecordId) -> Option<Change> {
         let changes = self.changes_in(record);
         self.findings.met_unknown |= !changes.is_empty();
-        changes
-            .into_iter()
-            .find(|(name, _)| self.has_word(&name.camel) || self.has_word(&name.snake))
-            .map(|found| found.1)
+        first_named(changes, |word| self.has_word(word))
     }
 
     pub(super) fn has_word(&self, word: &str) -> bool {
@@ -63,8 +60,6 @@ impl<'a> Sites<'a> {
             }
         }
         for (value, leak) in self.flow.sdk_leaks().to_vec() {
-            let is_resource =
-                value.ty.is_some_and(|ty| matches!(self.flow.ty(ty), Type::Resource(_)));
             let record = match (value.kind, value.ty.map(|ty| self.flow.ty(ty))) {
                 (Kind::Named(path), _) => {
                     self.flow.symbol(path).and_then(|symbol| match symbol.kind {
@@ -78,12 +73,13 @@ impl<'a> Sites<'a> {
                 _ => None,
             };
             let Some(record) = record else { continue };
-            let is_whole = is_resource || self.flow.sdk_calls().iter().any(|call| matches!(call.symbol.kind, SymbolKind::Function { result, .. } if result == record));
             match leak.exposure {
                 Exposure::Observed => {}
                 Exposure::Escaped => self.report_escape(leak, record, value),
                 Exposure::Exported => match self.changes_in(record).first() {
-                    Some(_) if is_whole => self.note_export(record),
+                    Some(_) if self.is_resource_or_result(value, record) => {
+                        self.note_export(record)
+                    }
                     Some((_, change)) => {
                         let reason = "A stack output holds this object, so other stacks will see its new shape. Check them, or export the old shape.";
                         self.refuse(leak.place, change, Refusal::assumed(reason));
@@ -92,6 +88,12 @@ impl<'a> Sites<'a> {
                 },
             }
         }
+    }
+
+    fn is_resource_or_result(&self, value: Value, record: RecordId) -> bool {
+        let gives_it = |call: &SdkCall| matches!(call.symbol.kind, SymbolKind::Function { result, .. } if result == record);
+        value.ty.is_some_and(|ty| matches!(self.flow.ty(ty), Type::Resource(_)))
+            || self.flow.sdk_calls().iter().any(gives_it)
     }
 
     /// Reads of a changed name from something that we know nothing about, in a program where
@@ -129,8 +131,7 @@ impl<'a> Sites<'a> {
                 continue;
             };
             let values = self.flow.values(at.with(*base));
-            let is_unknown =
-                values.iter().any(|value| value.kind == Kind::Unknown && value.ty.is_none());
+            let is_unknown = values.iter().any(is_blind);
             let is_unbound = matches!(program.expr(at.with(*base)), Expr::Name { binds, .. } if binds.is_empty());
             let is_lost = values.is_empty()
                 || is_unbound
@@ -171,19 +172,23 @@ impl<'a> Sites<'a> {
         let (program, flow) = (self.program, &self.flow);
         let blind_read = |at: At| {
             let Expr::Access { base, key, .. } = program.expr(at) else { return None };
-            let is_blind = |value: &Value| value.kind == Kind::Unknown && value.ty.is_none();
             program.word(at.with(*key)).filter(|_| flow.values(at.with(*base)).iter().any(is_blind))
         };
         let words =
             self.blind_reads.get_or_init(|| program.expressions().filter_map(blind_read).collect());
-        first_named(changes, words).filter(|_| {
+        first_named(changes, |word| words.contains(word)).filter(|_| {
             let fields = flow.fields_holding(holder, value);
             fields.is_empty() || fields.iter().any(|field| words.contains(field))
         })
     }
 }
 
-fn first_named(changes: Vec<(Name, Change)>, words: &FxHashSet<&str>) -> Option<Change> {
-    let is_named = |name: &Name| words.contains(&*name.camel) || words.contains(&*name.snake);
+/// Neither its origin nor its type is known.
+fn is_blind(value: &Value) -> bool {
+    value.kind == Kind::Unknown && value.ty.is_none()
+}
+
+fn first_named(changes: Vec<(Name, Change)>, is_used: impl Fn(&str) -> bool) -> Option<Change> {
+    let is_named = |name: &Name| is_used(&name.camel) || is_used(&name.snake);
     changes.into_iter().find(|(name, _)| is_named(name)).map(|found| found.1)
 }

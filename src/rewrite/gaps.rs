@@ -38,7 +38,7 @@ impl Sites<'_> {
         let unseen: Vec<Unseen> = sink.contents.unseen.iter().filter(is_untyped).cloned().collect();
         let is_set = |name: &Name| {
             sink.contents.entries.iter().any(|found| {
-                let old = record.properties.iter().find(|property| property.name.is(found.name));
+                let old = record.property(found.name);
                 name.is(found.name)
                     || successor(&record, &name.camel)
                         .is_some_and(|property| property.name.is(found.name))

@@ -99,12 +99,7 @@ impl<'a> Sites<'a> {
             let contents = &self.sinks[demand.sink].contents;
             // A part that we cannot see, or one with more of the same move, would replace ours.
             let shares_move = |other: &Found| {
-                let property = demand
-                    .target
-                    .record
-                    .properties
-                    .iter()
-                    .find(|property| property.name.is(other.name));
+                let property = demand.target.record.property(other.name);
                 property.is_some_and(|found| matches!(&found.fate, PropertyFate::MovedInto { parent: to, .. } if to == parent))
             };
             for other in

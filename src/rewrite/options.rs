@@ -4,12 +4,13 @@
 use std::collections::BTreeMap;
 
 use super::Sites;
+use super::arguments::group_of;
 use super::describe;
 use super::outcome::{Change, Refusal};
 use crate::analyze::{At, Kind, ObjectId, SdkCall, Value};
 use crate::ir::Literal;
 use crate::lang::Action;
-use crate::plan::{Fate, PropertyFate, RecordId, Shift, SymbolKind};
+use crate::plan::{PropertyFate, RecordId, Shift, SymbolKind};
 use crate::report::Evidence;
 
 const ON_INPUTS: [&str; 4] =
@@ -29,8 +30,7 @@ impl Sites<'_> {
         let mut wishes: BTreeMap<At, Vec<Wish>> = BTreeMap::new();
         for (call, options) in calls {
             let SymbolKind::Resource { inputs, outputs, .. } = call.symbol.kind else { continue };
-            let group =
-                matches!(call.symbol.fate, Fate::Renamed(_)).then(|| call.symbol.path.clone());
+            let group = group_of(&call);
             let contents = self.flow.contents(&options, None);
             self.findings.met_unknown |=
                 contents.unseen.iter().any(|part| matches!(part.value.kind, Kind::Named(_)));
@@ -118,8 +118,7 @@ impl Sites<'_> {
     ) -> Result<String, Refusal> {
         let record = self.flow.record(id);
         let (name, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
-        let Some(property) = record.properties.iter().find(|property| property.name.is(name))
-        else {
+        let Some(property) = record.property(name) else {
             return Ok(path.into());
         };
         if describe::is_changed(property) && change.is_none() {

@@ -79,12 +79,11 @@ impl Sites<'_> {
         op: Op,
         presence: &mut Presence,
     ) -> Result<Op, Refusal> {
-        let written = Presence::of(self.flow.written_behind(access));
-        let is_unseen = self.flow.written_behind(access).is_empty();
         if matches!(op, Op::Wrap | Op::WrapOrEmpty) {
             return Ok(presence.lift(op));
         }
         let values = self.flow.written_behind(access);
+        let (written, is_unseen) = (Presence::of(values), values.is_empty());
         // Each of these is put in a list as it is, so the list is plain and its item is what it was.
         let is_scalar = |&value: &Value| value.is_absent() || self.flow.scalar_of(value).is_some();
         if let Shift::Wrap(inner) = shift

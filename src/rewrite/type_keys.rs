@@ -1,15 +1,12 @@
 //! Types that name one of the SDK's properties in a string: `Args["a"]`, `Pick<Args, "a" | "b">`.
 
 use super::Sites;
-use super::describe;
-use super::describe::is_changed;
+use super::describe::{self, is_changed};
 use super::outcome::Refusal;
 use crate::analyze::At;
-use crate::ir::Operator;
-use crate::ir::{AccessForm, Expr};
+use crate::ir::{AccessForm, Expr, Operator};
 use crate::lang::{Action, Intrinsic, TypeOperator};
-use crate::plan::Shift;
-use crate::plan::{Fate, PropertyFate, SymbolKind};
+use crate::plan::{Fate, PropertyFate, Shift, SymbolKind};
 use crate::report::Evidence;
 
 impl Sites<'_> {
@@ -47,8 +44,7 @@ impl Sites<'_> {
             return operands.iter().for_each(|&id| self.type_key(owner, key.with(id), operator));
         }
         let name = self.program.word(key).unwrap_or_default();
-        let Some(property) = record.properties.iter().find(|property| property.name.is(name))
-        else {
+        let Some(property) = record.property(name) else {
             return;
         };
         let change = describe::property(&record.owner, property);

@@ -6,7 +6,6 @@ use crate::analyze::At;
 use crate::plan::Fate;
 
 impl Sites<'_> {
-    /// A statement that did not parse may hide a site.
     pub(super) fn report_syntax_errors(&mut self) {
         let program = self.program;
         for (unit, found) in (0..).zip(&program.units) {

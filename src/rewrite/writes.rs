@@ -93,22 +93,14 @@ impl Sites<'_> {
                     .scalar_of(Kind::Literal(at).into())
                     .is_some_and(|kind| fits(kind, *to));
                 let is_float = *to == Scalar::Number && self.program.language.traits().has_builders;
-                match converted(literal, *to).filter(|_| !is_done) {
+                let to = match converted(literal, *to).filter(|_| !is_done) {
                     Some(Literal::Number(whole)) if is_float && !whole.contains('.') => {
-                        let to = Literal::Number(whole + ".0");
-                        Ok(Reshaping::of(
-                            at,
-                            Action::SetLiteral { literal: at.id, to },
-                            Evidence::Old,
-                        ))
+                        Literal::Number(whole + ".0")
                     }
-                    Some(to) => Ok(Reshaping::of(
-                        at,
-                        Action::SetLiteral { literal: at.id, to },
-                        Evidence::Old,
-                    )),
-                    None => self.adapt(at, shift, target),
-                }
+                    Some(to) => to,
+                    None => return self.adapt(at, shift, target),
+                };
+                Ok(Reshaping::of(at, Action::SetLiteral { literal: at.id, to }, Evidence::Old))
             }
             (Expr::Literal(_), _, Shift::Wrap(inner)) if inner.affects_value() => {
                 let outside = self.adapt(at, &Shift::Wrap(Shift::Opaque.into()), target)?;
