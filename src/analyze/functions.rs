@@ -2,7 +2,7 @@
 
 use super::calls::{Argument, Call};
 use super::members::{Key, Load};
-use super::objects::{Exposure, INDEXES, Leak, Length, ObjectId, ObjectKind};
+use super::objects::{Exposure, Leak, Length, ObjectId, ObjectKind};
 use super::solver::{Via, Watch};
 use super::types::annotation_of;
 use super::{At, Flow, Kind, Value, Var};
@@ -72,11 +72,7 @@ impl<'a> Flow<'a> {
                     let list = self.allocate(slot, ObjectKind::List);
                     self.note_rest_length(list, &given[index.min(given.len())..]);
                     for (place, argument) in given.iter().skip(index).enumerate() {
-                        self.put(
-                            list,
-                            INDEXES.get(place).map_or(Key::Any, |&name| Key::Named(name)),
-                            argument.var,
-                        );
+                        self.put(list, Key::of_item(place), argument.var);
                     }
                 }
                 (ParameterKind::Keywords, _) => {

@@ -188,7 +188,7 @@ impl<'a> Flow<'a> {
     fn tuple(&mut self, at: At, kind: ObjectKind, items: impl Iterator<Item = Var>) -> ObjectId {
         let list = self.allocate(at, kind);
         for (index, item) in items.enumerate() {
-            self.put(list, INDEXES.get(index).map_or(Key::Any, |&name| Key::Named(name)), item);
+            self.put(list, Key::of_item(index), item);
         }
         list
     }

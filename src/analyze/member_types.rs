@@ -6,7 +6,7 @@ use super::{At, Flow, Kind, Value};
 use super::{Type, TypeId};
 use crate::api::Side;
 use crate::ir::Expr;
-use crate::plan::{PropertyFate, RecordId, Shift};
+use crate::plan::{RecordId, Shift};
 
 impl Flow<'_> {
     /// Whether a bind or cast declares a list or a scalar, if it is clearly one of them.
@@ -154,9 +154,7 @@ impl Flow<'_> {
         if let Some(index) = record.index_of(name) {
             return Some(self.intern(Type::Property { record: id, index, optional: false }));
         }
-        let renamed = record.properties.iter().find(
-            |property| matches!(&property.fate, PropertyFate::Renamed(new) if new.is(name)),
-        )?;
+        let renamed = record.renamed_to(name)?;
         let ty = self.intern(Type::Sdk(renamed.shift.new_side(), record.side));
         Some(if renamed.is_optional { self.optional(ty) } else { ty })
     }

@@ -1,6 +1,6 @@
 //! Reading a member, an item or an element of any value.
 
-use super::objects::ObjectKind;
+use super::objects::{INDEXES, ObjectKind};
 use super::solver::{Via, Watch};
 use super::{At, Flow, Kind, ObjectId, Timing, Type, TypeId, Value, Var};
 use crate::api::{Scalar, Side};
@@ -14,6 +14,12 @@ pub(super) enum Key<'a> {
     Element,
     /// A key that we do not know.
     Any,
+}
+
+impl Key<'_> {
+    pub fn of_item(index: usize) -> Self {
+        INDEXES.get(index).map_or(Self::Any, |&name| Self::Named(name))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -106,6 +106,10 @@ impl<'a> Flow<'a> {
         id
     }
 
+    fn path_of(&mut self, segments: impl IntoIterator<Item = &'a str>) -> Option<PathId> {
+        segments.into_iter().fold(None, |parent, name| Some(self.extend_path(parent, name)))
+    }
+
     pub(super) fn load_path(&mut self, parent: PathId, name: &'a str, to: Var) {
         if self.path(parent).segments.len() >= MAX_SEGMENTS {
             return self.add(to, Kind::Unknown);
@@ -152,7 +156,7 @@ impl<'a> Flow<'a> {
             let Some(specifier) = self.program.module(at).specifier(at.id) else { continue };
             let Some(link) = self.program.units[at.unit as usize].links.get(specifier) else {
                 let segments = self.program.language.segments(specifier).into_iter().chain([name]);
-                let path = segments.fold(None, |parent, name| Some(self.extend_path(parent, name)));
+                let path = self.path_of(segments);
                 let path = self.path(path.expect("it has a name"));
                 if path.symbol.is_some() || path.intrinsic.is_some() {
                     return true;
@@ -174,10 +178,7 @@ impl<'a> Flow<'a> {
         let segments = self.program.language.segments(specifier);
         let link = self.program.units[at.unit as usize].links.get(specifier);
         let Some(link) = link.filter(|_| segments.first() != Some(&self.program.package)) else {
-            let path = segments
-                .into_iter()
-                .fold(None, |parent, name| Some(self.extend_path(parent, name)));
-            let path = path.unwrap_or_else(|| self.extend_path(None, ""));
+            let path = self.path_of(segments).unwrap_or_else(|| self.extend_path(None, ""));
             return self.add(own, Kind::Named(path));
         };
         if link.extension().is_some_and(|extension| extension == "json") {

@@ -105,6 +105,13 @@ impl Record {
     pub fn property(&self, name: &str) -> Option<&Property> {
         self.index_of(name).map(|index| &self.properties[index])
     }
+
+    /// The old property that now has this name.
+    pub fn renamed_to(&self, name: &str) -> Option<&Property> {
+        self.properties
+            .iter()
+            .find(|property| matches!(&property.fate, PropertyFate::Renamed(new) if new.is(name)))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

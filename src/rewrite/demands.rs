@@ -209,7 +209,7 @@ impl<'a> Sites<'a> {
                         .filter(|_| !matches!(property.fate, PropertyFate::Removed(_)))
                 }
                 // The key is renamed already, but what is inside it may not be.
-                None => successor(&record, found.name).map(|property| &property.shift),
+                None => record.renamed_to(found.name).map(|property| &property.shift),
             };
             if let Some(shift) = shift.filter(|_| !found.is_hidden) {
                 let value = found.entry.value;
@@ -390,12 +390,4 @@ impl<'a> Sites<'a> {
             }
         }
     }
-}
-
-/// The old property that now has this name.
-pub(super) fn successor<'r>(record: &'r Record, name: &str) -> Option<&'r Property> {
-    record
-        .properties
-        .iter()
-        .find(|property| matches!(&property.fate, PropertyFate::Renamed(new) if new.is(name)))
 }

@@ -1,7 +1,6 @@
 //! What is missing from a record that the SDK is given, and what we cannot see of it.
 
 use super::Sites;
-use super::demands::successor;
 use super::outcome::{Change, Refusal};
 use crate::analyze::{Exposure, Kind, Leak, Type, Unseen};
 use crate::api::Name;
@@ -40,7 +39,8 @@ impl Sites<'_> {
             sink.contents.entries.iter().any(|found| {
                 let old = record.property(found.name);
                 name.is(found.name)
-                    || successor(&record, &name.camel)
+                    || record
+                        .renamed_to(&name.camel)
                         .is_some_and(|property| property.name.is(found.name))
                     || old.is_some_and(|old| match &old.fate {
                         PropertyFate::MovedInto { parent, .. } => parent == name,
