@@ -39,6 +39,20 @@ pub struct Finding {
     pub evidence: Evidence,
     /// The unproven change that would fix this site, as `Migration::accept` names it.
     pub suggestion: Option<String>,
+    pub certainty: Certainty,
+    /// Where the fact comes from, exactly when the site rests on a built-in reviewed plan.
+    pub source: Option<String>,
+}
+
+/// Whether the change is known to reach a site. Reports list the broken sites first.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Certainty {
+    /// The code uses what changed: `new rds.Instance("db", { name })`.
+    #[default]
+    Broken,
+    /// A value could not be followed, so it may: `new rds.Instance("db", JSON.parse(text))`.
+    Unseen,
 }
 
 /// How we know that a site is not migrated yet.

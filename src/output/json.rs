@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::Outcome;
 use super::look::is_control;
 use super::outcome::Site;
+use crate::report::Certainty;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -30,6 +31,10 @@ struct Entry<'a> {
     text: Text<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     suggestion: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    certainty: Option<Certainty>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -89,6 +94,8 @@ fn entry<'a>(outcome: &Outcome, site: &Site<'a>) -> Entry<'a> {
         change: &finding.change,
         text: text(&finding.message),
         suggestion: finding.suggestion.as_deref(),
+        certainty: if site.fix.is_some() { None } else { Some(finding.certainty) },
+        source: finding.source.as_deref(),
     }
 }
 

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use crate::error::{Error, Result};
 use crate::plan::Rule;
 use crate::project::{Tree, read};
-use crate::report::{Evidence, Finding, Report, Skipped};
+use crate::report::{Certainty, Evidence, Finding, Report, Skipped};
 use crate::text::{SourceFile, Span};
 
 /// One line of `sdkshift recipes`.
@@ -110,5 +110,15 @@ fn finding(
     message: &str,
 ) -> Finding {
     let (file, message) = (file.clone(), message.to_owned());
-    Finding { file, span, kind, change, message, evidence: Evidence::Old, suggestion: None }
+    Finding {
+        file,
+        span,
+        kind,
+        change,
+        message,
+        evidence: Evidence::Old,
+        suggestion: None,
+        certainty: Certainty::Broken,
+        source: None,
+    }
 }

@@ -133,6 +133,8 @@ impl Sites<'_> {
             message,
             evidence,
             suggestion,
+            certainty: crate::report::Certainty::Broken,
+            source: None,
         };
         let (steps, message, evidence) = result.map_err(|refusal| {
             (

@@ -4,7 +4,7 @@ use std::fs;
 use std::sync::Arc;
 
 use sdkshift::report::Evidence::{self, Assumed, Old};
-use sdkshift::report::{Finding, Fix, Report};
+use sdkshift::report::{Certainty, Finding, Fix, Report};
 use sdkshift::text::{SourceFile, Span};
 
 use crate::scratch::Scratch;
@@ -24,6 +24,8 @@ fn site(scratch: &Scratch, path: &str, (from, to): (&str, &str), evidence: Evide
         message: String::new(),
         evidence,
         suggestion: None,
+        certainty: Certainty::Broken,
+        source: None,
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use sdkshift::output::{Format, Look, Outcome, Setting};
-use sdkshift::report::{Evidence, Finding, Fix, Report};
+use sdkshift::report::{Certainty, Evidence, Finding, Fix, Report};
 use sdkshift::template;
 use sdkshift::text::{Edit, SourceFile, Span};
 
@@ -53,6 +53,8 @@ pub fn findings(file: &Arc<SourceFile>, needle: &str) -> Vec<Finding> {
         message: "Wrap the value.".into(),
         evidence: Evidence::Old,
         suggestion: None,
+        certainty: Certainty::Broken,
+        source: None,
     };
     memchr::memmem::find_iter(&file.bytes, needle).map(finding).collect()
 }
