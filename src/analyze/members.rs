@@ -277,6 +277,7 @@ pub fn changes_outline(shift: &Shift) -> bool {
         Shift::Wrap(_)
         | Shift::Unwrap(_)
         | Shift::Retype { .. }
+        | Shift::Recode(_)
         | Shift::Convert { from: Some(_), .. } => true,
         Shift::List(inner) | Shift::Map(inner) => changes_outline(inner),
         _ => false,

@@ -12,7 +12,7 @@ use super::stated::{Stated, Statement, names};
 use super::subject::{Kind, Outcome, Part, Subject, paths_of_token, token_like};
 use super::survey::Survey;
 use super::{Advice, Plan, Record, RecordId, Spelling, Symbol};
-use crate::api::{Api, Field, Package};
+use crate::api::{Api, Field, Name, Package, Ty};
 use crate::error::{Error, Result};
 use crate::memo::Memo;
 
@@ -124,6 +124,20 @@ impl Migration {
 
     pub fn record(&self, id: RecordId) -> Arc<Record> {
         self.caches.records.get(id, |key| self.pair_up(key))
+    }
+
+    /// The new SDK's property of this name in what takes a record's place.
+    pub fn new_property(&self, id: RecordId, name: &Name) -> Option<Field> {
+        let key = self.caches.records.key(id);
+        let subject = Subject::new(key.old.kind, key.new.as_ref()?);
+        let fields = self.sdks.as_ref()?.new.fields(&subject, key.part)?;
+        fields.into_iter().find(|field| names(name, &field.name))
+    }
+
+    /// The member of this name in one of the new SDK's nested types of input.
+    pub fn new_member(&self, object: &Ty, name: &Name) -> Option<Field> {
+        let members = self.sdks.as_ref()?.new.members(object, Part::Input);
+        members.into_iter().find(|field| names(name, &field.name))
     }
 
     /// Words of which every affected symbol's spelling holds one, in every language, also

@@ -8,6 +8,7 @@ use super::file::notation;
 use super::route::{Layer, Leaf, Route};
 use super::stated::{Change, Table, names};
 use super::subject::{Kind, Part, Subject};
+use super::{Basis, Destination, Holder, Step};
 use super::{Migration, Property, PropertyFate, Record, RecordId, Shift};
 use crate::api::{Field, Name, Side, Ty};
 use crate::memo::Memo;
@@ -87,6 +88,7 @@ impl Migration {
         }
         let mut record = Record {
             owner: key.old.title().to_owned(),
+            successor: key.new.clone(),
             side: key.part.side(),
             properties: Vec::new(),
             newly_required: Vec::new(),
@@ -181,6 +183,9 @@ impl Migration {
     ) -> Property {
         let mut property = Property {
             name: old.name.clone(),
+            old: old.ty.clone(),
+            new: pairing.successor.as_ref().map_or(Ty::Unknown, |new| new.ty.clone()),
+            changes: Vec::new(),
             fate: pairing.fate.clone(),
             shift: Shift::Opaque,
             was_optional: !old.required,
@@ -205,7 +210,32 @@ impl Migration {
                 self.caches.records.id(self.nested_key(key, old, &new, pairing, change)),
             ),
         };
-        Property { shift: Shift::layered(&layers, leaf), ..property }
+        property.shift = Shift::layered(&layers, leaf);
+        let mut steps = steps_of(&property.shift);
+        if let Some((old, new)) = &property.default_change {
+            let note = format!("Its documented default changed from {old} to {new}.");
+            steps.insert(0, Step::NoteIfUnset(note));
+        }
+        let lifted = key.lifted.iter().find(|lifted| lifted.member == old.name);
+        let up =
+            |name: &Name| Step::Move(Destination { up: 1, ..Destination::named(name.clone()) });
+        steps.extend(match &property.fate {
+            PropertyFate::Kept => lifted.map(|lifted| up(&lifted.sibling)),
+            PropertyFate::Renamed(name) => Some(Step::Move(Destination::named(name.clone()))),
+            PropertyFate::MovedInto { parent, name } => Some(Step::Move(Destination {
+                through: vec![Holder { name: parent.clone(), is_list: false }],
+                ..Destination::named(name.clone())
+            })),
+            PropertyFate::Dissolved(_) => Some(Step::Dissolve),
+            PropertyFate::MovedOut(name) => Some(up(name)),
+            PropertyFate::Removed(advice) => Some(Step::Report(advice.clone())),
+        });
+        if !steps.is_empty() {
+            let (shift, new) = (property.shift.clone(), property.new.clone());
+            let basis = Basis::Derived;
+            property.changes.push(super::Change { when: Vec::new(), steps, shift, new, basis });
+        }
+        property
     }
 
     fn nested_key(
@@ -236,6 +266,20 @@ impl Migration {
             key.part = parent.part;
         }
         key
+    }
+}
+
+fn steps_of(shift: &Shift) -> Vec<Step> {
+    match shift {
+        _ if !shift.affects_value() => Vec::new(),
+        Shift::Opaque | Shift::Scalar(_) | Shift::Record(_) => Vec::new(),
+        Shift::List(inner) | Shift::Map(inner) => vec![Step::Each(steps_of(inner))],
+        Shift::Wrap(inner) => [steps_of(inner), vec![Step::Wrap]].concat(),
+        Shift::Unwrap(inner) => [vec![Step::Unwrap], steps_of(inner)].concat(),
+        Shift::Convert { to, .. } => vec![Step::Convert(*to)],
+        Shift::Narrow(values) => vec![Step::Restrict(values.clone())],
+        Shift::Retype { .. } => vec![Step::Retype],
+        Shift::Recode(steps) => steps.clone(),
     }
 }
 

@@ -1,7 +1,8 @@
 //! A migration as the analysis sees it: each old name and type, paired with what became of it.
 //! Derived and hand-written plans both come down to these types.
 
-use crate::api::{Name, Scalar, Side};
+use super::{Advice, Change, Step};
+use crate::api::{Name, Scalar, Side, Ty};
 
 /// How a language writes an SDK's names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,6 +22,19 @@ pub struct Symbol {
     pub path: String,
     pub kind: SymbolKind,
     pub fate: Fate,
+    /// The old type token, if the successor takes over its state only with an alias that the
+    /// program adds.
+    pub alias: Option<String>,
+    /// Advice for a program that uses it.
+    pub notes: Vec<String>,
+    /// Where a built-in plan has its fate from.
+    pub source: Option<String>,
+}
+
+impl Symbol {
+    pub fn new(path: String, kind: SymbolKind, fate: Fate) -> Self {
+        Self { path, kind, fate, alias: None, notes: Vec::new(), source: None }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -62,16 +76,9 @@ pub enum Fate {
     Kept,
     /// The successor's shortest path below the package, in the spelling that was looked up.
     Renamed(Vec<String>),
+    /// It was only another name for this type.
+    Inlined(Scalar),
     Removed(Advice),
-}
-
-/// What to tell a person about something that is gone.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Advice {
-    /// Whole sentences: the SDK's deprecation text, the likely successor and why it is unproven.
-    pub text: String,
-    /// The name under which `Migration::accept` turns the likely successor into a rename.
-    pub suggestion: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -82,6 +89,8 @@ pub struct RecordId(pub u32);
 pub struct Record {
     /// The resource, function or nested type, for messages.
     pub owner: String,
+    /// The path of what takes its place, unless it is gone.
+    pub successor: Option<String>,
     pub side: Side,
     /// Every old property if the SDKs are at hand. From a plan alone, only those that
     /// change or lead to a change.
@@ -117,6 +126,11 @@ impl Record {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Property {
     pub name: Name,
+    pub old: Ty,
+    /// The type of the successor, as of the first change.
+    pub new: Ty,
+    /// None if it is the same in both, apart from what a nested record says.
+    pub changes: Vec<Change>,
     pub fate: PropertyFate,
     /// From the old type to the type of the successor.
     pub shift: Shift,
@@ -172,6 +186,8 @@ pub enum Shift {
         old: Vec<Form>,
         new: Vec<Form>,
     },
+    /// Steps that the types alone do not show. They own the whole value.
+    Recode(Vec<Step>),
 }
 
 impl Shift {
@@ -182,7 +198,7 @@ impl Shift {
             Self::Map(inner) => Self::Map(Box::new(inner.new_side())),
             Self::Unwrap(inner) => inner.new_side(),
             Self::Convert { to, .. } => Self::Scalar(*to),
-            Self::Narrow(_) | Self::Retype { .. } => Self::Opaque,
+            Self::Narrow(_) | Self::Retype { .. } | Self::Recode(_) => Self::Opaque,
             Self::Opaque | Self::Scalar(_) | Self::Record(_) => self.clone(),
         }
     }

@@ -210,7 +210,7 @@ impl Migration {
             }
             Some(path) => Fate::Renamed(path),
         };
-        Some(Symbol { path: subject.path, kind, fate })
+        Some(Symbol::new(subject.path, kind, fate))
     }
 
     /// Python calls a resource's arguments `XInitArgs` where a nested type has taken `XArgs`.

@@ -138,7 +138,7 @@ impl Sites<'_> {
             Shift::Convert { from, to } => self.conversion(&present, &forms, *from, *to)?,
             Shift::Narrow(allowed) => return self.check_enum(&present, allowed).map(|()| None),
             Shift::Retype { old, new } => return check_forms(&forms, old, new).map(|()| None),
-            Shift::Opaque | Shift::Scalar(_) | Shift::Record(_) => None,
+            Shift::Opaque | Shift::Scalar(_) | Shift::Record(_) | Shift::Recode(_) => None,
         };
         Ok(op.map(|op| (op, evidence)))
     }
@@ -247,7 +247,8 @@ fn then(first: Option<Op>, second: Option<Op>) -> Option<Op> {
 
 fn old_form(shift: &Shift) -> Option<Form> {
     match shift {
-        Shift::Opaque | Shift::Narrow(_) | Shift::Convert { from: None, .. } => None,
+        Shift::Opaque | Shift::Narrow(_) | Shift::Recode(_) => None,
+        Shift::Convert { from: None, .. } => None,
         Shift::Scalar(kind) | Shift::Convert { from: Some(kind), .. } => Some(Form::Scalar(*kind)),
         Shift::Record(_) => Some(Form::Object),
         Shift::List(_) | Shift::Unwrap(_) => Some(Form::List),

@@ -300,6 +300,9 @@ impl<'a> Sites<'a> {
         });
         let properties = contents.entries.iter().map(|found| Property {
             name: Name { camel: found.name.into(), snake: found.name.into() },
+            old: crate::api::Ty::Unknown,
+            new: crate::api::Ty::Unknown,
+            changes: Vec::new(),
             fate: PropertyFate::Kept,
             shift: inner.clone(),
             was_optional: true,
@@ -308,6 +311,7 @@ impl<'a> Sites<'a> {
         });
         let record = Record {
             owner,
+            successor: None,
             side: Side::Input,
             properties: properties.collect(),
             newly_required: Vec::new(),

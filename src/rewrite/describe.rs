@@ -39,6 +39,7 @@ fn outline(shift: &Shift) -> Option<(&'static str, String)> {
         Shift::Map(inner) => outline(inner)
             .map(|(kind, now)| (kind, format!("a map in which each value is {now}")))?,
         Shift::Convert { to, .. } => ("converted", scalar(*to).into()),
+        Shift::Recode(_) => ("recoded", "written in another way".into()),
         Shift::Narrow(_) => ("narrowed", "one of a fixed set of values".into()),
         Shift::Retype { old, new } => ("retyped", format!("{}, not {}", forms(new), forms(old))),
     })

@@ -114,7 +114,7 @@ impl<'a> Sites<'a> {
         let change = |kind, text| Change { kind, text, group: Some(symbol.path.clone()) };
         self.findings.met_unknown = true;
         match &symbol.fate {
-            Fate::Kept => {}
+            Fate::Kept | Fate::Inlined(_) => {}
             Fate::Removed(_) if is_type && self.covered.iter().any(is_covered) => {}
             Fate::Removed(advice) => {
                 let change = Change {

@@ -51,8 +51,7 @@ pub fn find(migration: &Migration, path: &[&str]) -> Option<Arc<Symbol>> {
         [group, ref function @ ..]
             if group.eq_ignore_ascii_case(&names.functions(&names.module)) =>
         {
-            let namespace =
-                || Symbol { path: group.into(), kind: SymbolKind::Enum, fate: Fate::Kept };
+            let namespace = || Symbol::new(group.into(), SymbolKind::Enum, Fate::Kept);
             let respell = |module: &[String], name: &[String]| {
                 placed(module, Some(&names.functions(module)), name)
             };

@@ -36,8 +36,8 @@ pub struct Pairing<'a> {
 /// A member of an old nested object that is now the object's sibling.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Lifted {
-    member: Name,
-    sibling: Name,
+    pub member: Name,
+    pub sibling: Name,
     ty: Ty,
     required: bool,
 }

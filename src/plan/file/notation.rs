@@ -138,7 +138,7 @@ pub fn write_types(
     };
     let both = |ty: &str| (ty.to_owned(), ty.to_owned());
     match shift {
-        Shift::Opaque => both("unknown"),
+        Shift::Opaque | Shift::Recode(_) => both("unknown"),
         Shift::Narrow(_) => both("string"),
         Shift::Scalar(scalar) => both(scalar_name(*scalar)),
         Shift::Record(id) => nested(*id),

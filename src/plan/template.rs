@@ -1,0 +1,30 @@
+//! Data with holes for an old value: `{cron = "$"}`, or `"$.ip"` for one of its members.
+
+use serde_json::Value as Json;
+
+/// The members that a hole leads through: none for `"$"`. `None` if it is no hole.
+pub fn hole(template: &Json) -> Option<Vec<&str>> {
+    match template.as_str()? {
+        "$" => Some(Vec::new()),
+        text => Some(text.strip_prefix("$.")?.split('.').collect()),
+    }
+}
+
+/// A member whose hole is absent is left out.
+pub fn fill(template: &Json, value: &Json) -> Json {
+    if let Some(members) = hole(template) {
+        return members.into_iter().fold(value, member).clone();
+    }
+    match template {
+        Json::Array(items) => items.iter().map(|item| fill(item, value)).collect(),
+        Json::Object(entries) => {
+            let filled = entries.iter().map(|(key, held)| (key.clone(), fill(held, value)));
+            Json::Object(filled.filter(|(_, held)| !held.is_null()).collect())
+        }
+        constant => constant.clone(),
+    }
+}
+
+pub(super) fn member<'a>(object: &'a Json, name: &str) -> &'a Json {
+    &object[name]
+}
