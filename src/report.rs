@@ -15,6 +15,31 @@ pub struct Report {
     pub skipped: Vec<Skipped>,
     /// Advice that asks for no edit.
     pub notes: Vec<String>,
+    /// Every file that refers to a migrated provider, and every changed file that pins one.
+    pub account: Vec<Accounted>,
+}
+
+/// What became of one file. Whoever finds nothing to report in a file says why here; the standing
+/// of a file with fixes, manual sites or a `Skipped` follows from those.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Accounted {
+    pub path: PathBuf,
+    pub standing: Standing,
+    /// A sentence for `--verbose`: "It moves pulumi-aws from 6.83.4 to 7.48.0."
+    pub why: String,
+}
+
+/// From the best to the worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// Not this run's to migrate: excluded, governed by another pin, or not the project's own.
+    LeftOut,
+    /// It was read, and needs nothing.
+    Clean,
+    /// Every site in it has a fix.
+    Migrated,
+    /// It has a manual site or was skipped, so the run fails.
+    NeedsPerson,
 }
 
 /// An SDK whose version change was looked at.
@@ -32,7 +57,7 @@ pub struct Finding {
     pub span: Span,
     /// The kind of change, in kebab case, stable across releases: `single-to-list`.
     pub kind: &'static str,
-    /// The change in the SDK: "compute.ServerGroup.policies is now a list".
+    /// The change in the SDK, with its subject as the first word: "compute.ServerGroup.policies is now a list".
     pub change: String,
     /// For a fix, what the edit does. For a manual site, why it is one and what to do.
     pub message: String,
@@ -92,12 +117,35 @@ impl Report {
         self.manual.extend(other.manual);
         self.skipped.extend(other.skipped);
         self.notes.extend(other.notes);
+        self.account.extend(other.account);
+    }
+
+    /// Turns fixes into manual sites.
+    pub fn withdraw(&mut self, reason: &str, mut must_go: impl FnMut(&Fix) -> bool) {
+        let gone = self.fixes.extract_if(.., |fix| must_go(fix));
+        self.manual.extend(gone.flat_map(|fix| fix.sites).map(|site| site.left_because(reason)));
+    }
+}
+
+impl Fix {
+    pub fn touches(&self, path: &Path) -> bool {
+        self.edits.iter().any(|(file, _)| file.path == path)
     }
 }
 
 impl Finding {
     pub fn place(&self) -> (&Path, Span) {
         (&self.file.path, self.span)
+    }
+
+    /// What changed: `compute.ServerGroup.policies`.
+    pub fn subject(&self) -> &str {
+        self.change.split(' ').next().unwrap_or_default()
+    }
+
+    /// The same site, as one that needs a person.
+    pub fn left_because(self, reason: &str) -> Self {
+        Self { message: reason.into(), ..self }
     }
 }
 

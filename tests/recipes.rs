@@ -3,10 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use sdkshift::api::{Ecosystem, Package};
 use sdkshift::lang::LANGUAGES;
 use sdkshift::plan::Plan;
-use sdkshift::project::Tree;
+use sdkshift::project::{Runtime, Tree};
 use sdkshift::recipe::{self, Pass};
 use tempfile::TempDir;
 
@@ -89,19 +88,14 @@ fn an_api_ref_rename_is_whole_or_refused() {
 }
 
 #[test]
-fn an_sdk_migrates_the_configuration_of_its_own_runtime() {
+fn configuration_has_the_runtime_of_its_project() {
     let folder = TempDir::new().unwrap();
     let stack = folder.path().join("stacks/Pulumi.prod.yaml");
-    for (runtime, expected) in [
-        ("nodejs", [true, false, true]),
-        ("{name: python}", [false, true, true]),
-        ("yaml", [false, false, true]),
-    ] {
+    for (runtime, expected) in
+        [("nodejs", Runtime::Node), ("{name: python}", Runtime::Python), ("yaml", Runtime::Yaml)]
+    {
         fs::write(folder.path().join("Pulumi.yaml"), format!("runtime: {runtime}")).unwrap();
         let language = LANGUAGES.iter().find(|language| language.reads(&stack));
-        let migrates = [Some(Ecosystem::Npm), Some(Ecosystem::Python), None].map(|ecosystem| {
-            language.unwrap().is_migrated_by(&stack, &Package { ecosystem, ..Package::default() })
-        });
-        assert_eq!(migrates, expected, "{runtime}");
+        assert_eq!(language.unwrap().runtime(&stack), Some(expected), "{runtime}");
     }
 }

@@ -60,10 +60,10 @@ fn packages_give_their_import_names() {
         parts.map(|part| part.unwrap_or("-".into())).join(" ")
     };
     assert_eq!(names("acme/schema.json"), "acme 1.0.0 @pulumi/acme pulumi_acme");
-    assert_eq!(names("acme/npm"), "acme 1.0.0 @pulumi/acme -");
-    assert_eq!(names("acme/python"), "acme 1.0.0 - pulumi_acme");
-    assert_eq!(names("acme-untyped"), "acme - - pulumi_acme");
-    assert_eq!(names("acme-hand-written"), "acme 0.9.0 @acme/cloud -");
+    assert_eq!(names("acme/npm"), "acme 1.0.0 @pulumi/acme pulumi_acme");
+    assert_eq!(names("acme/python"), "acme 1.0.0 @pulumi/acme pulumi_acme");
+    assert_eq!(names("acme-untyped"), "acme - @pulumi/acme pulumi_acme");
+    assert_eq!(names("acme-hand-written"), "acme 0.9.0 @acme/cloud acme_cloud");
     let renamed = folder(&files("acme/python/pulumi_acme"));
     assert_eq!(open(renamed.path()).package().python.as_deref(), Some("pulumi_acme"));
 }
@@ -294,7 +294,7 @@ fn object(api: &dyn Api, path: &str, side: Side) -> String {
     api.object(path, side).unwrap().unwrap().fields.iter().map(field).collect()
 }
 
-fn field(Field { name, ty, required, description, deprecation }: &Field) -> String {
+fn field(Field { name, ty, required, description, deprecation, .. }: &Field) -> String {
     let snake = if name.snake == name.camel { String::new() } else { format!("/{}", name.snake) };
     let remarks = remark('#', Some(description)) + &remark('!', deprecation.as_deref());
     format!("{}{snake}{}: {ty:?}{remarks}", name.camel, if *required { "" } else { "?" })

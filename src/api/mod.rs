@@ -47,7 +47,7 @@ pub struct Package {
     /// As in type tokens: `openstack`.
     pub provider: String,
     pub version: Option<String>,
-    /// `None` for a schema or a plan, which migrate every language.
+    /// The form that it was read from; `None` for a schema or a plan. Each migrates every language.
     pub ecosystem: Option<Ecosystem>,
     /// What Node programs import: `@pulumi/openstack`.
     pub npm: Option<String>,
@@ -121,6 +121,8 @@ pub struct Field {
     pub name: Name,
     pub ty: Ty,
     pub required: bool,
+    /// A change to it replaces the resource. False also where the SDK's form does not tell.
+    pub forces_replacement: bool,
     pub description: String,
     pub deprecation: Option<String>,
 }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::manifest::{Format, Pin};
 use super::pins::{Claims, Pins};
-use crate::project::Scope;
+use crate::api::Ecosystem;
+use crate::project::{Runtime, Scope};
 
 #[derive(Default)]
 pub struct Comparison {
@@ -71,7 +72,11 @@ pub fn compare(old: &Pins, new: &Pins, nested: &[PathBuf]) -> Comparison {
             let others = others.chain(nested.iter().cloned());
             let excluded = others.filter(|it| !included.contains(it)).collect();
             let is_declared = included.iter().any(|project| new.is_declared(import, project));
-            let scope = Scope { included, excluded };
+            let runtime = match to.release.ecosystem() {
+                Ecosystem::Npm => Runtime::Node,
+                Ecosystem::Python => Runtime::Python,
+            };
+            let scope = Scope { included, excluded, runtime: Some(runtime) };
             let inside = |project: &Path| project.parent().is_some_and(|it| scope.contains(it));
             let unlocked = unlocked.iter().filter(|(project, _)| inside(project));
             let unlocked = unlocked.map(|(_, path)| path.to_path_buf()).collect();

@@ -48,6 +48,7 @@ impl Work {
             baseline.settle(&mut report)?;
         }
         report.notes.extend_from_slice(&self.discovered.notes);
+        report.account.extend_from_slice(&self.discovered.account);
         report.skipped.extend_from_slice(&self.discovered.skipped);
         Ok(report)
     }

@@ -21,7 +21,7 @@ pub use yaml::heat;
 use crate::api::Package;
 use crate::ir::{ExprId, Module};
 use crate::plan::{Migration, Spelling, Symbol};
-use crate::project::Tree;
+use crate::project::{Runtime, Tree};
 use crate::text::{SourceFile, Span};
 
 pub static LANGUAGES: [&dyn Language; 5] =
@@ -43,13 +43,16 @@ pub trait Language: Sync {
         None
     }
 
-    /// Whether this SDK is the one for a file, where the language alone does not say.
-    fn is_migrated_by(&self, _path: &Path, _sdk: &Package) -> bool {
-        true
-    }
+    /// Whose pins govern a file. `None` if no pin does.
+    fn runtime(&self, path: &Path) -> Option<Runtime>;
 
     /// Lowers a file, or only the given statements of it. `Err` is why it must be skipped.
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String>;
+
+    /// How many places in a file do not parse. Every edited file is asked, so a bare parse pays.
+    fn syntax_errors(&self, file: &Arc<SourceFile>) -> usize {
+        self.lower(file, None).map_or(usize::MAX, |module| module.broken.len())
+    }
 
     /// The top-level statements, if a quick scan can tell them apart with certainty.
     fn statements(&self, _file: &SourceFile) -> Option<Vec<Span>> {

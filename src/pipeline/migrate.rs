@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::select::{Graph, unparsable};
-use super::{settle, slice, verify};
+use super::{slice, verify};
 use crate::analyze::{Program, Unit};
 use crate::ir::Module;
 use crate::lang::{LANGUAGES, Language, Locator};
@@ -81,7 +81,7 @@ impl Run<'_> {
             language,
             &*locator,
             Some(&words).filter(|_| !self.parse_everything),
-            self.migration.old_package(),
+            self.scope,
         );
         let files = Files {
             run: self,
@@ -212,13 +212,7 @@ impl Files<'_> {
     }
 
     fn finish(&self, program: &Program, findings: &mut Findings) {
-        let report = &mut findings.report;
-        settle::drop_ignored(report);
-        settle::keep_within(report, |path| self.run.may_write(path));
-        settle::separate_overlaps(report);
-        if findings.may_erase_evidence && !report.fixes.is_empty() {
-            verify::mark_what_looks_unmigrated(program, report, |path| self.run.may_write(path));
-        }
+        verify::finish(program, findings, &|path| self.run.may_write(path));
     }
 
     fn module(&self, index: usize) -> Result<Arc<Module>, Skipped> {

@@ -1,6 +1,8 @@
 //! One run: from paths and migrations to a finished report.
 
+mod markers;
 mod migrate;
+mod reparse;
 mod select;
 mod settle;
 mod slice;
@@ -75,6 +77,7 @@ fn run_on_pool(job: &Job) -> Result<Report> {
         settle::drop_ignored(&mut report);
         settle::separate_overlaps(&mut report);
     }
+    reparse::withdraw_what_breaks_syntax(&mut report);
     report.notes.extend(changes_state.then(|| STATE_NOTE.to_owned()));
     let mut seen = rustc_hash::FxHashSet::default();
     report.notes.retain(|note| seen.insert(note.clone()));

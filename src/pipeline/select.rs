@@ -10,9 +10,8 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::api::Package;
 use crate::lang::{COMPUTED, Language, Locator};
-use crate::project::read;
+use crate::project::{Scope, read};
 use crate::report::Skipped;
 use crate::text::SourceFile;
 
@@ -38,7 +37,7 @@ impl<'a> Graph<'a> {
         language: &dyn Language,
         locator: &dyn Locator,
         words: Option<&AhoCorasick>,
-        sdk: &Package,
+        scope: &Scope,
     ) -> Self {
         let scan = |&path: &&'a Path| {
             let file = read(path);
@@ -49,7 +48,7 @@ impl<'a> Graph<'a> {
                 .map_or(true, |file| words.is_none_or(|words| spells(words, &file.bytes)));
             let node = Node {
                 path,
-                seed: (is_seed && language.is_migrated_by(path, sdk)).then_some(file),
+                seed: (is_seed && scope.admits(|| language.runtime(path))).then_some(file),
                 links: FxHashMap::default(),
                 computes_imports: false,
                 imports: Vec::new(),

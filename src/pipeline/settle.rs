@@ -12,8 +12,7 @@ const IGNORE: &[u8] = b"sdkshift: ignore";
 
 pub fn drop_ignored(report: &mut Report) {
     report.fixes.retain(|fix| !fix.sites.iter().all(is_ignored));
-    withdraw(
-        report,
+    report.withdraw(
         "It must change together with a site that is marked `sdkshift: ignore`.",
         |fix| fix.sites.iter().any(is_ignored),
     );
@@ -46,8 +45,7 @@ pub fn keep_within(report: &mut Report, may_write: impl Fn(&Path) -> bool) {
         report.notes.push("Code outside this run's paths, which imports or is imported by them, has sites too. Run sdkshift there as well.".into());
     }
     let reaches_out = |fix: &Fix| fix.edits.iter().any(|(file, _)| !may_write(&file.path));
-    withdraw(
-        report,
+    report.withdraw(
         "The fix must also change a file outside the given paths. Run sdkshift on both.",
         reaches_out,
     );
@@ -59,18 +57,9 @@ pub fn separate_overlaps(report: &mut Report) {
         let collides = |fix: &Fix| {
             fix.edits.iter().any(|(file, edit)| file.path == path && edit.span == overlap.0)
         };
-        withdraw(
-            report,
+        report.withdraw(
             "Its edit collides with another. Apply the others, then run sdkshift again.",
             collides,
         );
     }
-}
-
-/// Turns fixes into manual sites.
-pub fn withdraw(report: &mut Report, reason: &str, mut must_go: impl FnMut(&Fix) -> bool) {
-    let gone = report.fixes.extract_if(.., |fix| must_go(fix));
-    report.manual.extend(
-        gone.flat_map(|fix| fix.sites).map(|site| Finding { message: reason.into(), ..site }),
-    );
 }

@@ -1,15 +1,17 @@
 //! Analysing the result again, in memory. Some edits erase their own evidence: once `a[0]` has
-//! become `a`, it looks like a whole list that is yet to be adapted. Only there a comment is left.
+//! become `a`, it looks like a whole list that is yet to be adapted. Only there a marker is left.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::settle;
+use super::markers::{self, MIGRATED, Markers};
+use super::{reparse, settle};
 use crate::analyze::{Program, Unit};
 use crate::report::{Finding, Report, Rewrite, rewrite};
-use crate::rewrite::{MIGRATED, find};
+use crate::rewrite::{Findings, find};
 use crate::text::{Edit, SourceFile, Span, line_start};
 
 const SHARES_LINE: &str =
@@ -17,112 +19,131 @@ const SHARES_LINE: &str =
 const NO_COMMENTS: &str =
     "Once edited it would look unmigrated, and JSON has no comment to mark it. Change it by hand.";
 
-pub fn mark_what_looks_unmigrated(
-    program: &Program,
-    report: &mut Report,
-    may_write: impl Fn(&Path) -> bool,
-) {
-    let rewrites = rewrite(&report.fixes).expect("overlaps are settled");
-    let rewrites: FxHashMap<&Path, &Rewrite> =
-        rewrites.iter().map(|done| (done.before.path.as_path(), done)).collect();
-    let mut units = Vec::new();
-    for unit in &program.units {
-        let path = &unit.module.file.path;
-        let Some(done) = rewrites.get(path.as_path()) else {
-            units.push(unit.clone());
-            continue;
-        };
-        let file = Arc::new(SourceFile { path: path.clone(), bytes: done.after.bytes.clone() });
-        match program
-            .language
-            .lower(&file, None)
-            .ok()
-            .filter(|module| module.broken.len() <= unit.module.broken.len())
-        {
-            Some(module) => units.push(Unit { module: module.into(), ..unit.clone() }),
-            None => {
-                let reason = "The edits to this file would not parse, which is a bug in sdkshift. Change it by hand.";
-                settle::withdraw(report, reason, |fix| {
-                    fix.edits.iter().any(|(file, _)| file.path == *path)
-                });
-                return mark_what_looks_unmigrated(program, report, may_write);
-            }
-        }
+/// Turns what was found in one program into fixes that may be written, and sites that are left.
+pub fn finish(program: &Program, findings: &mut Findings, may_write: &dyn Fn(&Path) -> bool) {
+    let report = &mut findings.report;
+    markers::drop_marked(program, report);
+    settle::drop_ignored(report);
+    settle::keep_within(report, may_write);
+    settle::separate_overlaps(report);
+    if findings.may_erase_evidence {
+        // A round that withdraws a fix changes the result, which is then looked at anew.
+        while !report.fixes.is_empty() && !mark(program, report, may_write) {}
     }
-    let after = Program { units, ..*program };
-    let Some(mut again) = find(&after).map(|findings| findings.report) else { return };
+}
+
+/// Whether every fix stands.
+fn mark(program: &Program, report: &mut Report, may_write: &dyn Fn(&Path) -> bool) -> bool {
+    let rewrites = rewrite(&report.fixes).expect("overlaps are settled");
+    let rewrites = Rewrites(rewrites.iter().map(|done| (&*done.before.path, done)).collect());
+    let after = match rewrites.apply(program) {
+        Ok(after) => after,
+        Err(path) => {
+            report.withdraw(reparse::WOULD_NOT_PARSE, |fix| fix.touches(path));
+            return false;
+        }
+    };
+    let Some(mut again) = find(&after).map(|findings| findings.report) else { return true };
+    markers::drop_marked(&after, &mut again);
     settle::drop_ignored(&mut again);
 
-    let moved = |site: &Finding| {
-        rewrites
-            .get(site.file.path.as_path())
-            .map_or(site.span.start, |done| done.after.new_offset(site.span.start))
-    };
-    let mut reported: FxHashMap<&Path, Vec<(usize, &str)>> = FxHashMap::default();
-    report.manual.iter().for_each(|site| {
-        reported.entry(&site.file.path).or_default().push((moved(site), &site.change))
-    });
+    let mut reported: FxHashMap<&Path, Vec<(usize, String)>> = FxHashMap::default();
+    for site in &report.manual {
+        let offset = rewrites.new_offset(&site.file.path, site.span.start);
+        reported.entry(&site.file.path).or_default().push((offset, markers::name(site)));
+    }
     let modules: FxHashMap<&Path, _> =
         after.units.iter().map(|unit| (unit.module.file.path.as_path(), &unit.module)).collect();
-    let (mut marks, mut crowded) = (FxHashSet::default(), Vec::new());
+    let standing = Markers::of(&after);
+    let (mut comments, mut unmarkable) = (Comments::new(), Vec::new());
     let fixable = again.fixes.iter().flat_map(|fix| &fix.sites).map(|site| (site, true));
     let sites = fixable.chain(again.manual.iter().map(|site| (site, false)));
     for (site, is_fixable) in sites.filter(|(site, _)| may_write(&site.file.path)) {
-        let (path, source) = (site.file.path.as_path(), &site.file.bytes);
+        let (path, name) = (site.file.path.as_path(), markers::name(site));
         let (covered, point) = modules[path].comment_place(site.span.start);
-        let line = line_start(source, covered.start)..=covered.end;
-        let was_reported =
-            |(offset, change): &(usize, &str)| line.contains(offset) && *change == site.change;
-        if is_fixable || !reported.get(path).is_some_and(|known| known.iter().any(was_reported)) {
-            let shares_line = reported
-                .get(path)
-                .is_some_and(|known| known.iter().any(|(offset, _)| line.contains(offset)));
-            let old =
-                |offset| rewrites.get(path).map_or(offset, |done| done.after.old_offset(offset));
-            let whole = Span::new(old(*line.start()), old(covered.end));
-            match point {
-                Some(point) if !shares_line => marks.extend([(path, old(point))]),
-                Some(_) => crowded.push((path, whole, SHARES_LINE)),
-                None => crowded.push((path, whole, NO_COMMENTS)),
+        let line = Span::new(line_start(&site.file.bytes, covered.start), covered.end);
+        let mut known = reported.get(path).into_iter().flatten();
+        let was_reported = known.any(|(at, known)| line.contains(Span::at(*at)) && *known == name);
+        let reason = match point {
+            _ if was_reported && !is_fixable => continue,
+            // The marker would also hide what is still to do.
+            _ if was_reported => SHARES_LINE.to_owned(),
+            // Two names have swapped, say, and the bare marker may tell that they did already.
+            _ if standing.is_bare_at(site) && site.kind != "list-to-single" => {
+                markers::bare_marker_doubt(site)
             }
-        }
+            Some(point) => {
+                comments.entry((path, rewrites.old_offset(path, point))).or_default().insert(name);
+                continue;
+            }
+            None => NO_COMMENTS.to_owned(),
+        };
+        let old = |offset| rewrites.old_offset(path, offset);
+        unmarkable.push((path, Span::new(old(line.start), old(line.end)), reason));
     }
-    // A marker would also hide what is still to do on its line.
     let fixes = report.fixes.len();
-    for (path, line, reason) in crowded {
+    for (path, line, reason) in unmarkable {
         let is_there =
             |site: &Finding| site.file.path == path && line.contains(Span::at(site.span.start));
-        settle::withdraw(report, reason, |fix| fix.sites.iter().any(is_there));
+        report.withdraw(&reason, |fix| fix.sites.iter().any(is_there));
     }
     if report.fixes.len() < fixes {
-        return mark_what_looks_unmigrated(program, report, may_write);
+        return false;
     }
-    let mut marks = Vec::from_iter(marks);
-    marks.sort_unstable();
-    let comment = format!("{} {MIGRATED}", program.language.traits().line_comment);
-    let mut owners: Vec<_> = report
-        .fixes
-        .iter()
-        .enumerate()
-        .flat_map(|(index, fix)| {
-            fix.edits.iter().map(move |(file, edit)| (file.clone(), edit.span.start, index))
-        })
-        .collect();
+    add_comments(program, report, MIGRATED, comments);
+    settle::separate_overlaps(report);
+    true
+}
+
+/// The changes to name at each place, in the file as it was read.
+type Comments<'a> = BTreeMap<(&'a Path, usize), BTreeSet<String>>;
+
+fn add_comments(program: &Program, report: &mut Report, words: &str, comments: Comments) {
+    let mut owners = Vec::new();
+    for (index, fix) in report.fixes.iter().enumerate() {
+        owners.extend(fix.edits.iter().map(|(file, edit)| (file.clone(), edit.span.start, index)));
+    }
     owners.sort_by(|a, b| (&a.0.path, a.1).cmp(&(&b.0.path, b.1)));
-    for (path, offset) in marks {
-        // The marker lands with the last edit before it.
+    let files: FxHashMap<&Path, _> =
+        program.units.iter().map(|unit| (&*unit.module.file.path, &unit.module.file)).collect();
+    let opener = program.language.traits().line_comment;
+    for ((path, offset), names) in comments {
+        // The comment lands with the last edit before it.
         let before = owners
             .partition_point(|(file, start, _)| (file.path.as_path(), *start) <= (path, offset));
-        let file = &program
-            .units
-            .iter()
-            .find(|unit| unit.module.file.path == path)
-            .expect("a site is in a unit")
-            .module
-            .file;
-        report.fixes[owners[before.saturating_sub(1)].2]
-            .edits
-            .push((file.clone(), Edit::insert(offset, comment.as_str())));
+        let comment = format!("{opener} {words} {}", Vec::from_iter(names).join(", "));
+        let edit = (files[path].clone(), Edit::insert(offset, comment.as_str()));
+        report.fixes[owners[before.saturating_sub(1)].2].edits.push(edit);
     }
-    settle::separate_overlaps(report);
+}
+
+struct Rewrites<'a>(FxHashMap<&'a Path, &'a Rewrite>);
+
+impl<'a> Rewrites<'a> {
+    /// The program as it would be. `Err` is a file that would no longer parse.
+    fn apply<'p>(&self, program: &Program<'p>) -> Result<Program<'p>, &'a Path> {
+        let mut units = Vec::new();
+        for unit in &program.units {
+            let Some((&path, done)) = self.0.get_key_value(&*unit.module.file.path) else {
+                units.push(unit.clone());
+                continue;
+            };
+            let file = Arc::new(SourceFile { path: path.into(), bytes: done.after.bytes.clone() });
+            match program.language.lower(&file, None) {
+                Ok(module) if module.broken.len() <= unit.module.broken.len() => {
+                    units.push(Unit { module: module.into(), ..unit.clone() });
+                }
+                _ => return Err(path),
+            }
+        }
+        Ok(Program { units, ..*program })
+    }
+
+    fn new_offset(&self, path: &Path, offset: usize) -> usize {
+        self.0.get(path).map_or(offset, |done| done.after.new_offset(offset))
+    }
+
+    fn old_offset(&self, path: &Path, offset: usize) -> usize {
+        self.0.get(path).map_or(offset, |done| done.after.old_offset(offset))
+    }
 }

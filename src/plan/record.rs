@@ -165,6 +165,7 @@ impl Migration {
             name: name.clone(),
             ty: Ty::Unknown,
             required,
+            forces_replacement: false,
             description: String::new(),
             deprecation: None,
         };

@@ -3,5 +3,5 @@
 mod scope;
 mod walk;
 
-pub use scope::Scope;
+pub use scope::{Runtime, Scope};
 pub use walk::{MAX_FILE_BYTES, Tree, nearest, read, resolve};

@@ -28,7 +28,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use notes::STATE_NOTE;
-pub use outcome::MIGRATED;
 
 use crate::analyze::{At, Flow, ObjectId, Program};
 use crate::api::Name;

@@ -8,9 +8,6 @@ use crate::lang::Action;
 use crate::report::{Evidence, Finding, Fix};
 use crate::text::Span;
 
-/// The comment that says a site is done where nothing else can.
-pub const MIGRATED: &str = "sdkshift: migrated";
-
 /// An action, and an expression of the module that it is for.
 pub(super) type Steps = Vec<(At, Action)>;
 
@@ -97,11 +94,7 @@ impl Sites<'_> {
                 == (b.unit, b.span, &b.change.text, b.result.is_ok())
         });
         let mut groups: BTreeMap<String, Option<Fix>> = BTreeMap::new();
-        let mut marks = Marks::default();
         for outcome in outcomes {
-            if marks.covers(&self, &outcome) {
-                continue;
-            }
             let group = outcome.change.group.clone();
             match (self.spell(outcome), group) {
                 (Ok(fix), None) => self.findings.report.fixes.push(fix),
@@ -157,19 +150,5 @@ impl Sites<'_> {
         let sites =
             if edits.is_empty() { Vec::new() } else { vec![finding(message, evidence, None)] };
         Ok(Fix { sites, edits })
-    }
-}
-
-/// For each unit asked about, whether it has a marker at all.
-#[derive(Default)]
-struct Marks(BTreeMap<u32, bool>);
-
-impl Marks {
-    fn covers(&mut self, sites: &Sites, outcome: &Outcome) -> bool {
-        let module = &sites.program.units[outcome.unit as usize].module;
-        let source = &module.file.bytes;
-        let has_marker = |text: &[u8]| memchr::memmem::find(text, MIGRATED.as_bytes()).is_some();
-        *self.0.entry(outcome.unit).or_insert_with(|| has_marker(source))
-            && has_marker(module.comment_place(outcome.span.start).0.of(source))
     }
 }

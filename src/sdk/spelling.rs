@@ -1,7 +1,20 @@
 //! The spelling of paths, names and prose that all readers share.
 
-use crate::api::Name;
 use crate::api::path::upper_first;
+use crate::api::{Name, Package};
+
+/// A package knows only its own name. Its twin's follows the publishers' convention:
+/// `@pulumiverse/aws-eks` and `pulumiverse_aws_eks`, `@acme/pulumi-dns` and `acme_pulumi_dns`.
+pub fn name_in_every_language(package: &mut Package) {
+    if let (Some(npm), None) = (&package.npm, &package.python) {
+        package.python = Some(npm.trim_start_matches('@').replace(['/', '-', '.'], "_"));
+    }
+    if package.npm.is_none() {
+        let owner = package.python.as_deref().and_then(|name| name.split_once('_'));
+        let (owner, name) = owner.unwrap_or(("pulumi", &package.provider));
+        package.npm = Some(format!("@{owner}/{}", name.replace('_', "-")));
+    }
+}
 
 /// Functions begin in lower case, whatever their token says.
 pub fn function_name(name: &str) -> String {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Cache;
 use super::files::Files;
+use super::spelling::name_in_every_language;
 use crate::api::path::{join, split};
 use crate::api::{Api, Item, Object, Package, Side};
 use crate::error::Result;
@@ -71,6 +72,7 @@ impl<L: Language> Tree<L> {
             };
             tree.package.provider = provider.token.replace("pulumi:providers:", "");
         }
+        name_in_every_language(&mut tree.package);
         Ok(Arc::new(tree))
     }
 

@@ -56,6 +56,17 @@ impl Grammar {
         Ok(module)
     }
 
+    /// How many tokens are missing or stretches unexpected, without lowering anything.
+    pub fn syntax_errors(&self, source: &[u8], dialect: &dyn Dialect) -> usize {
+        let tree = self.parse(&dialect.masked(source), None);
+        let (mut cursor, mut pending, mut errors) = (tree.walk(), vec![tree.root_node()], 0);
+        while let Some(node) = pending.pop() {
+            errors += usize::from(node.is_error() || node.is_missing());
+            pending.extend(node.children(&mut cursor).filter(Node::has_error));
+        }
+        errors
+    }
+
     fn parse(&self, source: &[u8], only: Option<&[Span]>) -> Tree {
         let range = |span: &Span| tree_sitter::Range {
             start_byte: span.start,

@@ -8,6 +8,7 @@ use flate2::{Compression, write::GzEncoder};
 use sdkshift::base::{self, Discovery};
 use sdkshift::error::Result;
 use sdkshift::fetch::{Fetcher, Release};
+use sdkshift::project::Runtime;
 use tempfile::TempDir;
 
 pub struct Scratch {
@@ -98,7 +99,9 @@ impl Scratch {
         let bumps = self.discover("HEAD", ".").unwrap().bumps;
         let described = bumps.iter().map(|bump| {
             let (old, new) = (bump.old.package(), bump.new.package());
-            let import = old.npm.as_ref().or(old.python.as_ref()).unwrap();
+            let import =
+                if bump.scope.runtime == Some(Runtime::Node) { &old.npm } else { &old.python };
+            let import = import.as_ref().unwrap();
             let (from, to) = (old.version.as_ref().unwrap(), new.version.as_ref().unwrap());
             let reached = |folder: &&str| bump.scope.contains(&self.root.join(folder).join("file"));
             let folders: Vec<_> = folders.iter().copied().filter(reached).collect();

@@ -57,6 +57,7 @@ impl Sketch {
                 name: Name::from_camel(name.trim_matches(['<', '>', '!'])),
                 ty: self.ty(ty),
                 required: name.ends_with('!'),
+                forces_replacement: false,
                 description: description.unwrap_or_default(),
                 deprecation,
             }

@@ -19,7 +19,7 @@ use super::{Action, Intrinsic, Language, Locator, Method, Spelled, Traits, has_e
 use crate::api::Package;
 use crate::ir::{ExprId, Module};
 use crate::plan::{Migration, Spelling, Symbol};
-use crate::project::Tree;
+use crate::project::{Runtime, Tree};
 use crate::syntax::Grammar;
 use crate::text::{SourceFile, Span};
 
@@ -52,11 +52,19 @@ impl Language for Kotlin {
 
     fn package(&self, package: &Package) -> Option<String> {
         let name = package.provider.replace('-', "");
-        package.ecosystem.is_none().then(|| format!("{PULUMI}.{name}"))
+        Some(format!("{PULUMI}.{name}"))
     }
 
     fn telltale(&self, package: &Package) -> Option<String> {
         self.package(package)
+    }
+
+    fn runtime(&self, _path: &Path) -> Option<Runtime> {
+        Some(Runtime::Jvm)
+    }
+
+    fn syntax_errors(&self, file: &Arc<SourceFile>) -> usize {
+        GRAMMAR.syntax_errors(&file.bytes, &lower::Syntax)
     }
 
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {

@@ -10,10 +10,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Action, Intrinsic, Language, Locator, Method, Spelled, Traits, has_extension};
-use crate::api::{Ecosystem, Package};
+use crate::api::Package;
 use crate::ir::Module;
 use crate::plan::Spelling;
-use crate::project::Tree;
+use crate::project::{Runtime, Tree};
 use crate::syntax::Grammar;
 use crate::text::{SourceFile, Span};
 
@@ -42,7 +42,15 @@ impl Language for Python {
     }
 
     fn package(&self, package: &Package) -> Option<String> {
-        package.python.clone().filter(|_| package.ecosystem != Some(Ecosystem::Npm))
+        package.python.clone()
+    }
+
+    fn runtime(&self, _path: &Path) -> Option<Runtime> {
+        Some(Runtime::Python)
+    }
+
+    fn syntax_errors(&self, file: &Arc<SourceFile>) -> usize {
+        GRAMMAR.syntax_errors(&file.bytes, &lower::Syntax)
     }
 
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {

@@ -13,10 +13,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Action, Intrinsic, Language, Locator, Method, Spelled, Traits, has_extension};
-use crate::api::{Ecosystem, Package};
+use crate::api::Package;
 use crate::ir::Module;
 use crate::plan::Spelling;
-use crate::project::Tree;
+use crate::project::{Runtime, Tree};
 use crate::syntax::Grammar;
 use crate::text::{SourceFile, Span};
 
@@ -54,14 +54,21 @@ impl Language for TypeScript {
     }
 
     fn package(&self, package: &Package) -> Option<String> {
-        package.npm.clone().filter(|_| package.ecosystem != Some(Ecosystem::Python))
+        package.npm.clone()
+    }
+
+    fn runtime(&self, _path: &Path) -> Option<Runtime> {
+        Some(Runtime::Node)
+    }
+
+    fn syntax_errors(&self, file: &Arc<SourceFile>) -> usize {
+        grammar(file).syntax_errors(&file.bytes, &lower::Syntax)
     }
 
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {
-        let grammar = if has_extension(&file.path, &PLAIN) { &TYPESCRIPT } else { &TSX };
         let checks_absence =
             has_extension(&file.path, &PLAIN) || has_extension(&file.path, &["tsx"]);
-        Ok(Module { checks_absence, ..grammar.lower(file, only, &lower::Syntax)? })
+        Ok(Module { checks_absence, ..grammar(file).lower(file, only, &lower::Syntax)? })
     }
 
     fn statements(&self, file: &SourceFile) -> Option<Vec<Span>> {
@@ -94,4 +101,8 @@ impl Language for TypeScript {
     fn spell(&self, module: &Module, action: &Action) -> Spelled {
         spell::spell(module, action)
     }
+}
+
+fn grammar(file: &SourceFile) -> &'static Grammar {
+    if has_extension(&file.path, &PLAIN) { &TYPESCRIPT } else { &TSX }
 }

@@ -13,6 +13,7 @@ use super::{Action, Given, Intrinsic, Language, Op, Spelled, Traits, has_extensi
 use crate::api::Package;
 use crate::ir::Module;
 use crate::plan::{Migration, Spelling, Symbol};
+use crate::project::Runtime;
 use crate::text::{SourceFile, Span};
 
 /// The names under which lowering calls intrinsics.
@@ -49,8 +50,8 @@ impl Language for Yaml {
         migrates.then(|| package(&sdk.provider))
     }
 
-    fn is_migrated_by(&self, path: &Path, sdk: &Package) -> bool {
-        sdk.ecosystem.is_none() || sdk.ecosystem == pulumi::ecosystem(path)
+    fn runtime(&self, path: &Path) -> Option<Runtime> {
+        pulumi::runtime(path)
     }
 
     fn telltale(&self, sdk: &Package) -> Option<String> {

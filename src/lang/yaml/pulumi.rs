@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use super::lower::{Dialect, Lower};
 use super::{EXPORT, interpolation, spell};
-use crate::api::{Ecosystem, Scalar};
+use crate::api::Scalar;
 use crate::ir::{AccessForm, Expr, ExprId, Module, ScopeKind};
 use crate::lang::has_extension;
+use crate::project::Runtime;
 use crate::text::{SourceFile, Span};
 use crate::yaml::{Document, Entry, Kind, Node};
 
@@ -36,8 +37,8 @@ pub fn is_pulumi_file(path: &Path) -> bool {
     matches!(stem, "Pulumi" | "PulumiPlugin" | "Main") || stem.starts_with("Pulumi.")
 }
 
-/// The kind of SDK that a file's project uses. A stack's file may lie in a folder below it.
-pub fn ecosystem(file: &Path) -> Option<Ecosystem> {
+/// The runtime of a file's project. A stack's file may lie in a folder below it.
+pub fn runtime(file: &Path) -> Option<Runtime> {
     let names = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
     let mut places =
         file.ancestors().skip(1).flat_map(|folder| names.map(|name| folder.join(name)));
@@ -45,8 +46,12 @@ pub fn ecosystem(file: &Path) -> Option<Ecosystem> {
     let document = project.and_then(|project| Document::parse(&project.bytes).ok());
     let runtime = document.as_ref().and_then(|document| document.roots().next()?.get("runtime"));
     match runtime.map(|runtime| runtime.get("name").unwrap_or(runtime).text()) {
-        Some("nodejs" | "bun") => Some(Ecosystem::Npm),
-        Some("python") => Some(Ecosystem::Python),
+        Some("nodejs" | "bun") => Some(Runtime::Node),
+        Some("python") => Some(Runtime::Python),
+        Some("go") => Some(Runtime::Go),
+        Some("dotnet") => Some(Runtime::Dotnet),
+        Some("java") => Some(Runtime::Jvm),
+        Some("yaml") => Some(Runtime::Yaml),
         _ => None,
     }
 }

@@ -23,6 +23,7 @@ impl Npm {
             name: Name::from_camel(&property.name),
             ty,
             required: !property.is_optional && !may_be_undefined,
+            forces_replacement: false,
             description: member.doc.description(),
             deprecation: member.doc.deprecation(),
         })

@@ -37,6 +37,7 @@ impl Scope<'_> {
                 name: from_snake(name),
                 ty: self.ty(annotation.unwrap_or(ty)),
                 required: false,
+                forces_replacement: false,
                 description: one_line(description.lines()),
                 deprecation: warnings.about(name),
             }
@@ -68,6 +69,7 @@ impl Scope<'_> {
             },
             ty: self.ty(annotation),
             required: optionals(annotation) == 0,
+            forces_replacement: false,
             description: one_line(method.docstring().lines()),
             deprecation: deprecation
                 .map(|text| one_line(text.lines()))
@@ -106,7 +108,14 @@ fn documentation(entry: &str) -> Option<(&str, &str, &str)> {
 }
 
 fn required(snake: &str, ty: Ty, description: String) -> Field {
-    Field { name: from_snake(snake), ty, required: true, description, deprecation: None }
+    Field {
+        name: from_snake(snake),
+        ty,
+        required: true,
+        forces_replacement: false,
+        description,
+        deprecation: None,
+    }
 }
 
 /// The likeliest wire name, for where the SDK does not give it.

@@ -152,6 +152,7 @@ impl Schema {
             name: Name::from_camel(&name),
             ty: self.ty(&spec),
             required: required.contains(&name),
+            forces_replacement: spec.will_replace_on_changes || spec.replace_on_changes,
             description: prose(&spec.description),
             deprecation: spec.deprecation_message.as_deref().map(prose),
         };

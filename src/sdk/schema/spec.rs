@@ -119,6 +119,8 @@ pub struct Property {
     pub items: Option<Box<Property>>,
     pub additional_properties: Option<Box<Property>>,
     pub one_of: Vec<Property>,
+    pub will_replace_on_changes: bool,
+    pub replace_on_changes: bool,
     pub description: String,
     pub deprecation_message: Option<String>,
 }
