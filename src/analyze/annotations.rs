@@ -1,6 +1,6 @@
 //! From an annotation as it is written to the type that it means.
 
-use super::members::Key;
+use super::members::MemberKey;
 use super::names::PathId;
 use super::{At, Flow, Kind, Timing, Type, TypeId};
 use crate::ir::{AccessForm, Expr, ExprId, Literal, Operator};
@@ -12,22 +12,23 @@ const MAX_DEPTH: usize = 500;
 
 impl Flow<'_> {
     /// The type that an annotation means.
-    pub fn written_type(&mut self, at: At) -> TypeId {
-        if let Some(&known) = self.types.written.get(&at) {
+    pub fn written_type(&self, at: At) -> TypeId {
+        if let Some(&known) = self.types.written.borrow().get(&at) {
             return known;
         }
         // A type that is defined by itself admits anything there.
         let any = self.intern(Type::Any);
-        self.types.written.insert(at, any);
-        self.types.depth += 1;
-        let ty = if self.types.depth > MAX_DEPTH { any } else { self.evaluate(at).unwrap_or(any) };
-        self.types.depth -= 1;
-        self.types.written.insert(at, ty);
+        self.types.written.borrow_mut().insert(at, any);
+        self.types.depth.update(|depth| depth + 1);
+        let ty =
+            if self.types.depth.get() > MAX_DEPTH { any } else { self.evaluate(at).unwrap_or(any) };
+        self.types.depth.update(|depth| depth - 1);
+        self.types.written.borrow_mut().insert(at, ty);
         ty
     }
 
-    fn evaluate(&mut self, at: At) -> Option<TypeId> {
-        let each = |flow: &mut Self, ids: &[ExprId]| {
+    fn evaluate(&self, at: At) -> Option<TypeId> {
+        let each = |flow: &Self, ids: &[ExprId]| {
             ids.iter().map(|&id| flow.written_type(at.with(id))).collect()
         };
         let ty = match self.program.expr(at) {
@@ -57,9 +58,9 @@ impl Flow<'_> {
         Some(self.intern(ty))
     }
 
-    fn named_type(&mut self, at: At) -> Option<TypeId> {
+    fn named_type(&self, at: At) -> Option<TypeId> {
         let mut found = Vec::new();
-        for value in self.values(at).to_vec() {
+        for value in self.values(at) {
             found.extend(match value.kind {
                 Kind::Alias(alias) => Some(self.written_type(alias)),
                 Kind::Class(class) => Some(self.intern(Type::Instance(class))),
@@ -78,11 +79,11 @@ impl Flow<'_> {
         }
     }
 
-    fn library_type(&mut self, path: PathId) -> Option<Type> {
+    fn library_type(&self, path: PathId) -> Option<Type> {
         let any = self.intern(Type::Any);
         Some(match (self.path(path).intrinsic, self.symbol(path).map(|symbol| &symbol.kind)) {
             (Some(Intrinsic::Scalar(scalar)), _) => Type::Scalar(scalar),
-            (Some(Intrinsic::Class), _) => Type::Library(self.extend_path(Some(path), "()")),
+            (Some(Intrinsic::Class), _) => Type::Library(self.path(path).instance?),
             (Some(Intrinsic::Type(TypeOperator::List, _)), _) => Type::List(any),
             (_, Some(SymbolKind::Resource { outputs, .. })) => Type::Resource(*outputs),
             (_, Some(&SymbolKind::Type(record))) => {
@@ -93,7 +94,7 @@ impl Flow<'_> {
     }
 
     /// `base<arguments>`, `base[arguments]` or `base["property"]`.
-    fn applied(&mut self, base: At, key: At) -> Option<TypeId> {
+    fn applied(&self, base: At, key: At) -> Option<TypeId> {
         let arguments = match self.program.expr(key) {
             Expr::List(items) => items.iter().map(|&id| key.with(id)).collect(),
             _ => vec![key],
@@ -101,7 +102,7 @@ impl Flow<'_> {
         let Some(Intrinsic::Type(operator, _)) = self.intrinsic_of(base) else {
             let base = self.written_type(base);
             return match self.program.word(key) {
-                Some(name) => self.member_type(base, Key::Named(name)),
+                Some(name) => self.member_type(base, MemberKey::Named(name)),
                 None => Some(base),
             };
         };

@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::members::{Key, Load};
+use super::frames::{ClosureId, FrameId, Spot};
+use super::members::{Load, MemberKey};
 use super::names::PathId;
-use super::objects::{Exposure, INDEXES, Leak, ObjectKind};
-use super::solver::{Via, Watch};
-use super::{At, Flow, Kind, Timing, Type, Value, Var};
+use super::objects::{INDEXES, ObjectKind};
+use super::solver::Role;
+use super::watch::{Via, Watch};
+use super::{At, Exposure, Flow, Kind, Leak, Timing, Type, Value, Var};
 use crate::api::Side;
-use crate::ir::{AccessForm, Expr, Function, Member};
+use crate::ir::{AccessForm, Expr, Member};
 use crate::lang::Method;
 use crate::plan::{Shift, Symbol, SymbolKind};
 
@@ -25,25 +27,40 @@ pub(super) struct CallId(u32);
 pub struct Arguments {
     pub positional: Vec<Argument>,
     /// Records of keyword arguments.
-    pub keywords: Vec<At>,
+    pub keywords: Vec<Argument>,
     /// More may be added before the function runs.
     pub is_partial: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Argument {
+    /// Its values in this call.
     pub var: Var,
     /// Its expression, unless it is one of a spread or is made by a library.
     pub at: Option<At>,
+    frame: FrameId,
+}
+
+impl Argument {
+    fn unwritten(var: Var) -> Self {
+        Self { var, at: None, frame: FrameId::default() }
+    }
+
+    pub(super) fn spot(&self) -> Option<Spot> {
+        self.at.map(|at| Spot { frame: self.frame, ..at.first() })
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Call {
-    pub at: At,
+pub(super) struct Invocation {
+    pub at: Spot,
     pub arguments: Rc<Arguments>,
     pub result: Var,
+    /// The receivers, where they are not those that the callee was taken from.
+    pub receiver: Option<Var>,
 }
 
+/// A written call of one symbol, with the arguments of all the frames in which it calls that one.
 #[derive(Debug, Clone)]
 pub struct SdkCall {
     pub at: At,
@@ -52,7 +69,7 @@ pub struct SdkCall {
     pub arguments: Rc<Arguments>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum SdkCallKind {
     /// The symbol itself is called.
     Direct,
@@ -61,18 +78,23 @@ pub enum SdkCallKind {
 }
 
 #[derive(Default)]
-pub(super) struct Calls<'a> {
-    all: Vec<Call>,
-    ids: FxHashMap<Call, CallId>,
+pub(super) struct Calls {
+    all: Vec<Invocation>,
+    ids: FxHashMap<Invocation, CallId>,
     /// For each `partial`, the function and the arguments given so far.
     pub partials: Vec<(Var, Rc<Arguments>)>,
     /// Exports that Pulumi calls if they are functions.
-    pub programs: Vec<At>,
+    pub programs: FxHashSet<At>,
     /// For each parameter, its arguments; `None` for one that is not written as an expression.
     pub passed: FxHashMap<Var, Vec<Option<At>>>,
-    pub functions: Vec<(At, &'a Function)>,
+    /// New functions and classes, and those of the functions that had no call when last looked at.
+    pub functions: Vec<ClosureId>,
+    pub classes: Vec<At>,
+    pub waiting_functions: Vec<ClosureId>,
     pub called: FxHashSet<At>,
-    pub uncalled: Vec<At>,
+    pub extended: FxHashSet<At>,
+    /// The results of the functions that nothing here calls.
+    pub unclaimed: Vec<Var>,
     /// Calls as written, and those of them for which a callee was found.
     written: Vec<CallId>,
     pub resolved: FxHashSet<At>,
@@ -84,11 +106,11 @@ impl<'a> Flow<'a> {
         &self.calls.sdk
     }
 
-    pub(super) fn call(&self, id: CallId) -> Call {
+    pub(super) fn call(&self, id: CallId) -> Invocation {
         self.calls.all[id.0 as usize].clone()
     }
 
-    pub(super) fn call_id(&mut self, call: Call) -> CallId {
+    pub(super) fn call_id(&mut self, call: Invocation) -> CallId {
         *self.calls.ids.entry(call).or_insert_with_key(|call| {
             self.calls.all.push(call.clone());
             CallId(self.calls.all.len() as u32 - 1)
@@ -96,7 +118,8 @@ impl<'a> Flow<'a> {
     }
 
     /// The library method that this access may name, if it is called.
-    pub fn method_called(&self, access: At) -> Option<Method> {
+    pub fn method_called(&self, access: impl Into<At>) -> Option<Method> {
+        let access = access.into();
         let module = self.program.module(access);
         let Expr::Access { key, form: AccessForm::Dot, .. } = module.expr(access.id) else {
             return None;
@@ -104,19 +127,29 @@ impl<'a> Flow<'a> {
         module.call_of(access.id).and_then(|_| self.program.language.method(module.word(*key)?))
     }
 
-    pub(super) fn call_expression(&mut self, at: At) {
+    pub(super) fn call_expression(&mut self, at: Spot) {
         let Expr::Call { callee, args, keywords } = self.program.expr(at) else { return };
-        let keywords = keywords.iter().map(|&id| at.with(id)).collect();
+        let keywords = keywords.iter().map(|&id| self.argument(at.with(id))).collect();
         let mut arguments = Arguments { keywords, ..Arguments::default() };
         for argument in args.iter().map(|&id| at.with(id)) {
             let Expr::Spread(list) = self.program.expr(argument) else {
-                arguments.positional.push(Argument { var: self.var(argument), at: Some(argument) });
+                arguments.positional.push(self.argument(argument));
                 continue;
             };
             self.spread_arguments(self.var(at.with(*list)), argument, &mut arguments);
         }
-        let call = self.call_id(Call { at, arguments: arguments.into(), result: self.var(at) });
         let callee = at.with(*callee);
+        // `super(...)` and `super.method(...)` go on with the same receiver.
+        let start = match self.program.expr(callee) {
+            Expr::Access { base, .. } => self.program.expr(at.with(*base)),
+            start => start,
+        };
+        let receiver = match start {
+            Expr::Super(class) => Some(self.receivers_around(at, *class)),
+            _ => None,
+        };
+        let (arguments, result) = (arguments.into(), self.var(at));
+        let call = self.call_id(Invocation { at, arguments, result, receiver });
         if !self.program.module(at).is_setter_call(at.id) {
             self.calls.written.push(call);
         }
@@ -128,22 +161,55 @@ impl<'a> Flow<'a> {
         }
     }
 
-    pub(super) fn spread_arguments(&mut self, list: Var, at: At, arguments: &mut Arguments) {
-        for index in &INDEXES[..SPREAD_ARGUMENTS] {
-            let var = self.helper(at, index);
-            self.load(list, Key::Named(index), var, at);
-            arguments.positional.push(Argument { var, at: None });
+    fn argument(&self, spot: Spot) -> Argument {
+        Argument { var: self.var(spot), at: Some(spot.at()), frame: spot.frame }
+    }
+
+    pub(super) fn spread_arguments(&mut self, list: Var, at: Spot, arguments: &mut Arguments) {
+        for (position, index) in (0..).zip(&INDEXES[..SPREAD_ARGUMENTS]) {
+            let var = self.helper(at, Role::Spread(position));
+            self.load(list, MemberKey::Named(index), var, at);
+            arguments.positional.push(Argument::unwritten(var));
+        }
+    }
+
+    /// Makes one `SdkCall` of those that differ only in their frames.
+    pub(super) fn join_sdk_calls(&mut self) {
+        let mut groups: Vec<Vec<SdkCall>> = Vec::new();
+        let mut indexes = FxHashMap::default();
+        for call in std::mem::take(&mut self.calls.sdk) {
+            let Arguments { positional, keywords, is_partial } = &*call.arguments;
+            let written: Vec<_> = positional.iter().chain(keywords).map(|found| found.at).collect();
+            let key = (call.at, Arc::as_ptr(&call.symbol), call.kind, written, *is_partial);
+            let index = *indexes.entry(key).or_insert(groups.len());
+            groups.resize_with(groups.len().max(index + 1), Vec::new);
+            groups[index].push(call);
+        }
+        groups.sort_by_key(|group| group[0].at);
+        for group in groups {
+            let mut joined = group[0].clone();
+            if group.len() > 1 {
+                let Arguments { positional, keywords, .. } = Rc::make_mut(&mut joined.arguments);
+                for (index, argument) in positional.iter_mut().chain(keywords).enumerate() {
+                    argument.var = self.fresh();
+                    for SdkCall { arguments, .. } in &group {
+                        let own = arguments.positional.iter().chain(&arguments.keywords).nth(index);
+                        self.copy_values(own.expect("they have the same shape").var, argument.var);
+                    }
+                }
+            }
+            self.calls.sdk.push(joined);
         }
     }
 
     pub(super) fn call_value(&mut self, callee: Value, id: CallId) {
         let call = self.call(id);
         if !callee.is_absent() && !matches!(callee.kind, Kind::Declared | Kind::Instance(_)) {
-            self.calls.resolved.insert(call.at);
+            self.calls.resolved.insert(call.at.at());
         }
         let is_setter = self.program.module(call.at).is_setter_call(call.at.id);
         match callee.kind {
-            Kind::Function(at) => self.call_function(at, &call),
+            Kind::Function(closure) => self.call_function(closure, &call),
             // Running a builder block gives what it sets.
             Kind::Object(_) if is_setter => self.add(call.result, callee),
             _ if is_setter => {}
@@ -160,20 +226,23 @@ impl<'a> Flow<'a> {
                         keywords: [&given.keywords[..], &call.arguments.keywords].concat(),
                         is_partial: call.arguments.is_partial,
                     };
-                    let id = self.call_id(Call { arguments: arguments.into(), ..call });
+                    let id = self.call_id(Invocation { arguments: arguments.into(), ..call });
                     self.watch(function, Watch::Call(id));
                 }
             }
             Kind::Instance(_) => {
-                let method = self.helper(call.at, "callable");
+                let method = self.helper(call.at, Role::Callee);
                 self.load_from(
                     callee,
-                    Load { key: Key::Named(Member::CALL), ..Load::new(method, call.at, false) },
+                    Load {
+                        key: MemberKey::Named(Member::CALL),
+                        ..Load::new(method, call.at, false)
+                    },
                 );
                 self.watch(method, Watch::Call(id));
             }
             Kind::Resolver(promise) => {
-                let to = self.inlet(self.var(promise), Via::Promised);
+                let to = self.filter_into(promise, Via::Promised);
                 call.arguments.positional.iter().for_each(|value| self.flow(value.var, to));
             }
             Kind::Named(path) => self.call_named(path, id),
@@ -198,12 +267,16 @@ impl<'a> Flow<'a> {
         let kind = if owner.is_some() { SdkCallKind::Get } else { SdkCallKind::Direct };
         if let Some(symbol) = self.symbol(owner.unwrap_or(path)).cloned() {
             self.sdk_result(owner.unwrap_or(path), &symbol, &call);
-            self.calls.sdk.push(SdkCall { at: call.at, symbol, kind, arguments: call.arguments });
+            self.calls.sdk.push(SdkCall {
+                at: call.at.at(),
+                symbol,
+                kind,
+                arguments: call.arguments,
+            });
         } else if package == self.program.package
-            || (package.contains("pulumi") && !package.ends_with("policy"))
+            || self.program.language.is_pulumis_own(&named.segments)
         {
-            let is_built =
-                self.program.language.traits().has_builders && call.arguments.positional.len() == 2;
+            let is_built = matches!(self.split_trailing_block(&call), ([_name], Some(_block)));
             let is_resource = is_built || last == "get" || last.starts_with(char::is_uppercase);
             self.call_unknown(
                 &call,
@@ -215,13 +288,13 @@ impl<'a> Flow<'a> {
         }
     }
 
-    fn sdk_result(&mut self, path: PathId, symbol: &Symbol, call: &Call) {
+    fn sdk_result(&mut self, path: PathId, symbol: &Symbol, call: &Invocation) {
         let value = match symbol.kind {
             SymbolKind::Type(record) => {
                 let object = self.allocate(call.at, ObjectKind::Record);
                 self.merge_keywords(call, object);
                 let ty = self.intern(Type::Sdk(Shift::Record(record), Side::Input));
-                self.types.demands.push((call.at, object, ty));
+                self.types.demands.push((call.at.at(), object, ty));
                 return self.add(call.result, Value::from(Kind::Object(object)).typed(ty));
             }
             SymbolKind::Function { result, lifted, .. } => {
@@ -239,22 +312,23 @@ impl<'a> Flow<'a> {
         self.add(call.result, value);
     }
 
-    pub(super) fn call_unknown(&mut self, call: &Call, exposure: Exposure, result: Kind) {
+    pub(super) fn call_unknown(&mut self, call: &Invocation, exposure: Exposure, result: Kind) {
         self.leak_arguments(call, exposure);
         self.add(call.result, result);
     }
 
-    pub(super) fn leak_arguments(&mut self, call: &Call, exposure: Exposure) {
-        let leak = Watch::Leak(Leak { place: call.at, exposure, holder: None });
+    pub(super) fn leak_arguments(&mut self, call: &Invocation, exposure: Exposure) {
+        let leak = Watch::Leak(Leak::new(call.at, exposure));
         call.arguments.positional.iter().for_each(|argument| self.watch(argument.var, leak));
-        call.arguments.keywords.iter().for_each(|&keywords| self.watch(self.var(keywords), leak));
+        call.arguments.keywords.iter().for_each(|keywords| self.watch(keywords.var, leak));
     }
 
-    pub(super) fn give_up_on_unresolved_calls(&mut self) {
-        for id in self.calls.written.clone() {
+    pub(super) fn give_up_on_unresolved_calls(&mut self) -> bool {
+        let written = std::mem::take(&mut self.calls.written);
+        for &id in &written {
             let call = self.call(id);
             let Expr::Call { callee, .. } = self.program.expr(call.at) else { continue };
-            if self.calls.resolved.contains(&call.at) {
+            if self.calls.resolved.contains(&call.at.at()) {
                 continue;
             }
             let mut exposure = Exposure::Escaped;
@@ -264,25 +338,28 @@ impl<'a> Flow<'a> {
                     matches!(value.kind, Kind::Object(_) | Kind::Function(_))
                         || value.timing == Timing::Promise
                 };
-                match self.values(receiver).iter().any(is_container) {
+                match self.values_in(self.var(receiver)).iter().any(is_container) {
                     true => self.leak(receiver, call.at, Exposure::Escaped),
-                    false if self.values(receiver).is_empty() => exposure = Exposure::Observed,
+                    false if self.values_in(self.var(receiver)).is_empty() => {
+                        exposure = Exposure::Observed
+                    }
                     false => {}
                 }
             }
             self.call_unknown(&call, exposure, Kind::Unknown);
         }
+        !written.is_empty()
     }
 
     /// Calls a callback with values that a library passes.
-    pub(super) fn call_back(&mut self, callback: Var, at: At, values: &[Var], result: Var) {
-        let positional = values.iter().map(|&var| Argument { var, at: None }).collect();
+    pub(super) fn call_back(&mut self, callback: Var, at: Spot, values: &[Var], result: Var) {
+        let positional = values.iter().map(|&var| Argument::unwritten(var)).collect();
         let arguments = Arguments { positional, ..Arguments::default() }.into();
-        let id = self.call_id(Call { at, arguments, result });
+        let id = self.call_id(Invocation { at, arguments, result, receiver: None });
         self.watch(callback, Watch::Call(id));
     }
 
-    pub(super) fn load_method(&mut self, receiver: Value, call: &Call) {
+    pub(super) fn load_method(&mut self, receiver: Value, call: &Invocation) {
         if let Expr::Call { callee, .. } = self.program.expr(call.at)
             && let Expr::Access { key, .. } = self.program.expr(call.at.with(*callee))
             && let Some(name) = self.program.word(call.at.with(*key))
@@ -290,7 +367,7 @@ impl<'a> Flow<'a> {
             let callee = call.at.with(*callee);
             self.load_from(
                 receiver,
-                Load { key: Key::Named(name), ..Load::new(self.var(callee), callee, false) },
+                Load { key: MemberKey::Named(name), ..Load::new(self.var(callee), callee, false) },
             );
         }
     }

@@ -1,41 +1,49 @@
 //! The program's own classes. All instances of one share their fields.
 
-use super::calls::Call;
-use super::members::Key;
-use super::members::Load;
-use super::objects::ObjectKind;
-use super::solver::Watch;
-use super::{At, Flow, Kind, Type, Value};
+use super::calls::Invocation;
+use super::frames::{Closure, Spot};
+use super::members::{Load, MemberKey};
+use super::objects::{ObjectId, ObjectKind};
+use super::receivers::is_getter;
+use super::solver::Role;
+use super::watch::{Via, Watch};
+use super::{At, Flow, Kind, Type, Value, Var};
 use crate::api::Side;
-use crate::ir::Member;
-use crate::ir::{AccessForm, Class, Expr, ExprId};
+use crate::ir::{AccessForm, Class, Expr, ExprId, Member};
 use crate::plan::{Shift, SymbolKind};
 
 impl<'a> Flow<'a> {
-    pub(super) fn class(&mut self, at: At, class: &'a Class) {
+    pub(super) fn class(&mut self, at: Spot, class: &'a Class) {
         let object = self.allocate(at, ObjectKind::Instance);
+        let module = self.program.module(at);
         for member in &class.members {
-            self.put(object, Key::Named(&member.name), self.var(at.with(member.value)));
+            self.put(object, MemberKey::Named(&member.name), self.var(at.with(member.value)));
+            let value = module.unbound(member.value);
+            if matches!(module.expr(value), Expr::Function(_) | Expr::This(_))
+                || is_getter(module, value)
+            {
+                self.heap.methods.insert((object, &member.name));
+            }
         }
-        let (instances, bases) = (self.helper(at, "instances"), self.helper(at, "bases"));
+        let bases = self.helper(at, Role::Bases);
         class.bases.iter().for_each(|&base| self.flow(self.var(at.with(base)), bases));
-        self.watch(bases, Watch::Base(at));
-        self.add(instances, Kind::Instance(at));
-        let classes = self.helper(at, "classes");
-        self.add(classes, Kind::Class(at));
-        self.add(self.var(at), Kind::Class(at));
+        self.watch(bases, Watch::Base(at.at()));
+        self.add(self.var(at), Kind::Class(at.at()));
+        self.calls.classes.push(at.at());
     }
 
     /// An instance of a class is one of its base too, and has whatever that has.
     pub(super) fn inherit(&mut self, base: Value, class: At) {
-        let object = self.allocate(class, ObjectKind::Instance);
+        let object = self.allocate(class.first(), ObjectKind::Instance);
         let inherited = match base.kind {
             Kind::Class(base) => {
-                for role in ["instances", "classes"] {
-                    let (own, theirs) = (self.helper(class, role), self.helper(base, role));
-                    self.flow(own, theirs);
-                }
-                Some(Kind::Instance(base).into())
+                let own_bases = self.helper(class.first(), Role::OwnBases);
+                self.add(own_bases, Kind::Class(base));
+                self.calls.extended.insert(base);
+                let own = self.helper(class.first(), Role::Instances);
+                let theirs = self.helper(base.first(), Role::Instances);
+                self.flow(own, theirs);
+                Some(Kind::Object(self.allocate(base.first(), ObjectKind::Instance)).into())
             }
             Kind::Named(path) => match self.symbol(path).map(|symbol| &symbol.kind) {
                 Some(&SymbolKind::Type(record)) => Some(
@@ -49,59 +57,105 @@ impl<'a> Flow<'a> {
         inherited.into_iter().for_each(|value| self.add(self.heap[object].merged, value));
     }
 
+    /// Gives a variable that holds just an instance of the class.
+    pub(super) fn instantiate(&mut self, class: At) -> Var {
+        let all = self.helper(class.first(), Role::Instances);
+        let own = self.helper(class.first(), Role::OwnInstance);
+        self.add(own, Kind::Instance(class));
+        self.flow(own, all);
+        own
+    }
+
     /// A class without a constructor passes its arguments to its bases and its declared fields.
-    pub(super) fn construct(&mut self, at: At, call: &Call) {
+    pub(super) fn construct(&mut self, class_at: At, call: &Invocation) {
+        let at = class_at.first();
         let Expr::Class(class) = self.program.expr(at) else { return };
-        let discarded = Call { result: self.helper(at, "discarded"), ..call.clone() };
+        let receiver = match (call.receiver, self.base_initialised_by(call.at)) {
+            (Some(receiver), _) => receiver,
+            (None, Some(subclass)) => self.receivers_around(call.at, subclass),
+            (None, None) => self.instantiate(class_at),
+        };
+        let result = self.helper(at, Role::Discarded);
+        let onward = Invocation { result, receiver: Some(receiver), ..call.clone() };
         if let Some(constructor) = class.constructor {
-            return self.call_function(at.with(constructor), &discarded);
+            let function = at.with(constructor);
+            if let Expr::Function(_) = self.program.expr(function) {
+                let closure = self.frames.closure_id(Closure { function, receiver: None });
+                self.call_function(closure, &onward);
+            }
+            return;
         }
-        let Class { members, .. } = &**class;
         let object = self.allocate(at, ObjectKind::Instance);
-        let fields = members.iter().filter(|member| member.annotation.is_some());
+        let fields = class.members.iter().filter(|member| member.annotation.is_some());
         let has_fields =
             self.program.language.traits().keyword_arguments && fields.clone().next().is_some();
         for (index, member) in fields.enumerate().filter(|_| has_fields) {
             let field = self.field(object, &member.name);
             self.fill(field, &member.name, call.arguments.positional.get(index), call);
         }
-        let bases = self.helper(at, "bases");
-        let own_bases = self.helper(at, if has_fields { "own bases" } else { "bases" });
         // The library base of a class of fields, such as NamedTuple, only fills those fields.
-        for index in 0..self.values_in(bases).len() {
-            let base = self.values_in(bases)[index];
-            if matches!(base.kind, Kind::Class(_)) {
-                self.add(own_bases, base);
-            }
-        }
-        let id = self.call_id(discarded);
-        self.watch(own_bases, Watch::Call(id));
+        let bases = self.helper(at, if has_fields { Role::OwnBases } else { Role::Bases });
+        let id = self.call_id(onward);
+        self.watch(bases, Watch::Call(id));
+    }
+
+    /// The class whose constructor has this call of a base, as in `Base.__init__(self)`.
+    fn base_initialised_by(&self, call: Spot) -> Option<ExprId> {
+        let module = self.program.module(call);
+        let Expr::Call { callee, .. } = module.expr(call.id) else { return None };
+        let mut around = module.ancestors(call.id);
+        let owner = around.find(|&outer| matches!(module.expr(outer), Expr::Class(_)))?;
+        let Expr::Class(class) = module.expr(owner) else { return None };
+        let is_statement = matches!(module.parent_expr(call.id), Some(Expr::Block(_)));
+        let is_base = class.bases.iter().any(|&base| module.is_same_value(base, *callee));
+        (is_statement && is_base).then_some(owner)
     }
 
     pub(super) fn load_from_class(&mut self, base: Value, owner: At, load: Load<'a>) {
-        let object = self.allocate(owner, ObjectKind::Instance);
+        // `Base[T]` is `Base`.
+        if matches!(base.kind, Kind::Class(_)) && self.is_generic_class(load.at) {
+            return self.add(load.to, base);
+        }
+        let object = self.allocate(owner.first(), ObjectKind::Instance);
+        let to = self.filter_into(load.to, Via::TakenFrom(base.kind));
+        self.load_member(object, Load { to, ..load });
+        // A resource's `get` is inherited too.
+        if matches!((base.kind, load.key), (Kind::Class(_), MemberKey::Named("get"))) {
+            let bases = self.helper(owner.first(), Role::Bases);
+            self.watch(bases, Watch::Load(load));
+        }
+    }
+
+    /// Whether an index gives type arguments: `class Own(Base[T])` or `Own[T](...)`.
+    fn is_generic_class(&self, at: At) -> bool {
+        let module = self.program.module(at);
+        let Expr::Access { form: AccessForm::Index, lenient, .. } = module.expr(at.id) else {
+            return false;
+        };
+        match module.parent_expr(at.id) {
+            Some(Expr::Class(class)) => class.bases.contains(&at.id),
+            _ => !lenient && module.call_of(at.id).is_some(),
+        }
+    }
+
+    /// Loads from the object that holds a class's members and its instances' fields.
+    pub(super) fn load_member(&mut self, object: ObjectId, load: Load<'a>) {
+        let owner = self.origin(object);
         let key = self.field_at(owner, load.key).unwrap_or(load.key);
-        self.load_stored(
-            object,
-            Load { key, lenient: load.lenient && self.may_be_unset(owner, key), ..load },
-        );
-        if key == Key::Element
+        let lenient = load.lenient && self.may_be_unset(owner, key);
+        self.load_stored(object, Load { key, lenient, ..load });
+        if key == MemberKey::Element
             || matches!(self.program.expr(load.at), Expr::Access { form: AccessForm::Index, .. })
         {
             let items = self.field(object, Member::ITEMS);
             self.flow(items, load.to);
         }
-        // A resource's `get` is inherited too.
-        if matches!((base.kind, key), (Kind::Class(_), Key::Named("get"))) {
-            let bases = self.helper(owner, "bases");
-            self.watch(bases, Watch::Load(load));
-        }
     }
 
     /// Whether a field is neither declared nor set by the constructor.
-    fn may_be_unset(&self, owner: At, key: Key) -> bool {
+    fn may_be_unset(&self, owner: At, key: MemberKey) -> bool {
         let module = self.program.module(owner);
-        let (Expr::Class(class), Key::Named(name), false) =
+        let (Expr::Class(class), MemberKey::Named(name), false) =
             (module.expr(owner.id), key, module.checks_absence)
         else {
             return false;
@@ -124,11 +178,11 @@ impl<'a> Flow<'a> {
     }
 
     /// The field that an index means in a named tuple.
-    fn field_at(&self, class: At, key: Key) -> Option<Key<'a>> {
-        let (Expr::Class(class), Key::Named(index)) = (self.program.expr(class), key) else {
+    fn field_at(&self, class: At, key: MemberKey) -> Option<MemberKey<'a>> {
+        let (Expr::Class(class), MemberKey::Named(index)) = (self.program.expr(class), key) else {
             return None;
         };
         let mut fields = class.members.iter().filter(|member| member.annotation.is_some());
-        fields.nth(index.parse().ok()?).map(|member| Key::Named(&member.name))
+        fields.nth(index.parse().ok()?).map(|member| MemberKey::Named(&member.name))
     }
 }

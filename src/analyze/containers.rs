@@ -1,10 +1,11 @@
 //! Methods of lists, records, strings and Outputs.
 
-use super::calls::{Call, CallId};
-use super::members::{Key, Load};
-use super::objects::{Entry, Exposure, Length, ObjectKind};
-use super::solver::{Via, Watch};
-use super::{Arguments, At, Flow, Kind, ObjectId, Timing, Value, Var};
+use super::calls::{CallId, Invocation};
+use super::members::{Load, MemberKey};
+use super::objects::{Entry, Length, ObjectKind};
+use super::solver::Role;
+use super::watch::{Via, Watch};
+use super::{Argument, Arguments, At, Exposure, Flow, Kind, ObjectId, Timing, Value, Var};
 use crate::api::Scalar;
 use crate::ir::Expr;
 use crate::lang::{Given, Intrinsic, Method};
@@ -29,7 +30,7 @@ impl<'a> Flow<'a> {
                 return;
             }
         }
-        self.calls.resolved.insert(call.at);
+        self.calls.resolved.insert(call.at.at());
         if method == Method::Apply {
             return self.apply(receiver, &call);
         }
@@ -39,16 +40,16 @@ impl<'a> Flow<'a> {
             }
             return;
         }
-        let own = self.helper(call.at, "receiver");
+        let own = self.helper(call.at, Role::Receiver);
         self.add(own, receiver);
         let is_text = self.scalar_of(receiver).is_some();
         let is_list = self.container_of(receiver) == Some(ObjectKind::List);
         if let (Method::Pop | Method::Shrink, Kind::Object(object)) = (method, receiver.kind) {
             self.heap[object].shrinks = true;
-            self.heap[object].changes.push(call.at);
+            self.note_change(object, call.at);
         }
         if let (true, Kind::Read(read)) = (method.changes_receiver(), receiver.kind)
-            && let Some(written) = self.existing_helper(read, "written")
+            && let Some(written) = self.existing_helper(read.first(), Role::Written)
         {
             self.watch(written, Watch::Method { call: id, method, direct: true });
         }
@@ -65,7 +66,7 @@ impl<'a> Flow<'a> {
             },
             Method::Shrink => self.call_giving(Given::BOOLEAN, &call),
             Method::Pop if is_list || call.arguments.positional.is_empty() => {
-                self.load(own, Key::Element, call.result, call.at);
+                self.load(own, MemberKey::Element, call.result, call.at);
                 if self.program.language.traits().has_undefined {
                     self.add(call.result, Kind::Undefined);
                 }
@@ -84,20 +85,24 @@ impl<'a> Flow<'a> {
                 let positional = call.arguments.positional.iter().skip(1).copied().collect();
                 let arguments =
                     Arguments { positional, ..Arguments::clone(&call.arguments) }.into();
-                let id = self.call_id(Call { arguments, ..call });
+                let id = self.call_id(Invocation { arguments, ..call });
                 self.watch(own, Watch::Call(id));
             }
             Method::Recover => {
                 self.add(call.result, receiver);
-                let (error, result) =
-                    (self.helper(call.at, "element"), self.inlet(call.result, Via::Promised));
+                let (error, result) = (
+                    self.helper(call.at, Role::Element),
+                    self.filter_into(call.result, Via::Promised),
+                );
                 self.add(error, Kind::Unknown);
                 call.arguments
                     .positional
                     .iter()
                     .for_each(|callback| self.call_back(callback.var, call.at, &[error], result));
             }
-            Method::Clone if is_list => self.list_method(own, Key::Element, Method::Copy, &call),
+            Method::Clone if is_list => {
+                self.list_method(own, MemberKey::Element, Method::Copy, &call)
+            }
             Method::Clone if matches!(receiver.kind, Kind::Object(_)) => {
                 let copy = self.allocate(call.at, ObjectKind::Record);
                 self.add(self.heap[copy].merged, receiver);
@@ -110,13 +115,13 @@ impl<'a> Flow<'a> {
             Method::Append | Method::Insert | Method::Extend => self.grow(receiver, method, &call),
             // A map's callback gets its values, though a loop gets its pairs.
             Method::Visit if !is_list && receiver.kind != Kind::Unknown => {
-                self.list_method(own, Key::Any, method, &call)
+                self.list_method(own, MemberKey::Any, method, &call)
             }
-            _ => self.list_method(own, Key::Element, method, &call),
+            _ => self.list_method(own, MemberKey::Element, method, &call),
         }
     }
 
-    fn has_own_methods(&self, receiver: Value, method: Method, call: &Call) -> bool {
+    fn has_own_methods(&self, receiver: Value, method: Method, call: &Invocation) -> bool {
         match receiver.kind {
             _ if receiver.timing.is_deferred() => false,
             Kind::Instance(_) | Kind::Class(_) | Kind::Module(_) | Kind::Named(_) => true,
@@ -142,7 +147,7 @@ impl<'a> Flow<'a> {
         })
     }
 
-    fn apply(&mut self, receiver: Value, call: &Call) {
+    fn apply(&mut self, receiver: Value, call: &Invocation) {
         let Some(callback) = call.arguments.positional.first() else { return };
         // JavaScript's functions have an `apply` of their own.
         if matches!(receiver.kind, Kind::Function(_) | Kind::Partial(_))
@@ -154,7 +159,7 @@ impl<'a> Flow<'a> {
                 .get(1)
                 .into_iter()
                 .for_each(|list| self.spread_arguments(list.var, call.at, &mut arguments));
-            let id = self.call_id(Call { arguments: arguments.into(), ..call.clone() });
+            let id = self.call_id(Invocation { arguments: arguments.into(), ..call.clone() });
             return self.call_value(receiver, id);
         }
         let is_promise = receiver.timing == Timing::Promise;
@@ -162,32 +167,38 @@ impl<'a> Flow<'a> {
         if !receiver.timing.is_deferred() && receiver.is_absent() {
             return self.add(call.result, receiver);
         }
-        let inside = self.helper(call.at, "inside");
+        let inside = self.helper(call.at, Role::Element);
         self.add(inside, receiver.at(if is_promise { Timing::Now } else { Timing::Settled }));
-        let result = self.inlet(
+        let result = self.filter_into(
             call.result,
             if is_promise { Via::Promised } else { Via::Timed(Timing::Output) },
         );
         self.call_back(callback.var, call.at, &[inside], result);
     }
 
-    fn list_method(&mut self, receiver: Var, key: Key<'a>, method: Method, call: &Call) {
+    fn list_method(
+        &mut self,
+        receiver: Var,
+        key: MemberKey<'a>,
+        method: Method,
+        call: &Invocation,
+    ) {
         let (at, given) = (call.at, &call.arguments.positional);
-        let (element, index) = (self.helper(at, "element"), self.helper(at, "index"));
+        let (element, index) = (self.helper(at, Role::Element), self.helper(at, Role::Index));
         self.load(receiver, key, element, at);
         match given
             .get(1)
             .filter(|_| method == Method::Map && !self.program.language.traits().has_undefined)
         {
             // Python's `map` takes several lists side by side.
-            Some(second) => self.load(second.var, Key::Element, index, at),
+            Some(second) => self.load(second.var, MemberKey::Element, index, at),
             None => self.add(
                 index,
-                Kind::Scalar(if key == Key::Any { Scalar::String } else { Scalar::Integer }),
+                Kind::Scalar(if key == MemberKey::Any { Scalar::String } else { Scalar::Integer }),
             ),
         }
         let callback = given.first().map(|argument| argument.var);
-        let returned = self.helper(at, "returned");
+        let returned = self.helper(at, Role::Returned);
         match (method, callback) {
             (Method::Reduce, Some(callback)) => {
                 self.flow(given.get(1).map_or(element, |initial| initial.var), call.result);
@@ -217,12 +228,12 @@ impl<'a> Flow<'a> {
         let mut sources = vec![receiver];
         match method {
             Method::Map => self.flow(produced, items),
-            Method::FlatMap => self.watch(produced, Watch::Flatten(items, at)),
+            Method::FlatMap => self.watch(produced, Watch::Flatten(items, at.at())),
             Method::Filter => self.watch(element, Watch::Flow(items, Via::Present)),
             _ => self.flow(element, items),
         }
         for more in given.iter().filter(|_| method == Method::Concat) {
-            self.watch(more.var, Watch::Flatten(items, at));
+            self.watch(more.var, Watch::Flatten(items, at.at()));
             sources.push(more.var);
         }
         let bound = |index: usize| given.get(index).and_then(|found| self.program.word(found.at?));
@@ -247,13 +258,13 @@ impl<'a> Flow<'a> {
     pub(super) fn flatten(&mut self, value: Value, to: Var, at: At) {
         match self.container_of(value) {
             Some(ObjectKind::List) => {
-                self.load_from(value, Load { key: Key::Element, ..Load::new(to, at, false) })
+                self.load_from(value, Load { key: MemberKey::Element, ..Load::new(to, at, false) })
             }
             _ => self.add(to, value),
         }
     }
 
-    fn grow(&mut self, receiver: Value, method: Method, call: &Call) {
+    fn grow(&mut self, receiver: Value, method: Method, call: &Invocation) {
         let Kind::Object(list) = receiver.kind else {
             return match receiver.kind {
                 Kind::Declared => {}
@@ -266,26 +277,23 @@ impl<'a> Flow<'a> {
         for item in items {
             match method {
                 Method::Extend => self.copy_elements(item.var, list, call.at),
-                _ => self.put(list, Key::Any, item.var),
+                _ => self.put(list, MemberKey::Any, item.var),
             }
         }
         match items {
             [item] if method != Method::Extend => {
-                self.note_append(list, call.at);
-                self.heap[list].entries.extend(item.at.map(|value| Entry {
-                    name: None,
-                    key: value,
-                    value,
-                    position: None,
-                }));
+                self.note_append(list, call.at.at());
+                self.heap[list]
+                    .entries
+                    .extend(item.at.map(|value| Entry::item(None, value, item.var, None)));
             }
             _ => self.heap[list].length = Length::Unbounded,
         }
     }
 
-    fn record_method(&mut self, receiver: Value, own: Var, method: Method, call: &Call) {
+    fn record_method(&mut self, receiver: Value, own: Var, method: Method, call: &Invocation) {
         let (at, given) = (call.at, &call.arguments.positional);
-        let key = given.first().and_then(|key| key.at);
+        let key = given.first().and_then(Argument::spot);
         match (method, key) {
             (Method::Get, Some(key)) => {
                 let default = given.get(1);
@@ -293,11 +301,11 @@ impl<'a> Flow<'a> {
                 self.load_by(own, key, load);
                 default.into_iter().for_each(|default| self.flow(default.var, call.result));
             }
-            (Method::Get, None) => self.load(own, Key::Any, call.result, at),
+            (Method::Get, None) => self.load(own, MemberKey::Any, call.result, at),
             (Method::Set, Some(key)) => {
                 given
                     .get(1)
-                    .and_then(|value| value.at)
+                    .and_then(Argument::spot)
                     .into_iter()
                     .for_each(|value| self.store_by(own, key, value));
                 // A map's `set` gives the map. `setdefault` gives what is stored, if that is used.
@@ -326,12 +334,12 @@ impl<'a> Flow<'a> {
                 let keys = self.field(pair, "0");
                 self.load_keys(receiver, keys);
                 let values = self.field(pair, "1");
-                self.load(own, Key::Any, values, at);
+                self.load(own, MemberKey::Any, values, at);
                 self.give_list_of(Kind::Object(pair), call);
             }
             _ => {
                 let list = self.allocate(at, ObjectKind::List);
-                self.load(own, Key::Any, self.heap[list].unkeyed, at);
+                self.load(own, MemberKey::Any, self.heap[list].unkeyed, at);
                 self.add(call.result, Kind::Object(list));
             }
         }
@@ -340,7 +348,7 @@ impl<'a> Flow<'a> {
     fn storage(&mut self, value: Value) -> Option<ObjectId> {
         match value.kind {
             Kind::Object(object) => Some(object),
-            Kind::Instance(class) => Some(self.allocate(class, ObjectKind::Instance)),
+            Kind::Instance(class) => Some(self.allocate(class.first(), ObjectKind::Instance)),
             _ => None,
         }
     }

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::members::Key;
-use super::objects::{Exposure, Length, ObjectKind};
-use super::{At, Entry, Flow, Kind, ObjectId, Timing, Type, Value, Var};
+use super::members::MemberKey;
+use super::objects::{Length, ObjectKind};
+use super::{At, Entry, Exposure, Flow, Kind, ObjectId, Timing, Type, Value, Var};
 use crate::ir::Expr;
 use crate::plan::Shift;
 
@@ -86,11 +86,11 @@ impl<'a> Flow<'a> {
             contents.objects.push(id);
             let mut has_unknown_keys = false;
             for &entry in &object.entries {
-                let keys = self.values(entry.key).iter().filter_map(|&key| self.key_of(key));
+                let keys = self.values_in(entry.keys).iter().filter_map(|&key| self.key_of(key));
                 let keys: Vec<_> = keys.collect();
                 for key in &keys {
                     match *key {
-                        Key::Named(name) => {
+                        MemberKey::Named(name) => {
                             let (is_hidden, is_ambiguous) = (
                                 hidden.contains(&name),
                                 keys.len() > 1 || !self.is_editable(entry),
@@ -114,7 +114,7 @@ impl<'a> Flow<'a> {
                 contents.unseen.push(Unseen {
                     value,
                     hidden: hidden.clone(),
-                    through: through.or(Some(object.at)),
+                    through: through.or(Some(object.at.at())),
                 });
             }
             hidden.extend(&object.without);
@@ -127,11 +127,10 @@ impl<'a> Flow<'a> {
                     .filter(|entry| is_keywords || entry.position > Some(position));
                 let hidden: Vec<_> =
                     hidden.iter().copied().chain(later.filter_map(|entry| entry.name)).collect();
-                let through = through.or(self.detour(Some(source)));
+                let through = through.or(self.detour(Some(source.at())));
                 // A builder's block spreads each of its statements, most of which give nothing.
-                let is_lost =
-                    self.values(source).is_empty() && !self.program.language.traits().has_builders;
-                let values = if is_lost { UNKNOWN } else { self.values(source) };
+                let is_lost = self.values(source.at()).is_empty() && !object.is_block;
+                let values = if is_lost { UNKNOWN } else { self.values_in(self.var(source)) };
                 pending.extend(values.iter().map(|&value| (value, hidden.clone(), through)));
             }
             pending.extend(
@@ -165,9 +164,9 @@ impl<'a> Flow<'a> {
         written.filter(|&at| !matches!(self.program.expr(self.program.bare(at)), Expr::Record(_)))
     }
 
-    /// The expressions that a list or map was given.
-    pub fn items(&self, object: ObjectId) -> Vec<At> {
-        self.heap[object].entries.iter().map(|entry| entry.value).collect()
+    /// What a list or map was given.
+    pub fn items(&self, object: ObjectId) -> &[Entry<'a>] {
+        &self.heap[object].entries
     }
 
     /// Everything that a list or map may hold.
@@ -176,11 +175,11 @@ impl<'a> Flow<'a> {
     }
 
     /// What an instance holds under a name, or what one of the program's own types says a value does.
-    pub fn own_member_values(&mut self, holder: Value, name: &str) -> Vec<Value> {
+    pub fn own_member_values(&self, holder: Value, name: &str) -> Vec<Value> {
         let mut found = Vec::new();
         if let Kind::Instance(class) = holder.kind
             && let Some(field) = self
-                .object_at(class, ObjectKind::Instance)
+                .object_at(class.first(), ObjectKind::Instance)
                 .and_then(|object| self.existing_field(object, name))
         {
             found.extend(self.values_in(field));
@@ -190,12 +189,8 @@ impl<'a> Flow<'a> {
         if let Some(member) = declared.filter(|&member| {
             !is_map && self.property_of(member).is_none() && holder.kind != Kind::Sdk
         }) {
-            let var = self.fresh();
-            self.add_declared(member, Timing::Now, var);
-            if holder.kind != Kind::Declared {
-                self.declare(holder.kind.into(), member, var);
-            }
-            found.extend(self.values_in(var));
+            self.declared_values(member, Timing::Now, &mut found);
+            found.extend(self.as_declared(holder.kind.into(), member));
         }
         found
     }
@@ -212,17 +207,18 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// The places that see what an object holds under a name.
+    /// The places that see what an object holds under a name, in any call that makes it.
     pub fn observers(&self, object: ObjectId, name: &str) -> impl Iterator<Item = At> {
-        let object = &self.heap[object];
-        let readers = object
+        let readers = self
+            .heap
+            .source(object)
             .readers
             .iter()
-            .filter(move |(key, _)| !matches!(key, Key::Named(other) if *other != name));
+            .filter(move |(key, _)| !matches!(key, MemberKey::Named(other) if *other != name));
         readers
             .map(|&(_, at)| at)
             .filter(|at| !self.heap.copying_calls.contains(at))
-            .chain(object.leaks.iter().map(|leak| leak.place))
+            .chain(self.leaks_of(object).iter().map(|leak| leak.place))
     }
 
     pub fn bounds(&self, object: ObjectId) -> Bounds {
@@ -232,7 +228,7 @@ impl<'a> Flow<'a> {
     fn bounds_within(&self, id: ObjectId, visiting: &mut Vec<ObjectId>) -> Bounds {
         const MAX_COPIES: usize = 12;
         let object = &self.heap[id];
-        let escapes = object.leaks.iter().any(|leak| leak.exposure == Exposure::Escaped);
+        let escapes = self.leaks_of(id).iter().any(|leak| leak.exposure == Exposure::Escaped);
         let Length::Sum { own, sources, exact } = &object.length else { return Bounds::ANY };
         if escapes || visiting.contains(&id) || visiting.len() > MAX_COPIES {
             return Bounds::ANY;
@@ -256,6 +252,7 @@ impl<'a> Flow<'a> {
     }
 
     fn bounds_of_any(&self, var: Var, visiting: &mut Vec<ObjectId>) -> Bounds {
+        let var = self.unreached.get(&var).copied().unwrap_or(var);
         let actual = self.values_in(var).iter().filter(|value| value.kind != Kind::Declared);
         let each = actual.map(|&value| match value.kind {
             Kind::Object(object) => self.bounds_within(object, visiting),

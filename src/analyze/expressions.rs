@@ -2,15 +2,23 @@
 
 use rustc_hash::FxHashSet;
 
-use super::members::{Key, Load};
-use super::objects::{Exposure, Length, ObjectKind};
-use super::solver::{Via, Watch};
-use super::{At, Flow, Kind, Program, Value};
+use super::frames::Spot;
+use super::members::{Load, MemberKey};
+use super::objects::{Length, ObjectKind};
+use super::receivers::is_getter;
+use super::solver::Role;
+use super::transforms::is_props;
+use super::watch::{Via, Watch};
+use super::{At, Exposure, Flow, Kind, Program, Value};
 use crate::api::Scalar;
-use crate::ir::{Expr, ExprId, Fallback, Literal, Operator};
+use crate::ir::{Expr, ExprId, Fallback, Literal, Module, Operator};
 
 impl<'a> Flow<'a> {
-    pub(super) fn connect(&mut self, at: At) {
+    pub(super) fn connect_or_defer(&mut self, at: Spot) {
+        if is_props(self.program, at.at()) { self.hooked.push(at) } else { self.connect(at) }
+    }
+
+    pub(super) fn connect(&mut self, at: Spot) {
         let (module, own) = (self.program.module(at), self.var(at));
         let pass = |flow: &mut Self, from: ExprId, via| {
             flow.watch(flow.var(at.with(from)), Watch::Flow(own, via));
@@ -20,7 +28,7 @@ impl<'a> Flow<'a> {
             Expr::Name { binds, .. } => self.name(at, binds),
             Expr::Literal(Literal::Null) => self.add(own, Kind::Null),
             Expr::Literal(Literal::Undefined) => self.add(own, Kind::Undefined),
-            Expr::Literal(_) => self.add(own, Kind::Literal(at)),
+            Expr::Literal(_) => self.add(own, Kind::Literal(at.at())),
             Expr::Operation { operator, operands } => self.operation(at, *operator, operands),
             Expr::List(items) => self.list_literal(at, items),
             Expr::Record(members) => self.record_literal(at, members),
@@ -40,7 +48,7 @@ impl<'a> Flow<'a> {
                     );
                 }
             }
-            Expr::Element(base) => self.load(self.var(at.with(*base)), Key::Element, own, at),
+            Expr::Element(base) => self.load(self.var(at.with(*base)), MemberKey::Element, own, at),
             Expr::Store { target, value } => {
                 if let Expr::Access { base, key, .. } = module.expr(*target) {
                     self.store_by(self.var(at.with(*base)), at.with(*key), at.with(*value));
@@ -55,22 +63,22 @@ impl<'a> Flow<'a> {
                 parts.last().into_iter().for_each(|&last| pass(self, last, Via::Same))
             }
             Expr::Await(inner) => pass(self, *inner, Via::Awaited),
+            // It runs when it is taken from an instance.
+            Expr::Call { callee, .. } if is_getter(module, at.id) => pass(self, *callee, Via::Same),
             Expr::Call { .. } => self.call_expression(at),
-            Expr::Function(function) => self.function(at, function),
+            Expr::Function(_) => self.function(at),
             Expr::Class(class) => self.class(at, class),
             Expr::This(method) if matches!(module.expr(*method), Expr::Entry { .. }) => {
                 module.parent(*method).into_iter().for_each(|record| pass(self, record, Via::Same));
             }
             Expr::This(class) => {
-                let instances = self.helper(at.with(*class), "instances");
-                self.flow(instances, own);
+                self.connect_receiver(at, *class, Via::AsInstance(at.at().with(*class)))
             }
             Expr::OwnClass(class) => {
-                let classes = self.helper(at.with(*class), "classes");
-                self.flow(classes, own);
+                self.connect_receiver(at, *class, Via::AsClass(at.at().with(*class)))
             }
             Expr::Super(class) => {
-                let bases = self.helper(at.with(*class), "bases");
+                let bases = self.helper(at.at().with(*class).first(), Role::Bases);
                 self.flow(bases, own);
             }
             Expr::Choice { when, left, right } => {
@@ -91,7 +99,7 @@ impl<'a> Flow<'a> {
                     );
                 }
             }
-            Expr::Alias(_) => self.add(own, Kind::Alias(at)),
+            Expr::Alias(_) => self.add(own, Kind::Alias(at.at())),
             Expr::Import { specifier, default } => self.import(at, specifier, *default),
             Expr::Opaque(parts) => {
                 parts.iter().for_each(|&part| self.leak(at.with(part), at, Exposure::Observed));
@@ -102,17 +110,17 @@ impl<'a> Flow<'a> {
         }
     }
 
-    fn name(&mut self, at: At, binds: &[ExprId]) {
+    fn name(&mut self, at: Spot, binds: &[ExprId]) {
         let module = self.program.module(at);
-        let is_tested = binds.iter().any(|&bind| self.tested.contains(&at.with(bind)));
+        let is_tested = binds.iter().any(|&bind| self.tested.contains(&at.at().with(bind)));
         let facts = if is_tested { module.facts(at.id) } else { Vec::new() };
         for &bind in binds {
             let kept = if is_tested { module.facts_if_kept(at.id, bind) } else { Vec::new() };
             let to = facts
                 .iter()
                 .chain(&kept)
-                .fold(self.var(at), |to, &fact| self.inlet(to, Via::Narrowed(fact)));
-            self.watch(self.var(at.with(bind)), Watch::Flow(to, Via::Used(at)));
+                .fold(self.var(at), |to, &fact| self.filter_into(to, Via::Narrowed(fact)));
+            self.watch(self.var(at.with(bind)), Watch::Flow(to, Via::Used(at.at())));
         }
     }
 
@@ -134,7 +142,7 @@ impl<'a> Flow<'a> {
         tested
     }
 
-    fn operation(&mut self, at: At, operator: Operator, operands: &[ExprId]) {
+    fn operation(&mut self, at: Spot, operator: Operator, operands: &[ExprId]) {
         let own = self.var(at);
         match operator {
             Operator::Gives(scalar) => {
@@ -147,8 +155,8 @@ impl<'a> Flow<'a> {
             Operator::Equal | Operator::NotEqual | Operator::In => {
                 let (left, right) = (at.with(operands[0]), at.with(operands[1]));
                 if let (Operator::In, Some(name)) = (operator, self.program.word(left)) {
-                    let unused = self.helper(at, "discarded");
-                    self.load(self.var(right), Key::Named(name), unused, at);
+                    let unused = self.helper(at, Role::Discarded);
+                    self.load(self.var(right), MemberKey::Named(name), unused, at);
                 } else if operator != Operator::In
                     && !self.program.module(at).is_presence_test(left.id)
                 {
@@ -174,11 +182,11 @@ impl<'a> Flow<'a> {
     }
 
     /// An operation whose result has the kind of its operands.
-    pub(super) fn operate(&mut self, operand: Value, at: At) {
+    pub(super) fn operate(&mut self, operand: Value, at: Spot) {
         let Expr::Operation { operator, operands } = self.program.expr(at) else { return };
         let own = self.var(at);
         let parts = || operands.iter().map(|&id| at.with(id));
-        let is_text = |part: At| {
+        let is_text = |part: Spot| {
             matches!(
                 self.program.expr(part),
                 Expr::Literal(Literal::String(_))
@@ -191,10 +199,12 @@ impl<'a> Flow<'a> {
             }
             (Some(scalar), _) => self.add(own, Kind::Scalar(scalar)),
             // Python's `+=` extends the list that is there.
-            (_, Some(ObjectKind::List)) if *operator == Operator::Add && self.is_in_place(at) => {
+            (_, Some(ObjectKind::List))
+                if *operator == Operator::Add && self.is_in_place(at.at()) =>
+            {
                 let (list, more) = (at.with(operands[0]), at.with(operands[1]));
                 if let (Kind::Object(object), true) =
-                    (operand.kind, self.values(list).contains(&operand))
+                    (operand.kind, self.values_in(self.var(list)).contains(&operand))
                 {
                     self.copy_elements(self.var(more), object, at);
                     match self.program.expr(more) {
@@ -205,7 +215,7 @@ impl<'a> Flow<'a> {
                                     Expr::Spread(_)
                                 ) =>
                         {
-                            self.note_append(object, at)
+                            self.note_append(object, at.at())
                         }
                         _ => self.heap[object].length = Length::Unbounded,
                     }
@@ -223,8 +233,9 @@ impl<'a> Flow<'a> {
                     }
                     _ => Length::Unbounded,
                 };
-                let range = operands.get(1).map(|&range| self.program.module(at).text(range));
-                self.heap[list].limit = matches!(range, Some(b":1" | b"0:1" | b"-1:")).then_some(1);
+                if *operator == Operator::Slice && takes_one(self.program.module(at), operands) {
+                    self.heap[list].limit = Some(1);
+                }
                 self.add(own, Kind::Object(list));
             }
             (_, Some(_)) if *operator == Operator::Union => {
@@ -245,4 +256,11 @@ impl<'a> Flow<'a> {
         });
         is_update && !self.program.language.traits().has_undefined
     }
+}
+
+/// Whether a slice is `[:1]`, `[0:1]` or `[-1:]`.
+fn takes_one(module: &Module, operands: &[ExprId]) -> bool {
+    let &[_, start, end] = operands else { return false };
+    let bound = |id| if module.is_absent(id) { Some("") } else { module.word(id) };
+    matches!((bound(start), bound(end)), (Some("" | "0"), Some("1")) | (Some("-1"), Some("")))
 }

@@ -1,34 +1,45 @@
 //! The program's own functions: how arguments reach parameters, and results reach callers.
 
-use super::calls::{Argument, Call};
-use super::members::{Key, Load};
-use super::objects::{Exposure, Leak, Length, ObjectId, ObjectKind};
-use super::solver::{Via, Watch};
-use super::types::annotation_of;
+use super::calls::{Argument, Invocation};
+use super::frames::{Closure, ClosureId, Spot};
+use super::members::MemberKey;
+use super::objects::{Length, ObjectId, ObjectKind};
+use super::solver::Role;
+use super::watch::{Via, Watch};
 use super::{At, Flow, Kind, Value, Var};
-use crate::ir::{AccessForm, Expr, ExprId, Function, Parameter, ParameterKind};
+use crate::ir::{Expr, Function, ParameterKind};
 
 impl<'a> Flow<'a> {
-    pub(super) fn function(&mut self, at: At, function: &'a Function) {
-        self.add(self.var(at), Kind::Function(at));
-        self.calls.functions.push((at, function));
-        let (returned, result) = (self.helper(at, "returned"), self.helper(at, "result"));
+    pub(super) fn function(&mut self, function: Spot) {
+        let closure = self.frames.closure_id(Closure { function, receiver: None });
+        self.add(self.var(function), Kind::Function(closure));
+        self.calls.functions.push(closure);
+        self.connect_body(function);
+    }
+
+    fn function_at(&self, at: impl Into<At>) -> &'a Function {
+        match self.program.expr(at) {
+            Expr::Function(function) => function,
+            _ => unreachable!("a closure is made of a function"),
+        }
+    }
+
+    /// Connects a function's results and rest parameters in one frame.
+    pub(super) fn connect_body(&mut self, at: Spot) {
+        let function = self.function_at(at);
+        let (returned, result) = (self.helper(at, Role::Returned), self.helper(at, Role::Result));
         for &value in &function.results {
-            if self.parameter_behind(at, function, value).is_none() {
-                self.flow(self.var(at.with(value)), returned);
-            }
+            self.flow(self.var(at.with(value)), returned);
         }
         if function.is_generator {
             let list = self.allocate(at, ObjectKind::List);
-            self.put(list, Key::Any, returned);
+            self.put(list, MemberKey::Any, returned);
             self.add(result, Kind::Object(list));
         } else if function.annotation.is_some() {
             self.types.annotated.push(at);
         } else {
-            self.watch(
-                returned,
-                Watch::Flow(result, if function.is_async { Via::Promised } else { Via::Same }),
-            );
+            let via = if function.is_async { Via::Promised } else { Via::Same };
+            self.watch(returned, Watch::Flow(result, via));
         }
         for parameter in &function.parameters {
             let slot = at.with(parameter.slot);
@@ -46,19 +57,18 @@ impl<'a> Flow<'a> {
         }
     }
 
-    pub(super) fn call_function(&mut self, at: At, call: &Call) {
-        let Expr::Function(function) = self.program.expr(at) else { return };
-        self.calls.called.insert(at);
+    pub(super) fn call_function(&mut self, closure: ClosureId, call: &Invocation) {
+        let at = self.enter(closure, call.at);
+        let function = self.function_at(at);
+        if self.counts_as_caller(call.at.at(), at.at()) {
+            self.calls.called.insert(at.at());
+        }
+        self.pass_receiver(closure, at, call.receiver);
         let (given, trailing) = self.split_trailing_block(call);
         // A block that is declared with no receiver sets the properties of the block around it.
-        let last =
-            function.parts.iter().rev().find_map(|&part| match self.program.expr(at.with(part)) {
-                Expr::Bind { annotation, .. } => *annotation,
-                _ => None,
-            });
-        if let (Some(block), Some(Expr::Opaque(_))) =
-            (trailing, last.map(|ty| self.program.expr(at.with(ty))))
+        if let Some(block) = trailing
             && self.program.module(call.at).is_setter_call(call.at.id)
+            && let Some(Expr::Opaque(_)) = self.last_annotation(at.at(), function)
         {
             self.flow(block.var, call.result);
         }
@@ -72,7 +82,7 @@ impl<'a> Flow<'a> {
                     let list = self.allocate(slot, ObjectKind::List);
                     self.note_rest_length(list, &given[index.min(given.len())..]);
                     for (place, argument) in given.iter().skip(index).enumerate() {
-                        self.put(list, Key::of_item(place), argument.var);
+                        self.put(list, MemberKey::of_item(place), argument.var);
                     }
                 }
                 (ParameterKind::Keywords, _) => {
@@ -82,17 +92,21 @@ impl<'a> Flow<'a> {
                 (_, argument) => self.fill(self.var(slot), &parameter.name, argument, call),
             }
         }
-        let result = self.helper(at, "result");
+        let result = self.helper(at, Role::Result);
         self.flow(result, call.result);
-        for &value in &function.results {
-            if let Some(index) = self.parameter_behind(at, function, value) {
-                self.return_own_argument(
-                    at.with(value),
-                    given.get(index).and_then(|argument| argument.at),
-                    call,
-                );
-            }
-        }
+    }
+
+    /// Neither a function's own calls nor a test's say who its real callers are.
+    fn counts_as_caller(&self, call: At, function: At) -> bool {
+        let is_test = |at: At| self.program.units[at.unit as usize].is_test;
+        (is_test(function) || !is_test(call)) && !self.is_inside(call, function)
+    }
+
+    fn last_annotation(&self, at: At, function: &Function) -> Option<&'a Expr> {
+        function.parts.iter().rev().find_map(|&part| match self.program.expr(at.with(part)) {
+            Expr::Bind { annotation: Some(ty), .. } => Some(self.program.expr(at.with(*ty))),
+            _ => None,
+        })
     }
 
     /// A rest parameter is as long as the longest call makes it.
@@ -105,57 +119,14 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// The parameter that a result is, or is the item of some table for. Such helpers are called
-    /// with all sorts of values, and each caller gets only its own back.
-    fn parameter_behind(&self, at: At, function: &Function, result: ExprId) -> Option<usize> {
-        let module = self.program.module(at);
-        let name = match module.expr(result) {
-            Expr::Access { key, form: AccessForm::Index, .. } => *key,
-            _ => result,
-        };
-        let Expr::Name { binds, .. } = module.expr(name) else { return None };
-        let is_simple = binds.len() == 1 && !function.is_async && !function.is_generator;
-        let is_it = |parameter: &Parameter| {
-            parameter.kind == ParameterKind::Required && parameter.slot == module.unbound(binds[0])
-        };
-        is_simple.then(|| function.parameters.iter().position(is_it))?
-    }
-
-    fn return_own_argument(&mut self, result: At, argument: Option<At>, call: &Call) {
-        let module = self.program.module(result);
-        match (module.expr(result.id), argument) {
-            (_, None) => self.flow(self.var(result), call.result),
-            (Expr::Access { base, lenient, .. }, Some(key)) => {
-                self.load_by(
-                    self.var(result.with(*base)),
-                    key,
-                    Load::new(call.result, result, *lenient),
-                );
-            }
-            (_, Some(argument)) => {
-                let to = module
-                    .facts(result.id)
-                    .into_iter()
-                    .fold(call.result, |to, fact| self.inlet(to, Via::Narrowed(fact)));
-                let annotation = match module.expr(result.id) {
-                    Expr::Name { binds, .. } => annotation_of(module.expr(binds[0])),
-                    _ => None,
-                };
-                self.flow_as_declared(self.var(argument), to, annotation.map(|id| result.with(id)));
-            }
-        }
-    }
-
     /// A block after the parentheses is for the last parameter, whichever others are given.
-    fn split_trailing_block<'c>(&self, call: &'c Call) -> (&'c [Argument], Option<&'c Argument>) {
-        let ends_call = |at: At| self.program.span(at).end == self.program.span(call.at).end;
+    pub(super) fn split_trailing_block<'c>(
+        &self,
+        call: &'c Invocation,
+    ) -> (&'c [Argument], Option<&'c Argument>) {
+        let is_trailing = |at: At| self.program.module(at).is_trailing_block(at.id);
         match call.arguments.positional.split_last() {
-            Some((last, others))
-                if self.program.language.traits().has_builders
-                    && last.at.is_some_and(ends_call) =>
-            {
-                (others, Some(last))
-            }
+            Some((last, others)) if last.at.is_some_and(is_trailing) => (others, Some(last)),
             _ => (&call.arguments.positional, None),
         }
     }
@@ -165,20 +136,24 @@ impl<'a> Flow<'a> {
         slot: Var,
         name: &'a str,
         argument: Option<&Argument>,
-        call: &Call,
+        call: &Invocation,
     ) {
-        argument.into_iter().for_each(|argument| self.flow(argument.var, slot));
-        let by_keyword = call.arguments.keywords.iter().filter(|_| argument.is_none());
-        let by_keyword: Vec<_> =
-            by_keyword.flat_map(|&keywords| self.keyword_argument(keywords, name)).collect();
-        self.calls
-            .passed
-            .entry(slot)
-            .or_default()
-            .extend(argument.map(|given| given.at).into_iter().chain(by_keyword));
+        let mut passed = Vec::new();
+        match argument {
+            Some(argument) => {
+                self.flow(argument.var, slot);
+                passed.push(argument.at);
+            }
+            None => {
+                let keywords = call.arguments.keywords.iter();
+                let found = keywords.filter_map(|keywords| self.keyword_argument(keywords, name));
+                passed.extend(found.map(|value| value.map(Spot::at)));
+            }
+        }
+        self.calls.passed.entry(slot).or_default().extend(passed);
         if argument.is_none_or(|argument| argument.at.is_none()) {
-            for &keywords in &call.arguments.keywords {
-                self.load(self.var(keywords), Key::Named(name), slot, call.at);
+            for keywords in &call.arguments.keywords {
+                self.load(keywords.var, MemberKey::Named(name), slot, call.at);
             }
         }
         if argument.is_none()
@@ -190,31 +165,27 @@ impl<'a> Flow<'a> {
     }
 
     /// The value that these keywords give a name: `Some(None)` if a spread may give it.
-    pub(super) fn keyword_argument(&self, keywords: At, name: &str) -> Option<Option<At>> {
+    pub(super) fn keyword_argument(&self, keywords: &Argument, name: &str) -> Option<Option<Spot>> {
+        let keywords = keywords.spot()?;
         let object = &self.heap[self.object_at(keywords, ObjectKind::Record)?];
-        let entry = object.entries.iter().find(|entry| entry.name == Some(name));
-        entry.map(|entry| Some(entry.value)).or((!object.spreads.is_empty()).then_some(None))
-    }
-
-    pub(super) fn merge_keywords(&mut self, call: &Call, record: ObjectId) {
-        for &keywords in &call.arguments.keywords {
-            self.flow(self.var(keywords), self.heap[record].merged);
+        match object.entries.iter().find(|entry| entry.name == Some(name)) {
+            Some(entry) => Some(Some(keywords.with(entry.value.id))),
+            None if object.spreads.is_empty() => None,
+            None => Some(None),
         }
     }
 
-    /// Whoever is given a function may call it with anything, and sees what it gives.
-    pub(super) fn leak_function(&mut self, at: At, leak: Leak) {
-        if leak.exposure == Exposure::Exported && !self.calls.programs.contains(&leak.place) {
-            return;
+    pub(super) fn merge_keywords(&mut self, call: &Invocation, record: ObjectId) {
+        for keywords in &call.arguments.keywords {
+            self.flow(keywords.var, self.heap[record].merged);
         }
-        self.call_with_anything(at);
-        let result = self.helper(at, "result");
-        self.watch(result, Watch::Leak(leak));
     }
 
-    fn call_with_anything(&mut self, at: At) {
-        let Expr::Function(function) = self.program.expr(at) else { return };
-        for parameter in &function.parameters {
+    /// Calls a function with anything. Gives the variable of its result.
+    pub(super) fn call_from_outside(&mut self, closure: ClosureId) -> Var {
+        let at = self.enter(closure, self.frames.closure(closure).function);
+        self.pass_receiver(closure, at, None);
+        for parameter in &self.function_at(at).parameters {
             let slot = at.with(parameter.slot);
             match parameter.kind {
                 ParameterKind::Required | ParameterKind::Optional => {
@@ -227,28 +198,27 @@ impl<'a> Flow<'a> {
                 ParameterKind::Keywords => {}
             }
         }
+        self.helper(at, Role::Result)
     }
 
     /// A function that nothing here calls is for callers elsewhere.
-    pub(super) fn call_uncalled_functions(&mut self) {
-        let uncalled =
-            self.calls.functions.iter().filter(|(at, _)| !self.calls.called.contains(at));
-        let uncalled: Vec<_> = uncalled.map(|&(at, _)| at).collect();
-        self.calls.uncalled = uncalled.clone();
-        uncalled.into_iter().for_each(|at| self.call_with_anything(at));
+    pub(super) fn call_uncalled_functions(&mut self) -> bool {
+        let functions = std::mem::take(&mut self.calls.waiting_functions);
+        for &closure in &functions {
+            if !self.calls.called.contains(&self.frames.closure(closure).function.at()) {
+                let result = self.call_from_outside(closure);
+                self.calls.unclaimed.push(result);
+            }
+        }
+        !functions.is_empty()
     }
 
     /// What the functions that nothing here calls give to their callers elsewhere.
     pub fn unclaimed_results(&self) -> impl Iterator<Item = Value> {
-        let results = self
-            .calls
-            .uncalled
-            .iter()
-            .filter_map(|&function| self.existing_helper(function, "result"));
+        let results = self.calls.unclaimed.iter().flat_map(|&result| self.cells.values(result));
         results
-            .flat_map(|result| self.values_in(result))
             .flat_map(|value| match value.kind {
-                Kind::Object(object) => self.elements(object),
+                Kind::Object(object) => self.cells.values(self.heap[object].all),
                 _ => std::slice::from_ref(value),
             })
             .copied()

@@ -2,12 +2,14 @@
 
 use std::rc::Rc;
 
-use super::calls::{Call, CallId};
-use super::members::{Key, Load};
+use super::calls::{CallId, Invocation};
+use super::frames::Spot;
+use super::members::{Load, MemberKey};
 use super::names::PathId;
-use super::objects::{Exposure, INDEXES, Length, ObjectKind};
-use super::solver::{Via, Watch};
-use super::{Arguments, At, Flow, Kind, ObjectId, Timing, Value, Var};
+use super::objects::{INDEXES, Length, ObjectKind};
+use super::solver::Role;
+use super::watch::{Via, Watch};
+use super::{Argument, Arguments, Exposure, Flow, Kind, ObjectId, Timing, Value, Var};
 use crate::api::Scalar;
 use crate::lang::{Given, Intrinsic, Method, TypeOperator};
 
@@ -33,11 +35,8 @@ impl<'a> Flow<'a> {
                 .into_iter()
                 .for_each(|var| self.watch(var, Watch::Flow(result, Via::Timed(Timing::Output)))),
             Intrinsic::OutputOfArguments => {
-                let to = self.inlet(result, Via::Timed(Timing::Output));
-                call.arguments
-                    .keywords
-                    .iter()
-                    .for_each(|&keywords| self.flow(self.var(keywords), to));
+                let to = self.filter_into(result, Via::Timed(Timing::Output));
+                call.arguments.keywords.iter().for_each(|keywords| self.flow(keywords.var, to));
                 if !given.is_empty() {
                     let list =
                         self.tuple(at, ObjectKind::List, given.iter().map(|argument| argument.var));
@@ -45,8 +44,9 @@ impl<'a> Flow<'a> {
                 }
             }
             Intrinsic::NewPromise => {
-                let (resolve, unused) = (self.helper(at, "resolve"), self.helper(at, "discarded"));
-                self.add(resolve, Kind::Resolver(at));
+                let (resolve, unused) =
+                    (self.helper(at, Role::Element), self.helper(at, Role::Discarded));
+                self.add(resolve, Kind::Resolver(result));
                 first
                     .into_iter()
                     .for_each(|executor| self.call_back(executor, at, &[resolve], unused));
@@ -65,8 +65,8 @@ impl<'a> Flow<'a> {
                 let list = self.allocate(at, ObjectKind::List);
                 for (&name, source) in INDEXES.iter().zip(first.into_iter().cycle()) {
                     let field = self.field(list, name);
-                    let settled = self.inlet(field, Via::Awaited);
-                    self.load(source, Key::Named(name), settled, at);
+                    let settled = self.filter_into(field, Via::Awaited);
+                    self.load(source, MemberKey::Named(name), settled, at);
                 }
                 self.add(result, Value::from(Kind::Object(list)).at(Timing::Promise));
             }
@@ -79,10 +79,8 @@ impl<'a> Flow<'a> {
             }
             Intrinsic::Merge => {
                 let record = self.allocate(at, ObjectKind::Record);
-                let sources = given
-                    .iter()
-                    .filter_map(|argument| argument.at)
-                    .chain(call.arguments.keywords.iter().copied());
+                let sources =
+                    given.iter().chain(&call.arguments.keywords).filter_map(Argument::spot);
                 self.heap[record].spreads = sources.enumerate().collect();
                 first.into_iter().for_each(|pairs| self.put_pairs(pairs, record, at));
                 self.add(result, Kind::Object(record));
@@ -100,7 +98,7 @@ impl<'a> Flow<'a> {
             Intrinsic::FromPairs => self.record_of_pairs(&call, ObjectKind::Record),
             Intrinsic::Attribute => {
                 if let [Some(base), Some(key)] =
-                    [0, 1].map(|index| given.get(index).and_then(|argument| argument.at))
+                    [0, 1].map(|index| given.get(index).and_then(Argument::spot))
                 {
                     self.load_by(self.var(base), key, Load::new(result, at, false));
                 }
@@ -113,14 +111,14 @@ impl<'a> Flow<'a> {
                 let skipped = usize::from(intrinsic == Intrinsic::Enumerate);
                 for (name, source) in INDEXES[skipped..].iter().zip(given) {
                     let field = self.field(pair, name);
-                    self.load(source.var, Key::Element, field, at);
+                    self.load(source.var, MemberKey::Element, field, at);
                 }
                 self.give_list_of(Kind::Object(pair), &call);
             }
         }
     }
 
-    fn call_as_method(&mut self, call: &Call, receiver: usize, method: Method) {
+    fn call_as_method(&mut self, call: &Invocation, receiver: usize, method: Method) {
         let mut arguments = Arguments::clone(&call.arguments);
         if receiver >= arguments.positional.len() {
             let list = self.allocate(call.at, ObjectKind::List);
@@ -128,27 +126,27 @@ impl<'a> Flow<'a> {
             return self.add(call.result, Kind::Object(list));
         }
         let receiver = arguments.positional.remove(receiver).var;
-        let call = self.call_id(Call { arguments: arguments.into(), ..call.clone() });
+        let call = self.call_id(Invocation { arguments: arguments.into(), ..call.clone() });
         self.watch(receiver, Watch::Method { call, method, direct: true });
     }
 
-    pub(super) fn partial(&mut self, function: Var, call: &Call) {
+    pub(super) fn partial(&mut self, function: Var, call: &Invocation) {
         let mut given = Arguments { is_partial: true, ..Arguments::clone(&call.arguments) };
         given.positional.drain(..given.positional.len().min(1));
         let given = Rc::new(given);
         self.add(call.result, Kind::Partial(self.calls.partials.len() as u32));
         self.calls.partials.push((function, given.clone()));
         // Its arguments are sites even if we never see it called.
-        let result = self.helper(call.at, "discarded");
-        let id = self.call_id(Call { at: call.at, arguments: given, result });
+        let result = self.helper(call.at, Role::Discarded);
+        let id = self.call_id(Invocation { at: call.at, arguments: given, result, receiver: None });
         self.watch(function, Watch::Call(id));
     }
 
-    pub(super) fn call_giving(&mut self, mut what: Given, call: &Call) {
+    pub(super) fn call_giving(&mut self, mut what: Given, call: &Invocation) {
         self.leak_arguments(call, Exposure::Observed);
         // Only Python's getters take a default; elsewhere a second argument holds options.
         if what.optional && self.program.language.traits().keyword_arguments {
-            let to = self.inlet(
+            let to = self.filter_into(
                 call.result,
                 Via::Timed(if what.output { Timing::Output } else { Timing::Now }),
             );
@@ -156,7 +154,7 @@ impl<'a> Flow<'a> {
                 .arguments
                 .keywords
                 .iter()
-                .find_map(|&all| self.keyword_argument(all, "default")?);
+                .find_map(|all| self.keyword_argument(all, "default")?);
             if let Some(default) = call
                 .arguments
                 .positional
@@ -179,22 +177,22 @@ impl<'a> Flow<'a> {
         }
     }
 
-    pub(super) fn give_list_of(&mut self, element: Kind, call: &Call) {
+    pub(super) fn give_list_of(&mut self, element: Kind, call: &Invocation) {
         let list = self.allocate(call.at, ObjectKind::List);
         self.add(self.heap[list].unkeyed, element);
         self.add(call.result, Kind::Object(list));
     }
 
-    fn tuple(&mut self, at: At, kind: ObjectKind, items: impl Iterator<Item = Var>) -> ObjectId {
+    fn tuple(&mut self, at: Spot, kind: ObjectKind, items: impl Iterator<Item = Var>) -> ObjectId {
         let list = self.allocate(at, kind);
         for (index, item) in items.enumerate() {
-            self.put(list, Key::of_item(index), item);
+            self.put(list, MemberKey::of_item(index), item);
         }
         list
     }
 
     /// An element of a loop over pairs, whose first item may be a scalar of this kind.
-    pub(super) fn pair(&mut self, at: At, first: Option<Scalar>) -> ObjectId {
+    pub(super) fn pair(&mut self, at: Spot, first: Option<Scalar>) -> ObjectId {
         let pair = self.allocate(at, ObjectKind::Pair);
         if let Some(scalar) = first {
             let field = self.field(pair, "0");
@@ -203,19 +201,19 @@ impl<'a> Flow<'a> {
         pair
     }
 
-    fn record_of_pairs(&mut self, call: &Call, kind: ObjectKind) {
+    fn record_of_pairs(&mut self, call: &Invocation, kind: ObjectKind) {
         let record = self.allocate(call.at, kind);
         let pairs = call.arguments.positional.first();
-        match pairs.and_then(|pairs| self.record_of_pairs_call(pairs.at?, true)) {
+        match pairs.and_then(|pairs| self.record_of_pairs_call(pairs.spot()?, true)) {
             Some(source) => self.copy_some_entries(source, record),
             None => pairs.into_iter().for_each(|pairs| self.put_pairs(pairs.var, record, call.at)),
         }
         self.add(call.result, Kind::Object(record));
     }
 
-    pub(super) fn put_pairs(&mut self, pairs: Var, record: ObjectId, at: At) {
-        let elements = self.helper(at, "pairs");
-        self.load(pairs, Key::Element, elements, at);
+    pub(super) fn put_pairs(&mut self, pairs: Var, record: ObjectId, at: Spot) {
+        let elements = self.helper(at, Role::Pairs);
+        self.load(pairs, MemberKey::Element, elements, at);
         self.watch(elements, Watch::Pair(record));
     }
 
@@ -223,8 +221,8 @@ impl<'a> Flow<'a> {
         if self.container_of(pair) == Some(ObjectKind::List)
             || self.heap[record].kind == ObjectKind::Map
         {
-            let (to, at) = (self.heap[record].unkeyed, self.heap[record].at);
-            self.load_from(pair, Load { key: Key::Named("1"), ..Load::new(to, at, false) });
+            let (to, at) = (self.heap[record].unkeyed, self.origin(record));
+            self.load_from(pair, Load { key: MemberKey::Named("1"), ..Load::new(to, at, false) });
         }
     }
 }

@@ -1,14 +1,15 @@
 //! Lists and records as the program writes them, and the idioms that copy one.
 
-use super::members::Key;
+use super::frames::Spot;
+use super::members::MemberKey;
 use super::objects::{Entry, INDEXES, Length, ObjectId, ObjectKind};
-use super::solver::Watch;
-use super::{At, Flow, Kind};
+use super::watch::Watch;
+use super::{Flow, Kind};
 use crate::ir::{AccessForm, Expr, ExprId, Module};
 use crate::lang::Method;
 
 impl<'a> Flow<'a> {
-    pub(super) fn list_literal(&mut self, at: At, items: &[ExprId]) {
+    pub(super) fn list_literal(&mut self, at: Spot, items: &[ExprId]) {
         let list = self.allocate(at, ObjectKind::List);
         let (mut own, mut sources) = (0, Vec::new());
         for (position, &item) in items.iter().enumerate() {
@@ -20,49 +21,49 @@ impl<'a> Flow<'a> {
             }
             own += 1;
             let name = INDEXES.get(position).copied().filter(|_| sources.is_empty());
-            self.put(list, name.map_or(Key::Any, Key::Named), self.var(value));
-            self.heap[list].entries.push(Entry {
-                name,
-                key: value,
-                value,
-                position: Some(position),
-            });
+            self.put(list, name.map_or(MemberKey::Any, MemberKey::Named), self.var(value));
+            let entry = Entry::item(name, value.at(), self.var(value), Some(position));
+            self.heap[list].entries.push(entry);
         }
         self.heap[list].length = Length::Sum { own, sources, exact: true };
         self.add(self.var(at), Kind::Object(list));
     }
 
-    pub(super) fn record_literal(&mut self, at: At, members: &[ExprId]) {
+    pub(super) fn record_literal(&mut self, at: Spot, members: &[ExprId]) {
         let record = self.allocate(at, ObjectKind::Record);
         for (position, &member) in members.iter().enumerate() {
             match self.program.expr(at.with(member)) {
                 Expr::Spread(source) => {
                     self.heap[record].spreads.push((position, at.with(*source)))
                 }
-                Expr::Function(_) => self.flow(self.var(at.with(member)), self.var(at)),
+                Expr::Function(_) => {
+                    self.heap[record].is_block = true;
+                    self.flow(self.var(at.with(member)), self.var(at));
+                }
                 _ => self.add_entry(record, at.with(member), Some(position)),
             }
         }
         self.add(self.var(at), Kind::Object(record));
     }
 
-    fn add_entry(&mut self, record: ObjectId, entry: At, position: Option<usize>) {
+    fn add_entry(&mut self, record: ObjectId, entry: Spot, position: Option<usize>) {
         let Expr::Entry { key, value, .. } = self.program.expr(entry) else { return };
         let (key, value) = (entry.with(*key), entry.with(*value));
         let name = self.program.word(key);
-        self.heap[record].entries.push(Entry { name, key, value, position });
+        let entry = self.entry(key, value, position);
+        self.heap[record].entries.push(entry);
         if name.is_none() {
             self.flow(self.var(key), self.heap[record].keys);
         }
         match name {
-            Some(name) => self.put(record, Key::Named(name), self.var(value)),
+            Some(name) => self.put(record, MemberKey::Named(name), self.var(value)),
             None => {
                 self.watch(self.var(key), Watch::KeyOf { object: record, value: self.var(value) })
             }
         }
     }
 
-    pub(super) fn comprehension(&mut self, at: At, item: ExprId, source: Option<ExprId>) {
+    pub(super) fn comprehension(&mut self, at: Spot, item: ExprId, source: Option<ExprId>) {
         let item = at.with(item);
         let is_record = matches!(self.program.expr(item), Expr::Entry { .. });
         let object =
@@ -72,13 +73,9 @@ impl<'a> Flow<'a> {
         } else if is_record {
             self.add_entry(object, item, None);
         } else {
-            self.put(object, Key::Any, self.var(item));
-            self.heap[object].entries.push(Entry {
-                name: None,
-                key: item,
-                value: item,
-                position: None,
-            });
+            self.put(object, MemberKey::Any, self.var(item));
+            let entry = Entry::item(None, item.at(), self.var(item), None);
+            self.heap[object].entries.push(entry);
         }
         if let Some(source) = source {
             let sources = vec![self.var(at.with(source))];
@@ -88,7 +85,7 @@ impl<'a> Flow<'a> {
     }
 
     /// The `record` of `{k: v for k, v in record.items() if ...}`.
-    fn copied_by_comprehension(&mut self, entry: At, source: Option<ExprId>) -> Option<At> {
+    fn copied_by_comprehension(&mut self, entry: Spot, source: Option<ExprId>) -> Option<Spot> {
         let module = self.program.module(entry);
         let Expr::Entry { key, value, .. } = module.expr(entry.id) else { return None };
         let is_item = |name: ExprId, index: &str| match module.expr(name) {
@@ -107,7 +104,7 @@ impl<'a> Flow<'a> {
 
     /// The record that a call lists the pairs of, perhaps filtered. Unless a filter looks at more
     /// than whether a value is there, the call does not count as a reader.
-    pub(super) fn record_of_pairs_call(&mut self, call: At, only_presence: bool) -> Option<At> {
+    pub(super) fn record_of_pairs_call(&mut self, call: Spot, only_presence: bool) -> Option<Spot> {
         let module = self.program.module(call);
         let Expr::Call { callee, args, .. } = module.expr(call.id) else { return None };
         let Expr::Access { base, .. } = module.expr(*callee) else { return None };
@@ -117,14 +114,14 @@ impl<'a> Flow<'a> {
                 self.record_of_pairs_call(call.with(*base), only_presence && is_harmless)
             }
             (Method::Pairs, args) => {
-                self.heap.copying_calls.extend(only_presence.then_some(call));
+                self.heap.copying_calls.extend(only_presence.then_some(call.at()));
                 Some(call.with(args.first().copied().unwrap_or(*base)))
             }
             _ => None,
         }
     }
 
-    pub(super) fn copy_some_entries(&mut self, source: At, copy: ObjectId) {
+    pub(super) fn copy_some_entries(&mut self, source: Spot, copy: ObjectId) {
         self.flow(self.var(source), self.heap[copy].merged);
         self.heap[copy].shrinks = true;
     }

@@ -1,6 +1,6 @@
 //! What a type says of its members: whether it has any, and what their types are.
 
-use super::members::{Key, is_index};
+use super::members::{MemberKey, is_index};
 use super::objects::ObjectKind;
 use super::{At, Flow, Kind, Value};
 use super::{Type, TypeId};
@@ -71,26 +71,26 @@ impl Flow<'_> {
         }
     }
 
-    pub fn type_of_member(&mut self, ty: TypeId, name: Option<&str>) -> Option<TypeId> {
-        self.member_type(ty, name.map_or(Key::Element, Key::Named))
+    pub fn type_of_member(&self, ty: TypeId, name: Option<&str>) -> Option<TypeId> {
+        self.member_type(ty, name.map_or(MemberKey::Element, MemberKey::Named))
     }
 
-    pub(super) fn member_type(&mut self, ty: TypeId, key: Key) -> Option<TypeId> {
+    pub(super) fn member_type(&self, ty: TypeId, key: MemberKey) -> Option<TypeId> {
         let name = match key {
-            Key::Named(name) if !is_index(name) => Some(name),
+            MemberKey::Named(name) if !is_index(name) => Some(name),
             _ => None,
         };
-        match self.ty(ty).clone() {
+        match *self.ty(ty) {
             Type::List(element) => name.is_none().then_some(element),
-            Type::Map(value) => (key != Key::Element).then_some(value),
+            Type::Map(value) => (key != MemberKey::Element).then_some(value),
             Type::Deferred(_, inner) => self.member_type(inner, key),
-            Type::Union(members) => {
-                members.into_iter().find_map(|member| self.member_type(member, key))
+            Type::Union(ref members) => {
+                members.iter().find_map(|&member| self.member_type(member, key))
             }
-            Type::Merged(members) => {
-                members.into_iter().rev().find_map(|member| self.member_type(member, key))
+            Type::Merged(ref members) => {
+                members.iter().rev().find_map(|&member| self.member_type(member, key))
             }
-            Type::Selected { of, names, keep } => {
+            Type::Selected { of, ref names, keep } => {
                 (names.iter().any(|listed| Some(listed.as_str()) == name) == keep)
                     .then(|| self.member_type(of, key))?
             }
@@ -103,7 +103,7 @@ impl Flow<'_> {
                     members.iter().find_map(|&member| match self.program.expr(at.with(member)) {
                         Expr::Entry { key: found, value, .. } => {
                             let found = self.program.word(at.with(*found));
-                            (key != Key::Element && (found.is_none() || found == name))
+                            (key != MemberKey::Element && (found.is_none() || found == name))
                                 .then_some(*value)
                         }
                         _ => None,
@@ -118,7 +118,7 @@ impl Flow<'_> {
                 Some(self.written_type(at.with(member.annotation?)))
             }
             Type::Resource(record) => self.property_type(record, name?),
-            Type::Sdk(shift, side) => self.sdk_member_type(&shift, side, key, name),
+            Type::Sdk(ref shift, side) => self.sdk_member_type(shift, side, key, name),
             Type::Property { record, index, .. } => {
                 let record = self.record(record);
                 self.sdk_member_type(&record.properties[index].shift, record.side, key, name)
@@ -129,27 +129,27 @@ impl Flow<'_> {
 
     /// Code may already be migrated, so a flipped value is read both as a list and as its element.
     fn sdk_member_type(
-        &mut self,
+        &self,
         shift: &Shift,
         side: Side,
-        key: Key,
+        key: MemberKey,
         name: Option<&str>,
     ) -> Option<TypeId> {
         let inner = match (shift, name) {
             (Shift::Record(record), Some(name)) => return self.property_type(*record, name),
             // A hand-written plan need not say which properties are lists.
-            (Shift::Record(_), None) if key != Key::Any => shift,
+            (Shift::Record(_), None) if key != MemberKey::Any => shift,
             (Shift::Wrap(inner) | Shift::Unwrap(inner), Some(_)) => {
                 return self.sdk_member_type(inner, side, key, name);
             }
             (Shift::Wrap(inner) | Shift::Unwrap(inner) | Shift::List(inner), None) => inner,
-            (Shift::Map(inner), _) if key != Key::Element => inner,
+            (Shift::Map(inner), _) if key != MemberKey::Element => inner,
             _ => return None,
         };
         Some(self.intern(Type::Sdk(inner.clone(), side)))
     }
 
-    fn property_type(&mut self, id: RecordId, name: &str) -> Option<TypeId> {
+    fn property_type(&self, id: RecordId, name: &str) -> Option<TypeId> {
         let record = self.record(id);
         if let Some(index) = record.index_of(name) {
             return Some(self.intern(Type::Property { record: id, index, optional: false }));
@@ -159,14 +159,14 @@ impl Flow<'_> {
         Some(if renamed.is_optional { self.optional(ty) } else { ty })
     }
 
-    pub(super) fn optional(&mut self, ty: TypeId) -> TypeId {
+    pub(super) fn optional(&self, ty: TypeId) -> TypeId {
         let absent = self.intern(Type::Absent);
         let union = self.intern(Type::Union(vec![ty, absent]));
         self.as_property(union)
     }
 
     /// An optional `Property` is still one.
-    fn as_property(&mut self, ty: TypeId) -> TypeId {
+    fn as_property(&self, ty: TypeId) -> TypeId {
         match (self.ty(ty), self.property_of(ty)) {
             (Type::Union(_), Some((record, index))) => {
                 self.intern(Type::Property { record, index, optional: true })

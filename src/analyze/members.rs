@@ -1,14 +1,16 @@
 //! Reading a member, an item or an element of any value.
 
+use super::frames::Spot;
 use super::objects::{INDEXES, ObjectKind};
-use super::solver::{Via, Watch};
+use super::solver::Role;
+use super::watch::{Via, Watch};
 use super::{At, Flow, Kind, ObjectId, Timing, Type, TypeId, Value, Var};
 use crate::api::{Scalar, Side};
 use crate::ir::{AccessForm, Expr, Fact};
 use crate::plan::{Property, RecordId, Shift};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Key<'a> {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum MemberKey<'a> {
     Named(&'a str),
     /// What a loop sees.
     Element,
@@ -16,7 +18,7 @@ pub(super) enum Key<'a> {
     Any,
 }
 
-impl Key<'_> {
+impl MemberKey<'_> {
     pub fn of_item(index: usize) -> Self {
         INDEXES.get(index).map_or(Self::Any, |&name| Self::Named(name))
     }
@@ -24,7 +26,7 @@ impl Key<'_> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Load<'a> {
-    pub key: Key<'a>,
+    pub key: MemberKey<'a>,
     pub to: Var,
     pub at: At,
     /// A key that is not there gives an absent value.
@@ -32,8 +34,8 @@ pub(super) struct Load<'a> {
 }
 
 impl Load<'_> {
-    pub fn new(to: Var, at: At, lenient: bool) -> Self {
-        Self { key: Key::Any, to, at, lenient }
+    pub fn new(to: Var, at: impl Into<At>, lenient: bool) -> Self {
+        Self { key: MemberKey::Any, to, at: at.into(), lenient }
     }
 }
 
@@ -46,22 +48,29 @@ pub struct Read {
 }
 
 impl<'a> Flow<'a> {
-    pub(super) fn load(&mut self, base: Var, key: Key<'a>, to: Var, at: At) {
-        self.watch(base, Watch::Load(Load { key, to, at, lenient: false }));
+    pub(super) fn load(&mut self, base: Var, key: MemberKey<'a>, to: Var, at: impl Into<At>) {
+        self.watch(base, Watch::Load(Load { key, ..Load::new(to, at, false) }));
     }
 
-    pub(super) fn load_by(&mut self, base: Var, key: At, load: Load<'a>) {
+    pub(super) fn load_by(&mut self, base: Var, key: Spot, load: Load<'a>) {
         match self.program.word(key) {
-            Some(name) => self.watch(base, Watch::Load(Load { key: Key::Named(name), ..load })),
-            None => self.watch(self.var(key), Watch::LoadBy { base, load }),
+            Some(name) => {
+                self.watch(base, Watch::Load(Load { key: MemberKey::Named(name), ..load }))
+            }
+            None => {
+                let Load { to, at, lenient, .. } = load;
+                self.watch(self.var(key), Watch::LoadBy { base, to, at, lenient });
+            }
         }
     }
 
-    pub(super) fn key_of(&self, key: Value) -> Option<Key<'a>> {
+    pub(super) fn key_of(&self, key: Value) -> Option<MemberKey<'a>> {
         match key.kind {
-            Kind::Literal(at) => Some(self.program.word(at).map_or(Key::Any, Key::Named)),
+            Kind::Literal(at) => {
+                Some(self.program.word(at).map_or(MemberKey::Any, MemberKey::Named))
+            }
             Kind::Null | Kind::Undefined => None,
-            _ => Some(Key::Any),
+            _ => Some(MemberKey::Any),
         }
     }
 
@@ -72,7 +81,7 @@ impl<'a> Flow<'a> {
         let to = match base.timing {
             Timing::Settled if is_reference => load.to,
             Timing::Promise => return,
-            timing => self.inlet(load.to, Via::Timed(timing)),
+            timing => self.filter_into(load.to, Via::Timed(timing)),
         };
         let mut load = Load { to, ..load };
         if let Some(ty) = base.ty {
@@ -83,18 +92,27 @@ impl<'a> Flow<'a> {
         }
         match (base.kind, load.key) {
             // A member of a Python enum stands for its value.
-            (Kind::Scalar(_) | Kind::Literal(_) | Kind::Object(_), Key::Named("value"))
+            (Kind::Scalar(_) | Kind::Literal(_) | Kind::Object(_), MemberKey::Named("value"))
                 if self.is_enum_value(base, load) =>
             {
                 self.add(load.to, base.kind)
             }
+            // What a class inherits.
+            (Kind::Object(object), _) if self.heap[object].kind == ObjectKind::Instance => {
+                self.load_member(object, load)
+            }
             (Kind::Object(object), _) => self.load_stored(object, load),
-            (Kind::Instance(owner) | Kind::Class(owner) | Kind::Function(owner), _) => {
+            (Kind::Instance(owner) | Kind::Class(owner), _) => {
                 self.load_from_class(base, owner, load)
             }
+            (Kind::Function(closure), _) => {
+                let object =
+                    self.allocate(self.frames.closure(closure).function, ObjectKind::Instance);
+                self.load_stored(object, Load { lenient: false, ..load });
+            }
             (Kind::Module(module), _) => self.load_export(module, load),
-            (Kind::Named(path), Key::Named(name)) => self.load_path(path, name, load.to),
-            (Kind::Foreign, Key::Named("id" | "urn")) => {
+            (Kind::Named(path), MemberKey::Named(name)) => self.load_path(path, name, load.to),
+            (Kind::Foreign, MemberKey::Named("id" | "urn")) => {
                 self.add(load.to, Value::from(Kind::Scalar(Scalar::String)).at(Timing::Output));
             }
             (Kind::Foreign, _) => self.add(load.to, Value::from(Kind::Unknown).at(Timing::Output)),
@@ -105,10 +123,10 @@ impl<'a> Flow<'a> {
                 }
             }
             (Kind::Unknown | Kind::Named(_), _) => self.add(load.to, Kind::Unknown),
-            (Kind::Scalar(_) | Kind::Literal(_), Key::Named("length")) => {
+            (Kind::Scalar(_) | Kind::Literal(_), MemberKey::Named("length")) => {
                 self.add(load.to, Kind::Scalar(Scalar::Integer))
             }
-            (Kind::Scalar(_) | Kind::Literal(_), key) if !matches!(key, Key::Named(name) if !is_index(name)) =>
+            (Kind::Scalar(_) | Kind::Literal(_), key) if !matches!(key, MemberKey::Named(name) if !is_index(name)) =>
             {
                 self.add(load.to, Kind::Scalar(Scalar::String));
             }
@@ -126,8 +144,9 @@ impl<'a> Flow<'a> {
             self.program.expr(load.at),
             Expr::Access { form: AccessForm::Dot, lenient: false, .. }
         );
-        let is_literal =
-            |object| !matches!(self.program.expr(self.origin(object)), Expr::Call { .. });
+        let is_literal = |object| {
+            !matches!(self.program.expr(self.origin(object)), Expr::Call { .. } | Expr::Class(_))
+        };
         is_attribute && !matches!(base.kind, Kind::Object(object) if !is_literal(object))
     }
 
@@ -143,27 +162,31 @@ impl<'a> Flow<'a> {
         let mut is_certain = false;
         let traits = self.program.language.traits();
         match load.key {
-            Key::Named("length") if is_list => {
+            MemberKey::Named("length") if is_list => {
                 return self.add(load.to, Kind::Scalar(Scalar::Integer));
             }
-            Key::Named(name) if is_list && !is_index(name) => return,
-            Key::Element if kind == ObjectKind::Record && !traits.has_builders => {
+            MemberKey::Named(name) if is_list && !is_index(name) => return,
+            MemberKey::Element
+                if kind == ObjectKind::Record && !self.program.module(load.at).loops_see_pairs =>
+            {
                 return self.load_keys(Kind::Object(id).into(), load.to);
             }
-            Key::Element if matches!(kind, ObjectKind::Map | ObjectKind::Record) => {
-                let pair = self.pair(load.at, None);
+            MemberKey::Element if matches!(kind, ObjectKind::Map | ObjectKind::Record) => {
+                let pair = self.pair(object.at, None);
                 let keys = self.field(pair, "0");
                 self.load_keys(Kind::Object(id).into(), keys);
                 let values = self.field(pair, "1");
                 self.flow(all, values);
                 return self.add(load.to, Kind::Object(pair));
             }
-            Key::Named(name) if is_list && name.starts_with('-') => self.flow(all, load.to),
-            Key::Named(name) => {
+            MemberKey::Named(name) if is_list && name.starts_with('-') => self.flow(all, load.to),
+            MemberKey::Named(name) => {
                 let entries = object.entries.iter().filter(|entry| entry.name == Some(name));
                 let last = entries.filter_map(|entry| entry.position).max();
                 is_certain = (last.is_some() && !object.shrinks) || kind == ObjectKind::Pair;
-                let is_left_out = object.without.contains(&name);
+                // A method hides the one that it overrides.
+                let is_left_out = object.without.contains(&name)
+                    || (kind == ObjectKind::Instance && self.heap.methods.contains(&(id, name)));
                 spreads.retain(|&(position, _)| {
                     !is_left_out && last.is_none_or(|last| position > last)
                 });
@@ -174,7 +197,7 @@ impl<'a> Flow<'a> {
                     return self.note_reader(id, load);
                 }
             }
-            Key::Element | Key::Any => self.flow(all, load.to),
+            MemberKey::Element | MemberKey::Any => self.flow(all, load.to),
         }
         self.note_reader(id, load);
         // Whether the key may be missing is up to the first spread, if there is one.
@@ -200,7 +223,7 @@ impl<'a> Flow<'a> {
 
     fn note_reader(&mut self, object: ObjectId, load: Load<'a>) {
         if self.heap[object].kind != ObjectKind::List {
-            self.heap[object].readers.push((load.key, load.at));
+            self.heap.source_mut(object).readers.push((load.key, load.at));
         }
     }
 
@@ -210,16 +233,18 @@ impl<'a> Flow<'a> {
         let is_sdk = matches!(base.kind, Kind::Sdk | Kind::Read(_) | Kind::Held(_));
         let timing =
             if matches!(self.ty(ty), Type::Resource(_)) { Timing::Output } else { Timing::Now };
-        if let (Key::Any, Some(record)) = (load.key, self.record_of(ty).filter(|_| is_sdk)) {
+        if let (MemberKey::Any, Some(record)) = (load.key, self.record_of(ty).filter(|_| is_sdk)) {
             self.reads.push(Read { at: load.at, record, property: None });
         }
         let Some(member) = self.member_type(ty, load.key) else {
             let kind = match load.key {
                 _ if !is_sdk => return Some(load.to),
-                Key::Named("id" | "urn") => Kind::Scalar(Scalar::String),
-                Key::Named("length") => Kind::Scalar(Scalar::Integer),
+                MemberKey::Named("id" | "urn") => Kind::Scalar(Scalar::String),
+                MemberKey::Named("length") => Kind::Scalar(Scalar::Integer),
                 // With the SDK at hand, we know that there is no such property.
-                Key::Named(_) if timing == Timing::Output && self.program.migration.has_sdks() => {
+                MemberKey::Named(_)
+                    if timing == Timing::Output && self.program.migration.has_sdks() =>
+                {
                     return None;
                 }
                 _ if timing == Timing::Output => Kind::Unknown,
@@ -237,7 +262,7 @@ impl<'a> Flow<'a> {
         if is_map && load.lenient && !self.program.language.traits().has_undefined {
             self.add(load.to, self.absent());
         }
-        (!is_sdk).then(|| self.inlet(load.to, Via::Declared(member)))
+        (!is_sdk).then(|| self.filter_into(load.to, Via::Declared(member)))
     }
 
     fn load_property(
@@ -256,18 +281,19 @@ impl<'a> Flow<'a> {
         }
         if !changes_outline(shift) {
             self.add_declared(ty, timing, load.to);
-            return (record.side == Side::Input).then(|| self.inlet(load.to, Via::Declared(ty)));
+            return (record.side == Side::Input)
+                .then(|| self.filter_into(load.to, Via::Declared(ty)));
         }
         let is_pattern =
             matches!(self.program.expr(load.at), Expr::Access { form: AccessForm::Pattern, .. });
         let kind = if is_pattern { Kind::Held(load.at) } else { Kind::Read(load.at) };
         self.add(load.to, Value::from(kind).at(timing).typed(ty));
-        (record.side == Side::Input).then(|| self.helper(load.at, "written"))
+        (record.side == Side::Input).then(|| self.helper(load.at.first(), Role::Written))
     }
 
     /// What the program wrote to the input that this access reads back.
     pub fn written_behind(&self, read: At) -> &[Value] {
-        self.existing_helper(read, "written").map_or(&[], |var| self.values_in(var))
+        self.existing_helper(read.first(), Role::Written).map_or(&[], |var| self.values_in(var))
     }
 }
 

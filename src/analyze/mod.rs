@@ -2,26 +2,31 @@
 //! have: through variables, calls, containers, Outputs and imports. It knows no language, and
 //! nothing about edits.
 //!
-//! Each variable holds a set of abstract values, and watchers that react to each new one. A
-//! function has one set of parameters for all its callers.
+//! Each variable holds a set of abstract values, and watchers that react to each new one. Each call
+//! of a helper has variables of its own. docs/analysis.md explains the method and its costs.
 
 mod annotations;
 mod calls;
+mod cells;
 mod classes;
 mod containers;
 mod contents;
 mod expressions;
+mod frames;
 mod functions;
+mod leaks;
 mod library;
 mod literals;
 mod member_types;
 mod members;
 mod names;
 mod objects;
+mod receivers;
 mod solver;
 mod transforms;
 mod types;
 mod value;
+mod watch;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -29,10 +34,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub use calls::{Argument, Arguments, SdkCall, SdkCallKind};
+pub use cells::Var;
 pub use contents::{Bounds, Contents, Found, Unseen};
+pub use leaks::{Exposure, Leak};
 pub use members::{Read, changes_outline};
-pub use objects::{Entry, Exposure, Leak, ObjectId, ObjectKind};
-pub use solver::{Flow, Var};
+pub use objects::{Entry, ObjectId, ObjectKind};
+pub use solver::Flow;
 pub use types::{Declaration, Type, TypeId};
 pub use value::{Kind, Timing, Value};
 
@@ -60,6 +67,7 @@ pub struct Unit {
     pub is_entry: bool,
     /// It imports modules whose names it works out.
     pub computes_imports: bool,
+    pub is_test: bool,
 }
 
 /// An expression of a program.
@@ -77,15 +85,17 @@ impl At {
 }
 
 impl Program<'_> {
-    pub fn module(&self, at: At) -> &Module {
-        &self.units[at.unit as usize].module
+    pub fn module(&self, at: impl Into<At>) -> &Module {
+        &self.units[at.into().unit as usize].module
     }
 
-    pub fn expr(&self, at: At) -> &Expr {
+    pub fn expr(&self, at: impl Into<At>) -> &Expr {
+        let at = at.into();
         self.module(at).expr(at.id)
     }
 
-    pub fn span(&self, at: At) -> Span {
+    pub fn span(&self, at: impl Into<At>) -> Span {
+        let at = at.into();
         self.module(at).span(at.id)
     }
 
@@ -97,7 +107,8 @@ impl Program<'_> {
         at.with(self.module(at).bare(at.id))
     }
 
-    pub fn word(&self, at: At) -> Option<&str> {
+    pub fn word(&self, at: impl Into<At>) -> Option<&str> {
+        let at = at.into();
         self.module(at).word(at.id)
     }
 

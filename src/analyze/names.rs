@@ -5,16 +5,19 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::members::{Key, Load};
-use super::objects::{Exposure, Leak, ObjectKind};
-use super::solver::Watch;
-use super::{At, Flow, Kind, Program, Type, Value, Var};
+use super::frames::Spot;
+use super::members::{Load, MemberKey};
+use super::objects::ObjectKind;
+use super::watch::Watch;
+use super::{At, Exposure, Flow, Kind, Program, Type, Unit, Value, Var};
 use crate::ir::{Exported, Expr, ExprId};
 use crate::lang::Intrinsic;
 use crate::plan::{Symbol, SymbolKind};
 
 /// Longer than any path into an SDK. It ends loops such as `x = x.next`.
 const MAX_SEGMENTS: usize = 10;
+/// The same for any other package.
+const MAX_OTHER_SEGMENTS: usize = 5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ModuleId(u32);
@@ -27,13 +30,15 @@ pub(super) struct NamedPath<'a> {
     pub segments: Vec<&'a str>,
     pub intrinsic: Option<Intrinsic>,
     pub symbol: Option<Arc<Symbol>>,
+    /// For a library's class, the path that stands for its instances.
+    pub instance: Option<PathId>,
 }
 
 pub(super) struct Names<'a> {
     /// The units come first; then modules that are only folders, or were not read.
     modules: Vec<PathBuf>,
     module_ids: FxHashMap<PathBuf, ModuleId>,
-    exports: FxHashMap<(ModuleId, &'a str), Vec<At>>,
+    exports: FxHashMap<(ModuleId, &'a str), Vec<Spot>>,
     paths: Vec<NamedPath<'a>>,
     path_ids: FxHashMap<(Option<PathId>, &'a str), PathId>,
 }
@@ -54,13 +59,13 @@ impl<'a> Names<'a> {
                 exports
                     .entry((ModuleId(unit), name))
                     .or_default()
-                    .push(At { unit, id: export.value });
+                    .push(At { unit, id: export.value }.first());
             }
         }
         Self { modules, module_ids, exports, paths: Vec::new(), path_ids: FxHashMap::default() }
     }
 
-    fn exported(&self, module: ModuleId, name: &'a str) -> Vec<At> {
+    fn exported(&self, module: ModuleId, name: &'a str) -> Vec<Spot> {
         self.exports.get(&(module, name)).cloned().unwrap_or_default()
     }
 }
@@ -82,6 +87,12 @@ impl<'a> Flow<'a> {
         self.path(path).symbol.as_ref()
     }
 
+    /// Whether a path is in a package of which we know nothing.
+    pub(super) fn is_third_party(&self, path: PathId) -> bool {
+        let NamedPath { segments, intrinsic, .. } = self.path(path);
+        intrinsic.is_none() && segments[0] != self.program.package && segments[0] != "pulumi"
+    }
+
     pub fn intrinsic_of(&self, at: At) -> Option<Intrinsic> {
         self.values(at).iter().find_map(|value| match value.kind {
             Kind::Named(path) => self.path(path).intrinsic,
@@ -101,8 +112,11 @@ impl<'a> Flow<'a> {
             false => (language.intrinsic(&segments.join(".").replace(".()", "()")), None),
         };
         let id = PathId(self.names.paths.len() as u32);
-        self.names.paths.push(NamedPath { parent, segments, intrinsic, symbol });
+        self.names.paths.push(NamedPath { parent, segments, intrinsic, symbol, instance: None });
         self.names.path_ids.insert((parent, name), id);
+        if intrinsic == Some(Intrinsic::Class) {
+            self.names.paths[id.0 as usize].instance = Some(self.extend_path(Some(id), "()"));
+        }
         id
     }
 
@@ -111,7 +125,8 @@ impl<'a> Flow<'a> {
     }
 
     pub(super) fn load_path(&mut self, parent: PathId, name: &'a str, to: Var) {
-        if self.path(parent).segments.len() >= MAX_SEGMENTS {
+        let limit = if self.is_third_party(parent) { MAX_OTHER_SEGMENTS } else { MAX_SEGMENTS };
+        if self.path(parent).segments.len() >= limit {
             return self.add(to, Kind::Unknown);
         }
         // A module whose names are globals has the empty name.
@@ -124,12 +139,12 @@ impl<'a> Flow<'a> {
     }
 
     /// An instance of the SDK's resource that the path names.
-    pub(super) fn sdk_instance(&mut self, path: PathId) -> Option<Value> {
+    pub(super) fn sdk_instance(&self, path: PathId) -> Option<Value> {
         let SymbolKind::Resource { outputs, .. } = self.symbol(path)?.kind else { return None };
         Some(Value::from(Kind::Sdk).typed(self.intern(Type::Resource(outputs))))
     }
 
-    pub(super) fn free_name(&mut self, at: At, name: &'a str) {
+    pub(super) fn free_name(&mut self, at: Spot, name: &'a str) {
         let (own, wildcards) = (self.var(at), &self.program.module(at).wildcards);
         if name == "exports" {
             return self.add(own, Kind::Module(ModuleId(at.unit)));
@@ -145,12 +160,12 @@ impl<'a> Flow<'a> {
         let all: Vec<_> = wildcards.iter().map(|&wildcard| at.with(wildcard)).collect();
         let sure: Vec<_> = all.iter().copied().filter(|&from| self.offers(from, name)).collect();
         for wildcard in if sure.is_empty() { all } else { sure } {
-            self.load(self.var(wildcard), Key::Named(name), own, at);
+            self.load(self.var(wildcard), MemberKey::Named(name), own, at);
         }
     }
 
     /// Whether an imported module is known to have a name.
-    fn offers(&mut self, import: At, name: &'a str) -> bool {
+    fn offers(&mut self, import: Spot, name: &'a str) -> bool {
         let (mut pending, mut seen) = (vec![import], FxHashSet::default());
         while let Some(at) = pending.pop() {
             let Some(specifier) = self.program.module(at).specifier(at.id) else { continue };
@@ -173,7 +188,7 @@ impl<'a> Flow<'a> {
         false
     }
 
-    pub(super) fn import(&mut self, at: At, specifier: &'a str, default: bool) {
+    pub(super) fn import(&mut self, at: Spot, specifier: &'a str, default: bool) {
         let own = self.var(at);
         let segments = self.program.language.segments(specifier);
         let link = self.program.units[at.unit as usize].links.get(specifier);
@@ -205,9 +220,9 @@ impl<'a> Flow<'a> {
     pub(super) fn load_export(&mut self, module: ModuleId, load: Load<'a>) {
         let path = &self.names.modules[module.0 as usize];
         let unit = self.program.units.get(module.0 as usize);
-        let Key::Named(name) = load.key else {
+        let MemberKey::Named(name) = load.key else {
             for export in unit.iter().flat_map(|unit| &unit.module.exports) {
-                self.flow(self.var(At { unit: module.0, id: export.value }), load.to);
+                self.flow(self.var(At { unit: module.0, id: export.value }.first()), load.to);
             }
             return;
         };
@@ -230,26 +245,21 @@ impl<'a> Flow<'a> {
         named.into_iter().for_each(|value| self.flow(self.var(value), load.to));
     }
 
-    pub(super) fn leak_module(&mut self, module: ModuleId, leak: Leak) {
-        for export in
-            self.program.units.get(module.0 as usize).iter().flat_map(|unit| &unit.module.exports)
-        {
-            let value = At { unit: module.0, id: export.value };
-            // What it merely imports is not what is being handed over.
-            if self
-                .program
-                .module(value)
-                .specifier(self.program.module(value).unbound(value.id))
-                .is_none()
-            {
-                self.watch(self.var(value), Watch::Leak(leak));
-            }
-        }
+    /// The variables of what a module exports, other than the modules that it imports.
+    pub(super) fn own_exports(&self, id: ModuleId) -> Vec<Var> {
+        let Some(Unit { module, .. }) = self.program.units.get(id.0 as usize) else {
+            return Vec::new();
+        };
+        let values = module.exports.iter().map(|export| export.value);
+        let own = values.filter(|&value| module.specifier(module.unbound(value)).is_none());
+        own.map(|value| self.var(At { unit: id.0, id: value }.first())).collect()
     }
 
     /// Assigning to a member of a module sets its variable, which it may not have yet.
-    pub(super) fn store_export(&mut self, module: ModuleId, name: Key<'a>, value: At) {
-        let Key::Named(name) = name else { return self.leak(value, value, Exposure::Escaped) };
+    pub(super) fn store_export(&mut self, module: ModuleId, name: MemberKey<'a>, value: Spot) {
+        let MemberKey::Named(name) = name else {
+            return self.leak(value, value, Exposure::Escaped);
+        };
         let variables = self.names.exported(module, name).into_iter().map(|at| self.var(at));
         for variable in
             variables.collect::<Vec<_>>().into_iter().chain([self.added_export(module, name)])
@@ -259,8 +269,8 @@ impl<'a> Flow<'a> {
     }
 
     fn added_export(&mut self, module: ModuleId, name: &'a str) -> Var {
-        let storage =
-            self.allocate(At { unit: module.0, id: ExprId(u32::MAX) }, ObjectKind::Instance);
+        let storage = self
+            .allocate(At { unit: module.0, id: ExprId(u32::MAX) }.first(), ObjectKind::Instance);
         self.field(storage, name)
     }
 
@@ -279,9 +289,9 @@ impl<'a> Flow<'a> {
                     }
                     _ => value,
                 };
-                self.leak(value, place, Exposure::Exported);
+                self.leak(value.first(), place, Exposure::Exported);
                 if is_program {
-                    self.calls.programs.push(place);
+                    self.calls.programs.insert(place);
                 }
             }
         }

@@ -1,12 +1,17 @@
 //! Lists, records and instances: what is put in them, and where they are let out of sight.
 
+use std::cell::OnceCell;
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::members::Key;
-use super::solver::Watch;
-use super::{At, Flow, Kind, Timing, Value, Var};
+use smallvec::SmallVec;
+
+use super::frames::Spot;
+use super::members::MemberKey;
+use super::solver::Role;
+use super::watch::Watch;
+use super::{At, Exposure, Flow, Kind, Leak, Value, Var};
 
 /// The keys of a list's first items. Later ones are not told apart.
 pub(super) const INDEXES: [&str; 12] =
@@ -27,9 +32,15 @@ pub enum ObjectKind {
     Instance,
 }
 
-/// Everything made by one expression.
+/// Everything made by one expression in one frame.
 pub(super) struct Object<'a> {
-    pub at: At,
+    pub at: Spot,
+    /// Its index in `Heap::sources`.
+    source: u32,
+    /// It is a builder block.
+    pub is_block: bool,
+    /// For an instance, the names of its fields.
+    field_names: Vec<&'a str>,
     pub kind: ObjectKind,
     /// What is stored under keys that we do not know.
     pub unkeyed: Var,
@@ -39,7 +50,7 @@ pub(super) struct Object<'a> {
     pub all: Var,
     pub entries: Vec<Entry<'a>>,
     /// Records spread in its literal, each with its position there.
-    pub spreads: Vec<(usize, At)>,
+    pub spreads: Vec<(usize, Spot)>,
     /// Records that are, or may be, merged into it later.
     pub merged: Var,
     /// Keys that it does not take over from those records.
@@ -49,13 +60,8 @@ pub(super) struct Object<'a> {
     pub limit: Option<usize>,
     /// Items or keys are taken out of it.
     pub shrinks: bool,
-    /// Where it is changed after it is made.
-    pub changes: Vec<At>,
     /// Where one more item is appended.
     pub appends: Vec<At>,
-    /// The places that look at a key, or with `Key::Any` at all.
-    pub readers: Vec<(Key<'a>, At)>,
-    pub leaks: Vec<Leak>,
 }
 
 /// A key and value that the program writes.
@@ -67,6 +73,21 @@ pub struct Entry<'a> {
     pub value: At,
     /// Its place in the literal; `None` if it is stored later.
     pub position: Option<usize>,
+    /// The values of `value` in the call that made this object, and no other's.
+    pub var: Var,
+    pub(super) keys: Var,
+}
+
+impl<'a> Entry<'a> {
+    /// An item of a list, which has no key of its own.
+    pub(super) fn item(
+        name: Option<&'a str>,
+        value: At,
+        var: Var,
+        position: Option<usize>,
+    ) -> Self {
+        Self { name, key: value, value, position, var, keys: var }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -80,36 +101,48 @@ pub(super) enum Length {
     Unbounded,
 }
 
-/// A place where values leave the code that we follow.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Leak {
-    pub place: At,
-    pub exposure: Exposure,
-    /// The innermost instance of the program's own classes that the value leaves in.
-    pub holder: Option<ObjectId>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Exposure {
-    /// Looked at, printed or sent to a provider, and not changed.
-    Observed,
-    /// An output of the stack.
-    Exported,
-    /// Given to code that may do anything with it.
-    Escaped,
+/// What is known of all the objects that one expression makes, in whichever frame.
+#[derive(Default)]
+pub(super) struct ObjectSource<'a> {
+    pub objects: SmallVec<[ObjectId; 1]>,
+    /// Where they are changed after they are made.
+    changes: Vec<At>,
+    /// The places that look at a key, or with `MemberKey::Any` at all.
+    pub readers: Vec<(MemberKey<'a>, At)>,
+    pub leaks: OnceCell<Vec<Leak>>,
 }
 
 #[derive(Default)]
 pub(super) struct Heap<'a> {
     objects: Vec<Object<'a>>,
-    by_origin: FxHashMap<(At, ObjectKind), ObjectId>,
+    sources: Vec<ObjectSource<'a>>,
+    by_origin: FxHashMap<(Spot, ObjectKind), ObjectId>,
+    source_indexes: FxHashMap<(At, ObjectKind), u32>,
     fields: FxHashMap<(ObjectId, &'a str), Var>,
+    /// The methods that each class declares.
+    pub methods: FxHashSet<(ObjectId, &'a str)>,
     /// Calls that go through a record's entries only to copy them.
     pub copying_calls: FxHashSet<At>,
-    leaked: FxHashSet<(Value, Leak)>,
-    /// The SDK's values that leak, in the order found.
-    sdk_leaks: Vec<(Value, Leak)>,
-    leaks_by_kind: FxHashMap<Kind, Vec<Leak>>,
+}
+
+impl<'a> Heap<'a> {
+    pub fn source(&self, object: ObjectId) -> &ObjectSource<'a> {
+        &self.sources[self[object].source as usize]
+    }
+
+    pub fn source_mut(&mut self, object: ObjectId) -> &mut ObjectSource<'a> {
+        &mut self.sources[self.objects[object.0 as usize].source as usize]
+    }
+
+    /// Each frame has noted the same places again.
+    pub fn finish(&mut self) {
+        for source in &mut self.sources {
+            source.readers.sort_unstable();
+            source.readers.dedup();
+            source.changes.sort_unstable();
+            source.changes.dedup();
+        }
+    }
 }
 
 impl<'a> Index<ObjectId> for Heap<'a> {
@@ -128,11 +161,20 @@ impl IndexMut<ObjectId> for Heap<'_> {
 
 impl<'a> Flow<'a> {
     /// The object of this kind that an expression makes.
-    pub(super) fn allocate(&mut self, at: At, kind: ObjectKind) -> ObjectId {
+    pub(super) fn allocate(&mut self, at: Spot, kind: ObjectKind) -> ObjectId {
         self.object_at(at, kind).unwrap_or_else(|| {
             let id = ObjectId(self.heap.objects.len() as u32);
+            let Heap { sources, source_indexes, .. } = &mut self.heap;
+            let source = *source_indexes.entry((at.at(), kind)).or_insert_with(|| {
+                sources.push(ObjectSource::default());
+                sources.len() as u32 - 1
+            });
+            sources[source as usize].objects.push(id);
             let object = Object {
                 at,
+                source,
+                is_block: false,
+                field_names: Vec::new(),
                 kind,
                 unkeyed: self.fresh(),
                 keys: self.fresh(),
@@ -144,10 +186,7 @@ impl<'a> Flow<'a> {
                 length: Length::Unbounded,
                 limit: None,
                 shrinks: false,
-                changes: Vec::new(),
                 appends: Vec::new(),
-                readers: Vec::new(),
-                leaks: Vec::new(),
             };
             self.flow(object.unkeyed, object.all);
             self.heap.objects.push(object);
@@ -156,24 +195,17 @@ impl<'a> Flow<'a> {
         })
     }
 
-    pub fn object_at(&self, at: At, kind: ObjectKind) -> Option<ObjectId> {
+    pub(super) fn object_at(&self, at: Spot, kind: ObjectKind) -> Option<ObjectId> {
         self.heap.by_origin.get(&(at, kind)).copied()
     }
 
     pub fn origin(&self, object: ObjectId) -> At {
-        self.heap[object].at
+        self.heap[object].at.at()
     }
 
-    pub fn leaks_of(&self, object: ObjectId) -> &[Leak] {
-        &self.heap[object].leaks
-    }
-
-    pub fn leaks_of_value(&self, kind: Kind) -> &[Leak] {
-        self.heap.leaks_by_kind.get(&kind).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn sdk_leaks(&self) -> &[(Value, Leak)] {
-        &self.heap.sdk_leaks
+    pub(super) fn entry(&self, key: Spot, value: Spot, position: Option<usize>) -> Entry<'a> {
+        let (name, keys, var) = (self.program.word(key), self.var(key), self.var(value));
+        Entry { name, key: key.at(), value: value.at(), position, keys, var }
     }
 
     pub(super) fn field(&mut self, object: ObjectId, name: &'a str) -> Var {
@@ -181,15 +213,19 @@ impl<'a> Flow<'a> {
             let var = self.fresh();
             self.flow(var, self.heap[object].all);
             self.heap.fields.insert((object, name), var);
+            if self.heap[object].kind == ObjectKind::Instance {
+                self.heap[object].field_names.push(name);
+            }
             var
         })
     }
 
-    /// The names of the fields that hold this very value.
+    /// The names of an instance's fields that hold this very value.
     pub fn fields_holding(&self, object: ObjectId, value: Value) -> Vec<&'a str> {
-        let fields = self.heap.fields.iter().filter(|((owner, _), _)| *owner == object);
-        let holding = fields.filter(|(_, field)| self.values_in(**field).contains(&value));
-        holding.map(|((_, name), _)| *name).collect()
+        let holds = |name: &&str| {
+            self.existing_field(object, name).is_some_and(|field| self.cells.holds(field, value))
+        };
+        self.heap[object].field_names.iter().copied().filter(holds).collect()
     }
 
     pub(super) fn existing_field(&self, object: ObjectId, name: &str) -> Option<Var> {
@@ -197,9 +233,9 @@ impl<'a> Flow<'a> {
         fields.get(&(object, name)).copied()
     }
 
-    pub(super) fn put(&mut self, object: ObjectId, key: Key<'a>, value: Var) {
+    pub(super) fn put(&mut self, object: ObjectId, key: MemberKey<'a>, value: Var) {
         let slot = match key {
-            Key::Named(name) => self.field(object, name),
+            MemberKey::Named(name) => self.field(object, name),
             _ => self.heap[object].unkeyed,
         };
         self.flow(value, slot);
@@ -208,40 +244,51 @@ impl<'a> Flow<'a> {
     pub(super) fn note_append(&mut self, list: ObjectId, at: At) {
         if !self.heap[list].appends.contains(&at) {
             self.heap[list].appends.push(at);
-            self.heap[list].changes.push(at);
+            self.note_change(list, at);
         }
     }
 
+    pub(super) fn note_change(&mut self, object: ObjectId, at: impl Into<At>) {
+        self.heap.source_mut(object).changes.push(at.into());
+    }
+
     pub fn changes_of(&self, object: ObjectId) -> &[At] {
-        &self.heap[object].changes
+        &self.heap.source(object).changes
     }
 
-    pub(super) fn copy_elements(&mut self, source: Var, list: ObjectId, at: At) {
-        self.load(source, Key::Element, self.heap[list].unkeyed, at);
+    pub(super) fn copy_elements(&mut self, source: Var, list: ObjectId, at: Spot) {
+        self.load(source, MemberKey::Element, self.heap[list].unkeyed, at);
     }
 
-    pub(super) fn store_by(&mut self, base: Var, key: At, value: At) {
+    pub(super) fn store_by(&mut self, base: Var, key: Spot, value: Spot) {
         match self.program.word(key) {
-            Some(name) => self.watch(base, Watch::Store { name: Key::Named(name), key, value }),
+            Some(name) => {
+                self.watch(base, Watch::Store { name: MemberKey::Named(name), key: key.id, value })
+            }
             None => self.watch(self.var(key), Watch::StoreBy { base, key, value }),
         }
     }
 
-    pub(super) fn store_in(&mut self, base: Value, name: Key<'a>, key: At, value: At) {
-        let entry = Entry { name: self.program.word(key), key, value, position: None };
+    pub(super) fn store_in(&mut self, base: Value, name: MemberKey<'a>, key: Spot, value: Spot) {
+        let entry = self.entry(key, value, None);
         let object = match base.kind {
             Kind::Object(object) => object,
-            Kind::Instance(owner) | Kind::Class(owner) | Kind::Function(owner) => {
-                self.allocate(owner, ObjectKind::Instance)
+            Kind::Instance(owner) | Kind::Class(owner) => {
+                self.allocate(owner.first(), ObjectKind::Instance)
+            }
+            Kind::Function(closure) => {
+                self.allocate(self.frames.closure(closure).function, ObjectKind::Instance)
             }
             Kind::Module(module) => return self.store_export(module, name, value),
-            Kind::Read(read) if let Some(written) = self.existing_helper(read, "written") => {
-                return self.watch(written, Watch::Store { name, key, value });
+            Kind::Read(read)
+                if let Some(written) = self.existing_helper(read.first(), Role::Written) =>
+            {
+                return self.watch(written, Watch::Store { name, key: key.id, value });
             }
             // A record that we know only by its SDK type is written to here.
             Kind::Declared | Kind::Unknown | Kind::Data if base.ty.is_some() => {
                 let object = self.allocate(key, ObjectKind::Record);
-                self.types.demands.extend(base.ty.map(|ty| (key, object, ty)));
+                self.types.demands.extend(base.ty.map(|ty| (key.at(), object, ty)));
                 object
             }
             Kind::Null | Kind::Undefined | Kind::Declared => return,
@@ -250,51 +297,16 @@ impl<'a> Flow<'a> {
         if !self.heap[object].entries.iter().rev().take(4).any(|known| *known == entry) {
             self.heap[object].entries.push(entry);
         }
-        self.heap[object].changes.push(key);
+        self.note_change(object, key);
         self.flow(self.var(key), self.heap[object].keys);
         // Assigning to the only item leaves a list as long as it was.
         match self.program.module(value).is_absent(value.id) {
             true => self.heap[object].shrinks = true,
-            false if name == Key::Named("0") && self.heap[object].entries[0].position.is_some() => {
-            }
+            false
+                if name == MemberKey::Named("0")
+                    && self.heap[object].entries[0].position.is_some() => {}
             false => self.heap[object].length = Length::Unbounded,
         }
         self.put(object, name, self.var(value));
-    }
-
-    pub(super) fn leak(&mut self, value: At, place: At, exposure: Exposure) {
-        self.watch(self.var(value), Watch::Leak(Leak { place, exposure, holder: None }));
-    }
-
-    pub(super) fn leak_value(&mut self, value: Value, leak: Leak) {
-        let is_escape = leak.exposure == Exposure::Escaped;
-        let object = match value.kind {
-            Kind::Object(object) => object,
-            // A resource is passed by reference, so looking at it shows none of its fields.
-            Kind::Instance(class) if leak.exposure != Exposure::Observed => {
-                self.allocate(class, ObjectKind::Instance)
-            }
-            Kind::Module(module) => return self.leak_module(module, leak),
-            Kind::Function(function) => return self.leak_function(function, leak),
-            Kind::Sdk | Kind::Held(_) | Kind::Read(_) | Kind::Named(_) => {
-                let is_sdk = !matches!(value.kind, Kind::Named(path) if !is_escape || self.symbol(path).is_none());
-                if is_sdk && self.heap.leaked.insert((value.at(Timing::Now), leak)) {
-                    self.heap.sdk_leaks.push((value, leak));
-                    self.heap.leaks_by_kind.entry(value.kind).or_default().push(leak);
-                }
-                return;
-            }
-            _ => return,
-        };
-        let is_instance = matches!(value.kind, Kind::Instance(_));
-        let leak = Leak { holder: is_instance.then_some(object).or(leak.holder), ..leak };
-        if !self.heap.leaked.insert((Kind::Object(object).into(), leak)) {
-            return;
-        }
-        self.heap[object].leaks.push(leak);
-        let Object { all, merged, ref spreads, .. } = self.heap[object];
-        let inside: Vec<_> =
-            spreads.iter().map(|&(_, source)| self.var(source)).chain([all, merged]).collect();
-        inside.into_iter().for_each(|var| self.watch(var, Watch::Leak(leak)));
     }
 }

@@ -1,240 +1,281 @@
-//! Variables, their watchers, and the loop that runs until no value is new.
-
-use std::collections::VecDeque;
+//! The loop that runs until no value is new, and the budget that keeps it linear.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls::{CallId, Calls};
-use super::members::{Key, Load};
+use super::calls::Calls;
+use super::cells::Cells;
+use super::frames::{Frames, Spot};
+use super::leaks::Leaks;
 use super::names::Names;
-use super::objects::{Heap, Leak};
-use super::transforms;
+use super::objects::Heap;
 use super::types::Types;
-use super::{At, Kind, ObjectId, ObjectKind, Program, Read, Timing, TypeId, Value};
+use super::watch::{Via, Watch};
+use super::{At, Exposure, Kind, Leak, Program, Read, Timing, Value, Var};
 use crate::api::Scalar;
-use crate::ir::{Expr, Fact, Literal};
-use crate::lang::Method;
+use crate::ir::{Expr, Literal};
 
-/// How many reactions a program may need for each of its expressions, beyond a fixed allowance.
-const WORK_PER_EXPRESSION: usize = 400;
-const WORK_ALLOWANCE: usize = 20_000_000;
-/// Past this many values a variable keeps only the kind of a literal, so a helper with
-/// thousands of callers stays cheap.
+/// A variable with this many values is crowded.
+const CROWD: usize = 32;
+/// How many crowded variables one object, function or class may join.
+const CROWDS_PER_VALUE: u32 = 100;
+/// Past this many values a variable keeps only the kind of a literal.
 const MAX_LITERALS: usize = 64;
-/// Sets up to this size are searched, not hashed.
-const SMALL: usize = 8;
 
+/// What a variable that belongs to no expression does for the one that it serves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Var(u32);
-
-/// What happens to a value on its way from one variable to another.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Via {
-    Same,
-    /// Only what is not undefined.
-    Defined,
-    /// Only what is not absent. An Output always is something.
-    Present,
-    /// What is false in a test, as an absent value.
-    Falsy,
-    /// Only what fits what a test has shown.
-    Narrowed(Fact),
-    Timed(Timing),
-    /// Returned by an asynchronous function.
-    Promised,
-    Awaited,
-    Declared(TypeId),
-    /// Into this use of a variable.
-    Used(At),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Watch<'a> {
-    Flow(Var, Via),
-    Load(Load<'a>),
-    /// The values are keys to load from `base`.
-    LoadBy {
-        base: Var,
-        load: Load<'a>,
-    },
-    /// `key` and `value` are the expressions, `name` the key that is stored.
-    Store {
-        name: Key<'a>,
-        key: At,
-        value: At,
-    },
-    /// The values are keys to store in `base`.
-    StoreBy {
-        base: Var,
-        key: At,
-        value: At,
-    },
-    /// The values are keys, under which the object holds those of `value`.
-    KeyOf {
-        object: ObjectId,
-        value: Var,
-    },
-    Call(CallId),
-    /// The values are receivers of the call. If `direct`, they have no method of their own.
-    Method {
-        call: CallId,
-        method: Method,
-        direct: bool,
-    },
-    /// The values are operands of this operation.
-    Operand(At),
-    /// The values are bases of this class.
-    Base(At),
-    /// The values are pairs of key and value for this object.
-    Pair(ObjectId),
-    /// The values are spliced into this variable if lists, and added to it if not.
-    Flatten(Var, At),
-    Leak(Leak),
-}
-
-#[derive(Default)]
-struct Cell<'a> {
-    values: Vec<Value>,
-    /// How many of them every watcher has seen.
-    announced: usize,
-    watchers: Vec<Watch<'a>>,
+pub(super) enum Role {
+    /// What a function's `return`s give, and what its callers get.
+    Returned,
+    Result,
+    Receiver,
+    /// What nobody uses.
+    Discarded,
+    /// A class's instances with those of its subclasses, and only its own.
+    Instances,
+    OwnInstance,
+    /// A class's bases, and those of them that are the program's own.
+    Bases,
+    OwnBases,
+    /// What a library function passes to a callback.
+    Element,
+    Index,
+    Callee,
+    Pairs,
+    /// The argument at this position in a `*args`.
+    Spread(u8),
+    /// What the program wrote to an input that is read back.
+    Written,
 }
 
 /// The solved program.
 pub struct Flow<'a> {
     pub program: &'a Program<'a>,
-    pub(super) heap: Heap<'a>,
-    pub(super) names: Names<'a>,
-    pub(super) types: Types,
-    pub(super) calls: Calls<'a>,
     /// Each access to a property that the SDK declares.
     pub reads: Vec<Read>,
+    pub(super) cells: Cells<'a>,
+    pub(super) frames: Frames,
+    pub(super) heap: Heap<'a>,
+    pub(super) leaks: Leaks,
+    pub(super) names: Names<'a>,
+    pub(super) types: Types,
+    pub(super) calls: Calls,
     pub(super) tested: FxHashSet<At>,
+    /// The expressions of new frames.
+    pub(super) unconnected: Vec<Spot>,
+    /// Expressions that mean something else under a test of a type token.
+    pub(super) hooked: Vec<Spot>,
     first_var: Vec<u32>,
-    cells: Vec<Cell<'a>>,
-    known_values: FxHashSet<(Var, Value)>,
-    known_watchers: FxHashSet<(Var, Watch<'a>)>,
-    /// Helper variables, by the expression that they serve and their role there.
-    helpers: FxHashMap<(At, &'static str), Var>,
+    /// For each variable of the first frame, the one with its expression's values in all frames.
+    overall: Vec<Var>,
+    /// Variables that have no value in their frame, each with its expression's overall one.
+    pub(super) unreached: FxHashMap<Var, Var>,
+    helpers: FxHashMap<(Spot, Role), Var>,
     /// For a variable and a change, the one whose values reach it so changed.
-    inlets: FxHashMap<(Var, Via), Var>,
-    inlet_depth: FxHashMap<Var, u8>,
-    pending: VecDeque<Var>,
-    /// New watchers, each with how many of its variable's values it has missed.
-    late: Vec<(Var, usize, Watch<'a>)>,
-    work_left: usize,
+    filters: FxHashMap<(Var, Via), Var>,
+    filter_depth: FxHashMap<Var, u8>,
+    crowds_joined: FxHashMap<Kind, u32>,
 }
 
 impl<'a> Flow<'a> {
-    /// `None` if the values mix so freely that following them would take too long.
-    pub fn solve(program: &'a Program<'a>) -> Option<Self> {
-        let mut first_var = vec![0];
-        for unit in &program.units {
-            first_var.push(first_var[first_var.len() - 1] + unit.module.nodes.len() as u32);
-        }
-        let count = first_var[program.units.len()] as usize;
+    pub fn solve(program: &'a Program<'a>) -> Self {
+        let mut cells = Cells::default();
+        let first_var =
+            program.units.iter().map(|unit| cells.fresh(unit.module.nodes.len()).0).collect();
         let mut flow = Self {
             program,
+            reads: Vec::new(),
+            overall: (0..cells.fresh(0).0).map(Var).collect(),
+            cells,
+            frames: Frames::default(),
             heap: Heap::default(),
+            leaks: Leaks::default(),
             names: Names::new(program),
             types: Types::default(),
             calls: Calls::default(),
-            reads: Vec::new(),
             tested: Self::tested_binds(program),
+            unconnected: Vec::new(),
+            hooked: Vec::new(),
             first_var,
-            cells: std::iter::repeat_with(Cell::default).take(count).collect(),
-            known_values: FxHashSet::default(),
-            known_watchers: FxHashSet::default(),
+            unreached: FxHashMap::default(),
             helpers: FxHashMap::default(),
-            inlets: FxHashMap::default(),
-            inlet_depth: FxHashMap::default(),
-            pending: VecDeque::new(),
-            late: Vec::new(),
-            work_left: WORK_ALLOWANCE + count * WORK_PER_EXPRESSION,
+            filters: FxHashMap::default(),
+            filter_depth: FxHashMap::default(),
+            crowds_joined: FxHashMap::default(),
         };
-        let (props, others): (Vec<At>, Vec<At>) =
-            program.expressions().partition(|&at| transforms::is_props(program, at));
-        others.into_iter().for_each(|at| flow.connect(at));
+        program.expressions().for_each(|at| flow.connect_or_defer(at.first()));
         flow.connect_exports();
-        flow.settle();
-        // Each of these steps rests on what the earlier ones did not find.
-        flow.connect_props(&props);
-        flow.connect_annotations();
-        flow.settle();
-        flow.call_uncalled_functions();
-        flow.settle();
-        flow.give_up_on_unresolved_calls();
-        flow.settle();
-        (flow.work_left > 0).then_some(flow)
+        // Each step rests on what the earlier ones did not find, and may give them more to do.
+        loop {
+            flow.settle();
+            let has_news = flow.connect_hooks()
+                || flow.connect_annotations()
+                || flow.give_receivers_to_uncalled_methods()
+                || flow.call_uncalled_functions()
+                || flow.give_up_on_unresolved_calls();
+            if !has_news {
+                break;
+            }
+        }
+        flow.join_frames();
+        flow
     }
 
-    pub fn var(&self, at: At) -> Var {
-        Var(self.first_var[at.unit as usize] + at.id.0)
+    fn settle(&mut self) {
+        loop {
+            while let Some(spot) = self.unconnected.pop() {
+                self.connect_or_defer(spot);
+            }
+            let Some(news) = self.cells.take_news() else { return };
+            let mut next = news.watcher;
+            while let Some((watch, older)) = self.cells.watcher(next) {
+                for index in news.values.clone() {
+                    self.react(watch, self.cells.values(news.var)[index]);
+                }
+                if !news.is_for_all {
+                    break;
+                }
+                next = older;
+            }
+        }
     }
 
+    /// An expression is edited once, so its editor must see it over all calls.
+    fn join_frames(&mut self) {
+        let copies: Vec<_> = self.frames.copied_variables().collect();
+        for &(at, var) in &copies {
+            let first = self.var(at.first());
+            if self.overall[first.0 as usize] == first
+                && self.values_in(var) != self.values_in(first)
+            {
+                let overall = self.fresh();
+                self.overall[first.0 as usize] = overall;
+                self.copy_values(first, overall);
+            }
+            self.copy_values(var, self.overall[first.0 as usize]);
+        }
+        for (at, var) in copies {
+            let first = self.var(at.first());
+            let overall = self.overall[first.0 as usize];
+            for var in [first, var] {
+                if self.values_in(var).is_empty() && !self.values_in(overall).is_empty() {
+                    self.unreached.insert(var, overall);
+                }
+            }
+            if self.has_leak(var) {
+                self.leaks.expressions.insert(at);
+            }
+        }
+        self.join_sdk_calls();
+        self.heap.finish();
+        let mut seen = FxHashSet::default();
+        self.reads.retain(|&read| seen.insert(read));
+    }
+
+    /// Without telling any watcher.
+    pub(super) fn copy_values(&mut self, from: Var, to: Var) {
+        for index in 0..self.values_in(from).len() {
+            let value = self.values_in(from)[index];
+            if !self.cells.holds(to, value) {
+                self.cells.push(to, value);
+            }
+        }
+    }
+
+    /// What an expression may be, over all calls of the functions around it.
     pub fn values(&self, at: At) -> &[Value] {
-        self.values_in(self.var(at))
+        self.values_in(self.overall[self.var(at.first()).0 as usize])
     }
 
     pub fn values_in(&self, var: Var) -> &[Value] {
-        &self.cells[var.0 as usize].values
+        self.cells.values(var)
     }
 
-    /// Whether this variable's values leave the code that we follow.
-    pub fn is_leaked(&self, var: Var) -> bool {
-        self.cells[var.0 as usize].watchers.iter().any(|watch| matches!(watch, Watch::Leak(_)))
+    pub(super) fn var(&self, spot: Spot) -> Var {
+        let first = || Var(self.first_var[spot.unit as usize] + spot.id.0);
+        self.frames.locate(spot).1.unwrap_or_else(first)
     }
 
     pub(super) fn fresh(&mut self) -> Var {
-        self.cells.push(Cell::default());
-        Var(self.cells.len() as u32 - 1)
+        self.cells.fresh(1)
     }
 
-    pub(super) fn helper(&mut self, at: At, role: &'static str) -> Var {
-        self.existing_helper(at, role).unwrap_or_else(|| {
-            let var = self.fresh();
-            self.helpers.insert((at, role), var);
-            var
-        })
+    pub(super) fn fresh_many(&mut self, count: usize) -> Var {
+        self.cells.fresh(count)
     }
 
-    pub(super) fn existing_helper(&self, at: At, role: &'static str) -> Option<Var> {
+    pub(super) fn helper(&mut self, at: Spot, role: Role) -> Var {
+        *self.helpers.entry((at, role)).or_insert_with(|| self.cells.fresh(1))
+    }
+
+    pub(super) fn existing_helper(&self, at: Spot, role: Role) -> Option<Var> {
         self.helpers.get(&(at, role)).copied()
     }
 
     /// A variable whose values reach `to` through `via`.
-    pub(super) fn inlet(&mut self, to: Var, via: Via) -> Var {
-        // A record that spreads itself would otherwise ask for inlets without end.
-        const MAX_INLETS: u8 = 6;
-        let depth = self.inlet_depth.get(&to).copied().unwrap_or(0);
-        if matches!(via, Via::Same | Via::Timed(Timing::Now)) || depth >= MAX_INLETS {
+    pub(super) fn filter_into(&mut self, to: Var, via: Via) -> Var {
+        // A record that spreads itself would otherwise ask for filters without end.
+        const MAX_FILTERS: u8 = 8;
+        if matches!(via, Via::Same | Via::Timed(Timing::Now)) {
             return to;
         }
-        self.inlets.get(&(to, via)).copied().unwrap_or_else(|| {
-            let var = self.fresh();
-            self.inlets.insert((to, via), var);
-            self.inlet_depth.insert(var, depth + 1);
-            self.watch(var, Watch::Flow(to, via));
-            var
-        })
+        if let Some(&var) = self.filters.get(&(to, via)) {
+            return var;
+        }
+        let depth = self.filter_depth.get(&to).copied().unwrap_or(0);
+        if depth >= MAX_FILTERS {
+            return to;
+        }
+        let var = self.fresh();
+        self.filters.insert((to, via), var);
+        self.filter_depth.insert(var, depth + 1);
+        self.watch(var, Watch::Flow(to, via));
+        var
     }
 
     pub(super) fn add(&mut self, var: Var, value: impl Into<Value>) {
         let mut value = value.into();
-        let count = self.values_in(var).len();
-        if count >= MAX_LITERALS && matches!(value.kind, Kind::Literal(_)) {
-            value.kind = self.scalar_of(value).map_or(value.kind, Kind::Scalar);
-        }
-        let cell = &mut self.cells[var.0 as usize];
-        if cell.values[..count.min(SMALL)].contains(&value)
-            || (count >= SMALL && !self.known_values.insert((var, value)))
-        {
+        if self.cells.holds(var, value) {
             return;
         }
-        if cell.announced == count {
-            self.pending.push_back(var);
+        let count = self.values_in(var).len();
+        if count >= CROWD {
+            value = self.admit_to_crowd(value, count);
+            if self.cells.holds(var, value) {
+                return;
+            }
         }
-        cell.values.push(value);
+        self.cells.push(var, value);
+    }
+
+    /// What a crowded variable keeps of a value. One that is past its budget is treated as if
+    /// code that we cannot see took it and gave something back, so only its own sites are reported.
+    fn admit_to_crowd(&mut self, value: Value, crowd: usize) -> Value {
+        let unknown = Value::from(Kind::Unknown).at(value.timing);
+        let place = match value.kind {
+            Kind::Literal(_) if crowd >= MAX_LITERALS => {
+                return Value {
+                    kind: self.scalar_of(value).map_or(value.kind, Kind::Scalar),
+                    ..value
+                };
+            }
+            Kind::Named(path) if self.is_third_party(path) => return unknown,
+            Kind::Object(object) => self.origin(object),
+            Kind::Function(closure) => self.frames.closure(closure).function.at(),
+            Kind::Class(class) | Kind::Instance(class) => class,
+            _ => return value,
+        };
+        let joined = self.crowds_joined.entry(value.kind).or_default();
+        if *joined < CROWDS_PER_VALUE {
+            *joined += 1;
+            return value;
+        }
+        if *joined == CROWDS_PER_VALUE {
+            *joined += 1;
+            let lost = self.fresh();
+            self.add(lost, value);
+            self.watch(lost, Watch::Leak(Leak::new(place, Exposure::Escaped)));
+        }
+        unknown
     }
 
     pub(super) fn flow(&mut self, from: Var, to: Var) {
@@ -242,114 +283,7 @@ impl<'a> Flow<'a> {
     }
 
     pub(super) fn watch(&mut self, var: Var, watch: Watch<'a>) {
-        let cell = &mut self.cells[var.0 as usize];
-        let count = cell.watchers.len();
-        if cell.watchers[..count.min(SMALL)].contains(&watch)
-            || (count >= SMALL && !self.known_watchers.insert((var, watch)))
-        {
-            return;
-        }
-        cell.watchers.push(watch);
-        // Reacting at once would recurse as deep as the program's longest chain of values.
-        let seen = cell.announced;
-        if seen > 0 {
-            self.late.push((var, seen, watch));
-        }
-    }
-
-    fn settle(&mut self) {
-        while self.work_left > 0 {
-            if let Some((var, seen, watch)) = self.late.pop() {
-                (0..seen).for_each(|index| self.react(watch, self.values_in(var)[index]));
-            } else if let Some(var) = self.pending.pop_front() {
-                self.announce(var);
-            } else {
-                break;
-            }
-        }
-    }
-
-    fn announce(&mut self, var: Var) {
-        let index = var.0 as usize;
-        let cell = &mut self.cells[index];
-        let new = std::mem::replace(&mut cell.announced, cell.values.len())..cell.values.len();
-        for watcher in 0..cell.watchers.len() {
-            for value in new.clone() {
-                self.react(self.cells[index].watchers[watcher], self.cells[index].values[value]);
-            }
-        }
-    }
-
-    fn react(&mut self, watch: Watch<'a>, value: Value) {
-        self.work_left = self.work_left.saturating_sub(1);
-        match watch {
-            Watch::Flow(to, via) => self.pass(value, via, to),
-            Watch::Load(load) => self.load_from(value, load),
-            Watch::LoadBy { base, load } => {
-                if let Some(key) = self.key_of(value) {
-                    self.watch(base, Watch::Load(Load { key, ..load }));
-                }
-            }
-            Watch::Store { name, key, value: stored } => self.store_in(value, name, key, stored),
-            Watch::StoreBy { base, key, value: stored } => {
-                if let Some(name) = self.key_of(value) {
-                    self.watch(base, Watch::Store { name, key, value: stored });
-                }
-            }
-            Watch::KeyOf { object, value: stored } => {
-                if let Some(key) = self.key_of(value) {
-                    self.put(object, key, stored);
-                }
-            }
-            Watch::Call(call) => self.call_value(value, call),
-            Watch::Method { call, method, direct } => self.call_method(value, call, method, direct),
-            Watch::Operand(operation) => self.operate(value, operation),
-            Watch::Base(class) => self.inherit(value, class),
-            Watch::Pair(object) => self.put_pair(value, object),
-            Watch::Flatten(to, at) => self.flatten(value, to, at),
-            Watch::Leak(leak) => self.leak_value(value, leak),
-        }
-    }
-
-    fn pass(&mut self, value: Value, via: Via, to: Var) {
-        let is_plain = !value.timing.is_deferred();
-        let value = match via {
-            Via::Defined if is_plain && value.kind == Kind::Undefined => return,
-            Via::Present if is_plain && value.is_absent() => return,
-            Via::Falsy if self.scalar_of(value) == Some(Scalar::Boolean) && is_plain => {
-                self.absent()
-            }
-            Via::Falsy
-                if !is_plain
-                    || !(value.is_absent() || matches!(value.kind, Kind::Unknown | Kind::Data)) =>
-            {
-                return;
-            }
-            Via::Narrowed(fact) if !self.may_fit(value, fact) => return,
-            Via::Timed(timing) => value.at(timing),
-            Via::Promised if is_plain => value.at(Timing::Promise),
-            Via::Awaited if value.timing == Timing::Promise => value.at(Timing::Now),
-            Via::Declared(ty) => return self.declare(value, ty, to),
-            Via::Used(at) if matches!(value.kind, Kind::Held(_)) => {
-                Value { kind: Kind::Read(at), ..value }
-            }
-            _ => value,
-        };
-        self.add(to, value);
-    }
-
-    fn may_fit(&self, value: Value, fact: Fact) -> bool {
-        let is_plain = !value.timing.is_deferred();
-        // A read may have its old shape or its new one.
-        let is_vague = matches!(value.kind, Kind::Read(_) | Kind::Held(_))
-            || (matches!(value.kind, Kind::Unknown | Kind::Data) && value.ty.is_none());
-        let is_list = is_plain && self.container_of(value) == Some(ObjectKind::List);
-        match fact {
-            Fact::Present => !(is_plain && value.is_absent()),
-            Fact::List => is_vague || is_list,
-            Fact::NotList => is_vague || !is_list || value.kind == Kind::Unknown,
-            Fact::NotText => !is_plain || self.scalar_of(value) != Some(Scalar::String),
-        }
+        self.cells.watch(var, watch);
     }
 
     /// The kind of a scalar value.

@@ -1,6 +1,7 @@
 //! Pulumi hands a transform the arguments of every resource as `props`. Where a test of the type
 //! token or of the class has picked a resource, those are its inputs.
 
+use super::frames::Spot;
 use super::{At, Flow, Kind, Program, Type, TypeId, Value};
 use crate::api::Side;
 use crate::ir::{Expr, ExprId, Operator};
@@ -25,8 +26,9 @@ pub(super) fn is_props(program: &Program, at: At) -> bool {
 
 impl Flow<'_> {
     /// Connects those expressions, now that the tests around them have values.
-    pub(super) fn connect_props(&mut self, props: &[At]) {
-        for &at in props {
+    pub(super) fn connect_hooks(&mut self) -> bool {
+        let props = std::mem::take(&mut self.hooked);
+        for &at in &props {
             let types = self.picked_inputs(at);
             let module = self.program.module(at);
             let returned = match module.expr(at.id) {
@@ -51,10 +53,11 @@ impl Flow<'_> {
                 self.types.checked.extend(returned.map(|value| (at, self.var(at.with(value)), ty)));
             }
         }
+        !props.is_empty()
     }
 
     /// The inputs of the resources for which this code runs.
-    fn picked_inputs(&mut self, at: At) -> Vec<TypeId> {
+    fn picked_inputs(&mut self, at: Spot) -> Vec<TypeId> {
         let module = self.program.module(at);
         let mut tests = Vec::new();
         module.each_condition(at.id, |test, outcome| tests.push((test, outcome)));
@@ -77,9 +80,9 @@ impl Flow<'_> {
         types
     }
 
-    fn pick(&mut self, at: At, test: ExprId, outcome: bool, types: &mut Vec<TypeId>) {
+    fn pick(&mut self, at: Spot, test: ExprId, outcome: bool, types: &mut Vec<TypeId>) {
         let program = self.program;
-        let mut values = self.values(at.with(test)).to_vec();
+        let mut values = self.values_in(self.var(at.with(test))).to_vec();
         if let [Value { kind: Kind::Object(list), .. }] = values[..] {
             values = self.elements(list).to_vec();
         }

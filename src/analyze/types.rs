@@ -1,14 +1,18 @@
 //! Declared types. They matter three ways: they say what a value is where no caller shows it,
 //! a type checker holds adapters to them, and one taken from the SDK changes with it.
 
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use elsa::FrozenVec;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::frames::Spot;
 use super::members::changes_outline;
 use super::names::PathId;
 use super::objects::ObjectKind;
-use super::solver::{Via, Watch};
+use super::solver::Role;
+use super::watch::{Via, Watch};
 use super::{At, Flow, Kind, ObjectId, Read, Timing, Value, Var};
 use crate::api::{Scalar, Side};
 use crate::ir::{Expr, ExprId};
@@ -64,33 +68,30 @@ pub struct Declaration {
     pub ty: TypeId,
 }
 
+/// Types are made on demand, also after solving.
 #[derive(Default)]
 pub(super) struct Types {
-    all: Vec<Type>,
-    /// How many operators each has, with its aliases written out.
-    sizes: Vec<usize>,
-    ids: FxHashMap<Type, TypeId>,
+    /// Each with how many operators it has, with its aliases written out.
+    all: FrozenVec<Box<(Type, usize)>>,
+    ids: RefCell<FxHashMap<Type, TypeId>>,
     /// How many annotations are being evaluated, one inside the other.
-    pub depth: usize,
-    pub written: FxHashMap<At, TypeId>,
-    records: FxHashMap<RecordId, Arc<Record>>,
-    /// The binds, casts and functions that have an annotation.
-    pub annotated: Vec<At>,
-    /// Flows through an annotation that cannot be evaluated yet.
-    waiting: Vec<(Var, Var, At)>,
-    are_known: bool,
+    pub depth: Cell<usize>,
+    pub written: RefCell<FxHashMap<At, TypeId>>,
+    records: RefCell<FxHashMap<RecordId, Arc<Record>>>,
+    /// The binds, casts and functions that have an annotation and are not yet connected.
+    pub annotated: Vec<Spot>,
     /// Each object that must have a type, and the place that asks for it.
     pub demands: Vec<(At, ObjectId, TypeId)>,
     /// Each variable whose values must have a type, likewise.
-    pub checked: Vec<(At, Var, TypeId)>,
+    pub checked: Vec<(Spot, Var, TypeId)>,
 }
 
 impl Flow<'_> {
     pub fn ty(&self, id: TypeId) -> &Type {
-        &self.types.all[id.0 as usize]
+        &self.types.all[id.0 as usize].0
     }
 
-    pub(super) fn intern(&mut self, ty: Type) -> TypeId {
+    pub(super) fn intern(&self, ty: Type) -> TypeId {
         let parts = match &ty {
             Type::Union(parts) | Type::Merged(parts) => parts.as_slice(),
             Type::List(part)
@@ -100,42 +101,35 @@ impl Flow<'_> {
             | Type::Selected { of: part, .. } => std::slice::from_ref(part),
             _ => &[],
         };
-        let inner = parts.iter().map(|part| self.types.sizes[part.0 as usize]);
+        let inner = parts.iter().map(|part| self.types.all[part.0 as usize].1);
         let size = usize::from(!parts.is_empty()) + inner.sum::<usize>();
         if size > MAX_OPERATORS {
             return self.intern(Type::Any);
         }
-        *self.types.ids.entry(ty).or_insert_with_key(|ty| {
-            self.types.sizes.push(size);
-            self.types.all.push(ty.clone());
+        *self.types.ids.borrow_mut().entry(ty).or_insert_with_key(|ty| {
+            self.types.all.push(Box::new((ty.clone(), size)));
             TypeId(self.types.all.len() as u32 - 1)
         })
     }
 
-    pub fn record(&mut self, id: RecordId) -> Arc<Record> {
-        self.types.records.entry(id).or_insert_with(|| self.program.migration.record(id)).clone()
+    pub fn record(&self, id: RecordId) -> Arc<Record> {
+        let mut records = self.types.records.borrow_mut();
+        records.entry(id).or_insert_with(|| self.program.migration.record(id)).clone()
     }
 
     /// Everything that an annotation or one of the SDK's classes holds to a type.
     pub fn declarations(&self) -> Vec<Declaration> {
         let mut found = Vec::new();
-        for &(place, var, ty) in &self.types.checked {
-            let written = self.written_for(place, var);
+        let mut seen = FxHashSet::default();
+        for &(spot, var, ty) in &self.types.checked {
+            let (place, written) = (spot.at(), self.written_for(spot, var));
             if written.is_empty() {
-                found.push(Declaration {
-                    place,
-                    values: self.values_in(var).to_vec(),
-                    written: None,
-                    ty,
-                });
+                let values = self.values_in(var).to_vec();
+                found.push(Declaration { place, values, written: None, ty });
             }
-            for at in written {
-                found.push(Declaration {
-                    place,
-                    values: self.values(at).to_vec(),
-                    written: Some(at),
-                    ty,
-                });
+            for at in written.into_iter().filter(|&at| seen.insert((place, at, ty))) {
+                let values = self.values(at).to_vec();
+                found.push(Declaration { place, values, written: Some(at), ty });
             }
         }
         let stored = self.types.demands.iter();
@@ -149,16 +143,16 @@ impl Flow<'_> {
     }
 
     /// The expressions that give a declared thing its values: arguments, results or one value.
-    fn written_for(&self, place: At, var: Var) -> Vec<At> {
+    fn written_for(&self, place: Spot, var: Var) -> Vec<At> {
         let value = match self.program.expr(place) {
             Expr::Function(function) => {
-                return function.results.iter().map(|&id| place.with(id)).collect();
+                return function.results.iter().map(|&id| place.at().with(id)).collect();
             }
             Expr::Bind { value, .. }
             | Expr::Annotated { value, .. }
             | Expr::Entry { value, .. } => place.with(*value),
             Expr::Call { args, .. } => {
-                return args.iter().take(1).map(|&id| place.with(id)).collect();
+                return args.iter().take(1).map(|&id| place.at().with(id)).collect();
             }
             _ => return Vec::new(),
         };
@@ -167,10 +161,10 @@ impl Flow<'_> {
             Expr::Choice { left, right, .. }
                 if matches!(self.program.expr(value.with(*left)), Expr::Slot) =>
             {
-                (value.with(*left), Some(value.with(*right)))
+                (value.with(*left), Some(value.at().with(*right)))
             }
             Expr::Slot => (value, None),
-            _ => return vec![value],
+            _ => return vec![value.at()],
         };
         let arguments = self
             .calls
@@ -183,48 +177,38 @@ impl Flow<'_> {
     /// The type that a bind, cast or function declares, unless it admits anything.
     pub fn declared_type(&self, at: At) -> Option<&Type> {
         let annotation = at.with(annotation_of(self.program.expr(at))?);
-        self.types.written.get(&annotation).map(|&ty| self.ty(ty)).filter(|&ty| *ty != Type::Any)
+        Some(self.ty(self.written_type(annotation))).filter(|&ty| *ty != Type::Any)
     }
 
-    pub(super) fn flow_as_declared(&mut self, from: Var, to: Var, annotation: Option<At>) {
-        match annotation {
-            Some(annotation) if self.types.are_known => {
-                let ty = self.written_type(annotation);
-                self.add_declared(ty, Timing::Now, to);
-                self.watch(from, Watch::Flow(to, Via::Declared(ty)));
-            }
-            Some(annotation) => self.types.waiting.push((from, to, annotation)),
-            None => self.flow(from, to),
-        }
-    }
-
-    pub(super) fn connect_annotations(&mut self) {
-        self.types.are_known = true;
-        for (from, to, annotation) in std::mem::take(&mut self.types.waiting) {
-            self.flow_as_declared(from, to, Some(annotation));
-        }
-        for at in std::mem::take(&mut self.types.annotated) {
+    pub(super) fn connect_annotations(&mut self) -> bool {
+        let annotated = std::mem::take(&mut self.types.annotated);
+        for &at in &annotated {
             let expr = self.program.expr(at);
             let Some(annotation) = annotation_of(expr) else { continue };
-            let ty = self.written_type(at.with(annotation));
+            let ty = self.written_type(at.at().with(annotation));
             let (from, to) = match expr {
                 Expr::Bind { value, .. } | Expr::Annotated { value, .. } => {
                     (self.var(at.with(*value)), self.var(at))
                 }
                 Expr::Function(function) => {
-                    let result = self.helper(at, "result");
+                    let result = self.helper(at, Role::Result);
                     let via = if function.is_async { Via::Promised } else { Via::Same };
-                    (self.helper(at, "returned"), self.inlet(result, via))
+                    (self.helper(at, Role::Returned), self.filter_into(result, via))
                 }
                 _ => continue,
             };
             self.annotate(at, from, to, ty);
             self.annotate_field(at, ty);
         }
+        !annotated.is_empty()
     }
 
-    fn annotate(&mut self, at: At, from: Var, to: Var, ty: TypeId) {
+    fn annotate(&mut self, at: Spot, from: Var, to: Var, ty: TypeId) {
+        if *self.ty(ty) == Type::Any {
+            return self.flow(from, to);
+        }
         self.types.checked.push((at, from, ty));
+        let at = at.at();
         if let Some((record, index)) = self.property_of(ty) {
             let (id, record) = (record, self.record(record));
             let shift = &record.properties[index].shift;
@@ -233,7 +217,7 @@ impl Flow<'_> {
                 let ty = self.intern(Type::Sdk(shift.clone(), record.side));
                 self.add(to, Value::from(Kind::Held(at)).typed(ty));
                 self.add(to, self.absent());
-                let written = self.helper(at, "written");
+                let written = self.helper(at.first(), Role::Written);
                 return self.flow(from, written);
             }
         }
@@ -242,11 +226,11 @@ impl Flow<'_> {
     }
 
     /// What is stored in a field later has its declared type too.
-    fn annotate_field(&mut self, bind: At, ty: TypeId) {
-        let Some(owner) = self.program.parent(bind) else { return };
+    fn annotate_field(&mut self, bind: Spot, ty: TypeId) {
+        let Some(owner) = self.program.parent(bind.at()) else { return };
         let Expr::Class(class) = self.program.expr(owner) else { return };
         for member in class.members.iter().filter(|member| member.value == bind.id) {
-            let object = self.allocate(owner, ObjectKind::Instance);
+            let object = self.allocate(owner.first(), ObjectKind::Instance);
             let field = self.field(object, &member.name);
             self.types.checked.push((bind, field, ty));
             self.watch(field, Watch::Flow(field, Via::Declared(ty)));
@@ -263,18 +247,43 @@ impl Flow<'_> {
     }
 
     pub(super) fn declare(&mut self, value: Value, ty: TypeId, to: Var) {
-        let is_vague = matches!(value.kind, Kind::Unknown | Kind::Data);
+        // Code elsewhere may give an instance of any subclass.
+        if let (Kind::Unknown, &Type::Instance(class)) = (value.kind, self.ty(ty)) {
+            let instances = self.helper(class.first(), Role::Instances);
+            self.watch(instances, Watch::Flow(to, Via::Timed(value.timing)));
+        }
+        if let Some(value) = self.as_declared(value, ty) {
+            self.add(to, value);
+        }
+    }
+
+    /// A value as it is seen through a type. `None` if the type says all, or rules it out.
+    pub(super) fn as_declared(&self, value: Value, ty: TypeId) -> Option<Value> {
         match value.kind {
-            _ if *self.ty(ty) == Type::Any => self.add(to, value),
-            Kind::Declared => {}
-            // The type says all there is to know, but a cast does not make an Output present.
-            _ if is_vague && self.is_all_known(ty) => {
-                if value.timing.is_deferred() && value.kind == Kind::Data {
-                    self.add(to, value);
-                }
+            _ if *self.ty(ty) == Type::Any => Some(value),
+            Kind::Declared => None,
+            // A cast does not make an Output present.
+            Kind::Data if self.is_all_known(ty) && value.timing.is_deferred() => Some(value),
+            Kind::Unknown | Kind::Data if self.is_all_known(ty) => None,
+            Kind::Object(_) | Kind::Unknown | Kind::Data => Some(value.typed(ty)),
+            Kind::Sdk if self.rules_out_resource(ty, value) => None,
+            _ => Some(value),
+        }
+    }
+
+    /// A parameter that is declared as a load balancer is no database, whatever may reach it.
+    fn rules_out_resource(&self, ty: TypeId, resource: Value) -> bool {
+        let Some(Type::Resource(actual)) = resource.ty.map(|own| self.ty(own)) else {
+            return false;
+        };
+        match self.ty(ty) {
+            Type::Resource(declared) => declared != actual,
+            Type::Absent | Type::Scalar(_) | Type::List(_) => true,
+            Type::Deferred(_, inner) => self.rules_out_resource(*inner, resource),
+            Type::Union(members) => {
+                members.iter().all(|&member| self.rules_out_resource(member, resource))
             }
-            Kind::Object(_) | Kind::Unknown | Kind::Data => self.add(to, value.typed(ty)),
-            _ => self.add(to, value),
+            _ => false,
         }
     }
 
@@ -288,23 +297,27 @@ impl Flow<'_> {
         }
     }
 
-    /// Adds one value for each thing that the type admits.
     pub(super) fn add_declared(&mut self, ty: TypeId, timing: Timing, to: Var) {
-        let value = match self.ty(ty).clone() {
+        let mut values = Vec::new();
+        self.declared_values(ty, timing, &mut values);
+        values.into_iter().for_each(|value| self.add(to, value));
+    }
+
+    /// One value for each thing that the type admits.
+    pub(super) fn declared_values(&self, ty: TypeId, timing: Timing, to: &mut Vec<Value>) {
+        let value = match *self.ty(ty) {
             Type::Any => return,
-            Type::Union(members) => {
-                return members
-                    .into_iter()
-                    .for_each(|member| self.add_declared(member, timing, to));
+            Type::Union(ref members) => {
+                return members.iter().for_each(|&member| self.declared_values(member, timing, to));
             }
-            Type::Deferred(timing, inner) => return self.add_declared(inner, timing, to),
+            Type::Deferred(timing, inner) => return self.declared_values(inner, timing, to),
             Type::Absent => self.absent(),
             Type::Scalar(scalar) | Type::Sdk(Shift::Scalar(scalar), Side::Output) => {
                 Kind::Scalar(scalar).into()
             }
             Type::Sdk(Shift::Opaque, Side::Output) => Kind::Data.into(),
             Type::Sdk(Shift::Scalar(scalar), Side::Input) => {
-                self.add(to, Value::from(Kind::Scalar(scalar)).at(Timing::Output));
+                to.push(Value::from(Kind::Scalar(scalar)).at(Timing::Output));
                 Kind::Scalar(scalar).into()
             }
             Type::Instance(class) => Kind::Instance(class).into(),
@@ -312,7 +325,7 @@ impl Flow<'_> {
             Type::Resource(_) | Type::Sdk(_, Side::Output) => Value::from(Kind::Sdk).typed(ty),
             _ => Value::from(Kind::Declared).typed(ty),
         };
-        self.add(to, value.at(timing));
+        to.push(value.at(timing));
     }
 }
 

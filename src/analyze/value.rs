@@ -1,7 +1,8 @@
 //! Abstract values.
 
+use super::frames::ClosureId;
 use super::names::{ModuleId, PathId};
-use super::{At, ObjectId, TypeId};
+use super::{At, ObjectId, TypeId, Var};
 use crate::api::Scalar;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,11 +27,11 @@ pub enum Kind {
     Literal(At),
     /// A list or record that the program makes.
     Object(ObjectId),
-    Function(At),
+    Function(ClosureId),
     /// The function given to the call of `partial` with this number.
     Partial(u32),
-    /// The function that settles the promise which this expression makes.
-    Resolver(At),
+    /// The function that settles the promise in this variable.
+    Resolver(Var),
     Class(At),
     Instance(At),
     /// A named type.

@@ -140,7 +140,7 @@ impl Module {
         }
     }
 
-    fn is_same_value(&self, tested: ExprId, value: ExprId) -> bool {
+    pub fn is_same_value(&self, tested: ExprId, value: ExprId) -> bool {
         let (tested, value) = (self.bare(tested), self.bare(value));
         match (self.expr(tested), self.expr(value)) {
             (Expr::Name { binds: tested, .. }, Expr::Name { binds, .. }) => {

@@ -76,6 +76,17 @@ impl Module {
         matches!(self.expr(parent), Expr::Call { callee, .. } if *callee == id).then_some(parent)
     }
 
+    /// Whether an argument is a lambda or builder block after the call's parentheses.
+    pub fn is_trailing_block(&self, id: ExprId) -> bool {
+        match self.expr(self.bare(id)) {
+            Expr::Function(function) => function.is_trailing,
+            Expr::Record(members) => {
+                members.last().is_some_and(|&last| self.is_trailing_block(last))
+            }
+            _ => false,
+        }
+    }
+
     pub fn is_setter(&self, id: ExprId) -> bool {
         matches!(self.expr(id), Expr::Entry { form: EntryForm::Setter, .. })
     }

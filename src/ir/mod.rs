@@ -39,6 +39,8 @@ pub struct Module {
     pub import_point: usize,
     /// A compiler refuses an optional value here where one is required.
     pub checks_absence: bool,
+    /// A loop over a record sees pairs of key and value, not keys.
+    pub loops_see_pairs: bool,
     pub digest: OnceLock<digest::Digest>,
     pub layout: Option<Box<dyn Layout>>,
 }
@@ -223,7 +225,7 @@ pub enum Operator {
     NotEqual,
     /// Whether the second operand holds the first.
     In,
-    /// Part of a list or string.
+    /// Part of a list or string. Any further operands are its start, end and step.
     Slice,
 }
 
@@ -271,6 +273,8 @@ pub struct Function {
     pub annotation: Option<ExprId>,
     pub is_async: bool,
     pub is_generator: bool,
+    /// It is written after the parentheses of the call that it is an argument of.
+    pub is_trailing: bool,
 }
 
 #[derive(Debug)]
@@ -294,6 +298,8 @@ pub struct Class {
     pub bases: Vec<ExprId>,
     pub constructor: Option<ExprId>,
     pub members: Vec<Member>,
+    /// Its methods also see its members as variables.
+    pub has_bare_members: bool,
     pub parts: Vec<ExprId>,
 }
 
@@ -326,6 +332,7 @@ impl Module {
             import_point: 0,
             layout: None,
             checks_absence: false,
+            loops_see_pairs: false,
             digest: OnceLock::new(),
         }
     }

@@ -46,6 +46,11 @@ pub trait Language: Sync {
     /// Whose pins govern a file. `None` if no pin does.
     fn runtime(&self, path: &Path) -> Option<Runtime>;
 
+    /// Whether a file is a unit test, by the names that the language's test runners look for.
+    fn is_test(&self, _path: &Path) -> bool {
+        false
+    }
+
     /// Lowers a file, or only the given statements of it. `Err` is why it must be skipped.
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String>;
 
@@ -74,6 +79,12 @@ pub trait Language: Sync {
 
     fn symbol(&self, migration: &Migration, path: &[&str]) -> Option<Arc<Symbol>> {
         migration.symbol(self.traits().spelling, path)
+    }
+
+    /// Whether these `segments` lead into Pulumi's runtime or one of its providers' SDKs, whose
+    /// functions change nothing that they are given.
+    fn is_pulumis_own(&self, _segments: &[&str]) -> bool {
+        false
     }
 
     /// What a dotted global or imported name does. `Config()` stands for an instance.

@@ -175,12 +175,7 @@ impl Files<'_> {
             }
         }
         let program = self.program(units);
-        let mut findings = rewrite::find(&program).unwrap_or_else(|| {
-            self.skipped(
-                &indexes,
-                "Its values mix with too many others to be followed in reasonable time.",
-            )
-        });
+        let mut findings = rewrite::find(&program);
         self.finish(&program, &mut findings);
         findings
             .report
@@ -206,7 +201,7 @@ impl Files<'_> {
                 && !found.may_erase_evidence
                 && !found.unresolved_members.iter().any(|name| words.is_match(name))
         };
-        let mut findings = rewrite::find(&program).filter(is_certain)?;
+        let mut findings = Some(rewrite::find(&program)).filter(is_certain)?;
         self.finish(&program, &mut findings);
         Some(findings)
     }
@@ -241,6 +236,7 @@ impl Files<'_> {
             module,
             links: node.links.clone(),
             computes_imports: node.computes_imports,
+            is_test: self.language.is_test(node.path),
             is_entry: node.importers.is_empty() || is_main(),
         }
     }

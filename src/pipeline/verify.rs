@@ -43,7 +43,7 @@ fn mark(program: &Program, report: &mut Report, may_write: &dyn Fn(&Path) -> boo
             return false;
         }
     };
-    let Some(mut again) = find(&after).map(|findings| findings.report) else { return true };
+    let mut again = find(&after).report;
     markers::drop_marked(&after, &mut again);
     settle::drop_ignored(&mut again);
 

@@ -102,8 +102,8 @@ impl<'a> Sites<'a> {
         expectation: &Expectation,
     ) -> Vec<Value> {
         let part = |at: At| (self.flow.values(at).to_vec(), Some(at));
-        let written = given.iter().filter_map(|argument| argument.at);
-        let mut parts: Vec<_> = written.chain(call.arguments.keywords.clone()).map(part).collect();
+        let written = given.iter().chain(&call.arguments.keywords).filter_map(|found| found.at);
+        let mut parts: Vec<_> = written.map(part).collect();
         let mut options = Vec::new();
         let is_whole = |(values, _): &Part| {
             let is_block = |value: &Value| matches!(value.kind, Kind::Function(_));
@@ -177,7 +177,7 @@ impl<'a> Sites<'a> {
             .arguments
             .keywords
             .iter()
-            .map(|&at| (self.flow.values(at).to_vec(), Some(at)))
+            .map(|found| (self.flow.values_in(found.var).to_vec(), found.at))
             .collect();
         let mut others: Vec<_> = given
             .iter()
@@ -188,7 +188,7 @@ impl<'a> Sites<'a> {
             let named = self.flow.contents(values, *written).entries.into_iter();
             let named = named.filter(|found| is_resource && matches!(found.name, "args" | "opts"));
             others.extend(named.map(|found| {
-                (self.flow.values(found.entry.value).to_vec(), Some(found.entry.value))
+                (self.flow.values_in(found.entry.var).to_vec(), Some(found.entry.value))
             }));
         }
         let (objects, options): (Vec<_>, Vec<_>) =

@@ -194,10 +194,7 @@ impl Sites<'_> {
                     Consumer::AsSingle
                 }
             }
-            _ if self.flow.is_leaked(self.flow.var(holder))
-                || is_declared(holder)
-                || is_declared(parent) =>
-            {
+            _ if self.flow.is_leaked(holder) || is_declared(holder) || is_declared(parent) => {
                 Consumer::Neutral
             }
             Expr::List(_)
@@ -339,7 +336,7 @@ impl Sites<'_> {
                 Consumer::AsList
             }
             _ if self.program.module(callee).text(callee.id) == b"len" => Consumer::Length,
-            _ if self.flow.is_leaked(self.flow.var(holder)) => Consumer::Neutral,
+            _ if self.flow.is_leaked(holder) => Consumer::Neutral,
             (
                 Some(Intrinsic::Output | Intrinsic::OutputOfArguments | Intrinsic::Identity(_)),
                 _,

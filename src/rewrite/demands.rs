@@ -212,8 +212,8 @@ impl<'a> Sites<'a> {
                 None => record.renamed_to(found.name).map(|property| &property.shift),
             };
             if let Some(shift) = shift.filter(|_| !found.is_hidden) {
-                let value = found.entry.value;
-                self.descend_into(value, shift, &inside);
+                let values = self.flow.values_in(found.entry.var).to_vec();
+                self.descend(&values, Some(found.entry.value), shift, &inside);
             }
         }
     }
@@ -275,10 +275,10 @@ impl<'a> Sites<'a> {
             return;
         }
         let mut others = self.flow.elements(object).to_vec();
-        for item in self.flow.items(object) {
-            let values = self.flow.values(item).to_vec();
+        for item in self.flow.items(object).to_vec() {
+            let values = self.flow.values_in(item.var).to_vec();
             others.retain(|other| !values.contains(other));
-            self.descend(&values, Some(item), inner, expectation);
+            self.descend(&values, Some(item.value), inner, expectation);
         }
         others.into_iter().for_each(|other| self.descend(&[other], None, inner, expectation));
     }
@@ -373,7 +373,7 @@ impl<'a> Sites<'a> {
                 if !matches!(self.flow.ty(member), Type::Any) {
                     self.pinned.insert(value);
                 }
-                let values = self.flow.values(value).to_vec();
+                let values = self.flow.values_in(found.entry.var).to_vec();
                 self.expect_type(&values, Some(value), member, expectation, seen);
             }
         }

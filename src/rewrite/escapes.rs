@@ -59,7 +59,7 @@ impl<'a> Sites<'a> {
                 self.refuse(read.at, &change, Refusal::assumed("The property read here is chosen when the program runs. Check whether it can be this one."));
             }
         }
-        for (value, leak) in self.flow.sdk_leaks().to_vec() {
+        for (value, leak) in self.flow.sdk_leaks() {
             let record = match (value.kind, value.ty.map(|ty| self.flow.ty(ty))) {
                 (Kind::Named(path), _) => {
                     self.flow.symbol(path).and_then(|symbol| match symbol.kind {

@@ -52,11 +52,10 @@ pub struct Findings {
     pub changed_resources: BTreeSet<String>,
 }
 
-/// `None` if the program is too tangled to analyse.
-pub fn find(program: &Program) -> Option<Findings> {
+pub fn find(program: &Program) -> Findings {
     let mut sites = Sites {
         program,
-        flow: Flow::solve(program)?,
+        flow: Flow::solve(program),
         sinks: Vec::new(),
         demands: BTreeMap::new(),
         visited: FxHashSet::default(),
@@ -82,7 +81,7 @@ pub fn find(program: &Program) -> Option<Findings> {
     sites.report_redeclarations();
     sites.report_syntax_errors();
     sites.add_notes();
-    Some(sites.finish())
+    sites.finish()
 }
 
 struct Sites<'a> {

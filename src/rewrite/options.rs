@@ -7,7 +7,7 @@ use super::Sites;
 use super::arguments::group_of;
 use super::describe;
 use super::outcome::{Change, Refusal};
-use crate::analyze::{At, Kind, ObjectId, SdkCall, Value};
+use crate::analyze::{At, Kind, ObjectId, SdkCall, Value, Var};
 use crate::ir::Literal;
 use crate::lang::Action;
 use crate::plan::{PropertyFate, RecordId, Shift, SymbolKind};
@@ -41,7 +41,7 @@ impl Sites<'_> {
                     _ => continue,
                 };
                 self.findings.met_unknown = true;
-                for (list, literal) in self.literals_in(found.entry.value) {
+                for (list, literal) in self.literals_in(found.entry.var) {
                     let mut change = None;
                     let path = self.migrate_path(
                         self.program.word(literal).unwrap_or_default(),
@@ -62,9 +62,9 @@ impl Sites<'_> {
         wishes.into_iter().for_each(|(literal, wishes)| self.grant(literal, &wishes));
     }
 
-    fn literals_in(&self, lists: At) -> Vec<(ObjectId, At)> {
+    fn literals_in(&self, lists: Var) -> Vec<(ObjectId, At)> {
         let mut found = Vec::new();
-        for value in self.flow.values(lists) {
+        for value in self.flow.values_in(lists) {
             let Kind::Object(list) = value.kind else { continue };
             let literal = |item: &Value| {
                 if let Kind::Literal(at) = item.kind { Some((list, at)) } else { None }

@@ -244,10 +244,9 @@ impl<'t> Lowerer<'t> {
                 return Some(self.access(base, key, AccessForm::Dot, node));
             }
             (Form::Index, &[base, range]) if self.form(range) == Some(Form::Range) => {
-                Expr::Operation {
-                    operator: Operator::Slice,
-                    operands: vec![self.expr(base), self.opaque(range)],
-                }
+                let mut operands = vec![self.expr(base)];
+                operands.extend(self.bounds(range));
+                Expr::Operation { operator: Operator::Slice, operands }
             }
             (Form::Index, &[base, ref keys @ ..]) if !keys.is_empty() => {
                 let base = self.expr(base);
@@ -339,6 +338,19 @@ impl<'t> Lowerer<'t> {
         let start =
             if starts_with_callee { self.module.span(callee).start } else { node.start_byte() };
         self.module.push(Expr::Call { callee, args, keywords }, Span::new(start, node.end_byte()))
+    }
+
+    /// The parts of `start:end:step`, with a null for each that is left out.
+    fn bounds(&mut self, range: Node<'t>) -> Vec<ExprId> {
+        let mut bounds = vec![None];
+        for child in range.children(&mut range.walk()).filter(|child| !child.is_extra()) {
+            if child.is_named() {
+                bounds.pop();
+            }
+            bounds.push(child.is_named().then(|| self.expr(child)));
+        }
+        let mut null = || self.push(Expr::Literal(Literal::Null), range);
+        bounds.into_iter().map(|bound| bound.unwrap_or_else(&mut null)).collect()
     }
 
     /// The tokens between two parts, without comments.

@@ -158,6 +158,7 @@ pub fn has_parameters(lambda: Node) -> bool {
 fn lambda<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
     inside(l, node, |l| {
         let mut parts = l.parts(node);
+        current(l).is_trailing = node.parent().is_some_and(|up| up.kind() == "annotated_lambda");
         if has_parameters(node) {
             parameters(l, parts.remove(0));
         } else {
@@ -182,7 +183,7 @@ fn lambda<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
 /// Members are visible by their bare names, so they are variables of a scope around the methods.
 fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
     let id = l.push(Expr::Slot, node);
-    let mut class = Class::default();
+    let mut class = Class { has_bare_members: true, ..Class::default() };
     l.scoped(|l| {
         let span = Span::at(node.start_byte());
         let this = l.module.push(Expr::This(id), span);

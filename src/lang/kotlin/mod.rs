@@ -69,6 +69,7 @@ impl Language for Kotlin {
 
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {
         let mut module = GRAMMAR.lower(file, only, &lower::Syntax)?;
+        module.loops_see_pairs = true;
         scopes::complete(&mut module);
         builders::find(&mut module);
         Ok(module)
@@ -100,6 +101,10 @@ impl Language for Kotlin {
 
     fn symbol(&self, migration: &Migration, path: &[&str]) -> Option<Arc<Symbol>> {
         symbols::find(migration, path)
+    }
+
+    fn is_pulumis_own(&self, segments: &[&str]) -> bool {
+        segments[0] == "pulumi" || segments[0].starts_with("com.pulumi")
     }
 
     fn intrinsic(&self, path: &str) -> Option<Intrinsic> {

@@ -117,3 +117,13 @@ pub fn is_reserved(module: &str) -> bool {
         ["typing", "types", "json", "os", "copy", "functools", "dataclasses", "logging", "yaml"];
     module == "pulumi" || STANDARD.contains(&module)
 }
+
+/// PyPI has no scopes, so anyone may publish a `pulumi_helpers`. Only what is named as the
+/// generator names things counts: classes, their `get`, and `get_...` functions.
+pub fn is_pulumis_own(segments: &[&str]) -> bool {
+    let (package, last) = (segments[0], segments[segments.len() - 1]);
+    let is_provider = ["pulumi_", "pulumiverse_"].iter().any(|prefix| package.starts_with(prefix));
+    let is_generated =
+        last.starts_with(char::is_uppercase) || last.split('_').next() == Some("get");
+    package == "pulumi" || (is_provider && is_generated && package != "pulumi_policy")
+}

@@ -103,3 +103,9 @@ impl Locator for Packages<'_> {
         }
     }
 }
+
+/// `test_a.py`, `a_test.py` and `conftest.py`, as pytest collects them.
+pub fn is_test(path: &Path) -> bool {
+    let stem = path.file_stem().and_then(OsStr::to_str).unwrap_or_default();
+    stem.starts_with("test_") || stem.ends_with("_test") || stem == "conftest"
+}

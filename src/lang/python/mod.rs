@@ -53,6 +53,10 @@ impl Language for Python {
         GRAMMAR.syntax_errors(&file.bytes, &lower::Syntax)
     }
 
+    fn is_test(&self, path: &Path) -> bool {
+        locate::is_test(path)
+    }
+
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {
         let mut module = GRAMMAR.lower(file, only, &lower::Syntax)?;
         lower::export_globals(&mut module);
@@ -78,6 +82,10 @@ impl Language for Python {
         let parts: Vec<_> = specifier.split('.').collect();
         // These modules' names are listed as globals.
         if parts.iter().any(is_own) { parts } else { Vec::new() }
+    }
+
+    fn is_pulumis_own(&self, segments: &[&str]) -> bool {
+        library::is_pulumis_own(segments)
     }
 
     fn intrinsic(&self, path: &str) -> Option<Intrinsic> {

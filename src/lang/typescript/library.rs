@@ -94,3 +94,11 @@ pub fn method(name: &str) -> Option<Method> {
         _ => return None,
     })
 }
+
+/// By the scopes that publish generated SDKs. A policy pack's callbacks are handed resources.
+pub fn is_pulumis_own(segments: &[&str]) -> bool {
+    match segments[0].split_once('/') {
+        Some((scope, name)) => matches!(scope, "@pulumi" | "@pulumiverse") && name != "policy",
+        None => segments[0] == "pulumi",
+    }
+}

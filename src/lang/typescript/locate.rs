@@ -101,3 +101,11 @@ fn workspaces(tree: &Tree) -> FxHashMap<String, Vec<PathBuf>> {
     }
     folders
 }
+
+/// `a.test.ts`, `a.spec.ts` and the files of a `__tests__` folder, as Jest collects them.
+pub fn is_test(path: &Path) -> bool {
+    let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
+    stem.ends_with(".test")
+        || stem.ends_with(".spec")
+        || path.iter().any(|part| part == "__tests__")
+}

@@ -65,6 +65,10 @@ impl Language for TypeScript {
         grammar(file).syntax_errors(&file.bytes, &lower::Syntax)
     }
 
+    fn is_test(&self, path: &Path) -> bool {
+        locate::is_test(path)
+    }
+
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {
         let checks_absence =
             has_extension(&file.path, &PLAIN) || has_extension(&file.path, &["tsx"]);
@@ -88,6 +92,10 @@ impl Language for TypeScript {
         let below = below.trim_end_matches(".js").split('/');
         let package = if package == RUNTIME { "pulumi" } else { package };
         [package].into_iter().chain(below.filter(|part| !matches!(*part, "" | "index"))).collect()
+    }
+
+    fn is_pulumis_own(&self, segments: &[&str]) -> bool {
+        library::is_pulumis_own(segments)
     }
 
     fn intrinsic(&self, path: &str) -> Option<Intrinsic> {

@@ -61,6 +61,11 @@ impl Language for Yaml {
         })
     }
 
+    /// A template can name nothing else.
+    fn is_pulumis_own(&self, _segments: &[&str]) -> bool {
+        true
+    }
+
     fn lower(&self, file: &Arc<SourceFile>, _only: Option<&[Span]>) -> Result<Module, String> {
         match self {
             Self::Pulumi => pulumi::lower(file),
