@@ -58,6 +58,14 @@ pub(super) struct Invocation {
     pub result: Var,
     /// The receivers, where they are not those that the callee was taken from.
     pub receiver: Option<Var>,
+    /// The class that it makes an instance of, if that is what it is for.
+    pub made: Option<At>,
+}
+
+impl Invocation {
+    pub fn new(at: Spot, arguments: Rc<Arguments>, result: Var) -> Self {
+        Self { at, arguments, result, receiver: None, made: None }
+    }
 }
 
 /// A written call of one symbol, with the arguments of all the frames in which it calls that one.
@@ -149,7 +157,7 @@ impl<'a> Flow<'a> {
             _ => None,
         };
         let (arguments, result) = (arguments.into(), self.var(at));
-        let call = self.call_id(Invocation { at, arguments, result, receiver });
+        let call = self.call_id(Invocation { receiver, ..Invocation::new(at, arguments, result) });
         if !self.program.module(at).is_setter_call(at.id) {
             self.calls.written.push(call);
         }
@@ -355,7 +363,7 @@ impl<'a> Flow<'a> {
     pub(super) fn call_back(&mut self, callback: Var, at: Spot, values: &[Var], result: Var) {
         let positional = values.iter().map(|&var| Argument::unwritten(var)).collect();
         let arguments = Arguments { positional, ..Arguments::default() }.into();
-        let id = self.call_id(Invocation { at, arguments, result, receiver: None });
+        let id = self.call_id(Invocation::new(at, arguments, result));
         self.watch(callback, Watch::Call(id));
     }
 

@@ -70,13 +70,13 @@ impl<'a> Flow<'a> {
     pub(super) fn construct(&mut self, class_at: At, call: &Invocation) {
         let at = class_at.first();
         let Expr::Class(class) = self.program.expr(at) else { return };
-        let receiver = match (call.receiver, self.base_initialised_by(call.at)) {
-            (Some(receiver), _) => receiver,
-            (None, Some(subclass)) => self.receivers_around(call.at, subclass),
-            (None, None) => self.instantiate(class_at),
+        let (receiver, made) = match (call.receiver, self.base_initialised_by(call.at)) {
+            (Some(receiver), _) => (receiver, call.made),
+            (None, Some(subclass)) => (self.receivers_around(call.at, subclass), None),
+            (None, None) => (self.instantiate(class_at), Some(class_at)),
         };
         let result = self.helper(at, Role::Discarded);
-        let onward = Invocation { result, receiver: Some(receiver), ..call.clone() };
+        let onward = Invocation { result, receiver: Some(receiver), made, ..call.clone() };
         if let Some(constructor) = class.constructor {
             let function = at.with(constructor);
             if let Expr::Function(_) = self.program.expr(function) {

@@ -217,10 +217,14 @@ impl<'a> Flow<'a> {
         }
         if method == Method::Find {
             self.flow(element, call.result);
-            return match self.program.language.traits().has_undefined {
-                true => self.add(call.result, Kind::Undefined),
-                false => given.iter().for_each(|default| self.flow(default.var, call.result)),
-            };
+            if self.program.language.traits().has_undefined {
+                return self.add(call.result, Kind::Undefined);
+            }
+            given.iter().for_each(|default| self.flow(default.var, call.result));
+            for keywords in &call.arguments.keywords {
+                self.load(keywords.var, MemberKey::Named("default"), call.result, at);
+            }
+            return;
         }
         let list = self.allocate(at, ObjectKind::List);
         let items = self.heap[list].unkeyed;

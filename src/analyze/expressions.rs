@@ -224,13 +224,12 @@ impl<'a> Flow<'a> {
             }
             (_, Some(ObjectKind::List)) => {
                 let list = self.allocate(at, ObjectKind::List);
-                let sources: Vec<_> = parts().map(|part| self.var(part)).collect();
+                let count = if *operator == Operator::Slice { 1 } else { operands.len() };
+                let sources: Vec<_> = parts().take(count).map(|part| self.var(part)).collect();
                 sources.iter().for_each(|&source| self.copy_elements(source, list, at));
                 self.heap[list].length = match operator {
                     Operator::Add => Length::Sum { own: 0, sources, exact: true },
-                    Operator::Slice => {
-                        Length::Sum { own: 0, sources: sources[..1].into(), exact: false }
-                    }
+                    Operator::Slice => Length::Sum { own: 0, sources, exact: false },
                     _ => Length::Unbounded,
                 };
                 if *operator == Operator::Slice && takes_one(self.program.module(at), operands) {

@@ -143,13 +143,27 @@ impl Frames {
 
 impl Flow<'_> {
     /// The function in the frame that this call runs it in.
-    pub(super) fn enter(&mut self, closure: ClosureId, call: Spot) -> Spot {
+    pub(super) fn enter(
+        &mut self,
+        closure: ClosureId,
+        mut call: Spot,
+        has_own_receiver: bool,
+    ) -> Spot {
         let function = self.frames.closure(closure).function;
-        let frame = match self.frames.by_call.get(&(call, closure)) {
+        // Tests call the same code very often, and need only be kept apart from its real callers.
+        if self.program.is_test(call) && !self.program.is_test(function) {
+            call = Spot { id: ExprId(u32::MAX), ..function };
+        }
+        // Without arguments, it does the same whichever frame the call is in.
+        let is_constant =
+            matches!(self.program.expr(function), Expr::Function(own) if own.parameters.is_empty());
+        let key =
+            (if is_constant && !has_own_receiver { call.at().first() } else { call }, closure);
+        let frame = match self.frames.by_call.get(&key) {
             Some(&frame) => frame,
             None => {
                 let frame = self.choose_frame(function, call);
-                self.frames.by_call.insert((call, closure), frame);
+                self.frames.by_call.insert(key, frame);
                 frame
             }
         };
@@ -211,6 +225,7 @@ impl Flow<'_> {
 
     pub(super) fn is_inside(&self, inner: At, function: At) -> bool {
         inner.unit == function.unit
+            && inner.id.0 != u32::MAX
             && self.program.span(function).contains(self.program.span(inner))
             && self.program.module(inner).ancestors(inner.id).any(|outer| outer == function.id)
     }

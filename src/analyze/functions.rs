@@ -4,6 +4,7 @@ use super::calls::{Argument, Invocation};
 use super::frames::{Closure, ClosureId, Spot};
 use super::members::MemberKey;
 use super::objects::{Length, ObjectId, ObjectKind};
+use super::receivers::is_getter;
 use super::solver::Role;
 use super::watch::{Via, Watch};
 use super::{At, Flow, Kind, Value, Var};
@@ -58,7 +59,9 @@ impl<'a> Flow<'a> {
     }
 
     pub(super) fn call_function(&mut self, closure: ClosureId, call: &Invocation) {
-        let at = self.enter(closure, call.at);
+        // All instances of a class share their fields, so their constructor need run only once.
+        let made = call.made.map(At::first).filter(|_| !self.program.is_test(call.at));
+        let at = self.enter(closure, made.unwrap_or(call.at), call.receiver.is_some());
         let function = self.function_at(at);
         if self.counts_as_caller(call.at.at(), at.at()) {
             self.calls.called.insert(at.at());
@@ -98,8 +101,8 @@ impl<'a> Flow<'a> {
 
     /// Neither a function's own calls nor a test's say who its real callers are.
     fn counts_as_caller(&self, call: At, function: At) -> bool {
-        let is_test = |at: At| self.program.units[at.unit as usize].is_test;
-        (is_test(function) || !is_test(call)) && !self.is_inside(call, function)
+        (self.program.is_test(function) || !self.program.is_test(call))
+            && !self.is_inside(call, function)
     }
 
     fn last_annotation(&self, at: At, function: &Function) -> Option<&'a Expr> {
@@ -183,7 +186,7 @@ impl<'a> Flow<'a> {
 
     /// Calls a function with anything. Gives the variable of its result.
     pub(super) fn call_from_outside(&mut self, closure: ClosureId) -> Var {
-        let at = self.enter(closure, self.frames.closure(closure).function);
+        let at = self.enter(closure, self.frames.closure(closure).function, false);
         self.pass_receiver(closure, at, None);
         for parameter in &self.function_at(at).parameters {
             let slot = at.with(parameter.slot);
@@ -205,8 +208,13 @@ impl<'a> Flow<'a> {
     pub(super) fn call_uncalled_functions(&mut self) -> bool {
         let functions = std::mem::take(&mut self.calls.waiting_functions);
         for &closure in &functions {
-            if !self.calls.called.contains(&self.frames.closure(closure).function.at()) {
-                let result = self.call_from_outside(closure);
+            let function = self.frames.closure(closure).function;
+            if self.calls.called.contains(&function.at()) {
+                continue;
+            }
+            let result = self.call_from_outside(closure);
+            let module = self.program.module(function);
+            if !module.parent(function.id).is_some_and(|call| is_getter(module, call)) {
                 self.calls.unclaimed.push(result);
             }
         }

@@ -65,7 +65,7 @@ impl Flow<'_> {
 
     pub(super) fn leak_value(&mut self, value: Value, mut leak: Leak) {
         // What a test framework does with a value is no part of any deployment.
-        if self.program.units[leak.place.unit as usize].is_test {
+        if self.program.is_test(leak.place) {
             leak.exposure = Exposure::Observed;
         }
         let is_program = self.calls.programs.contains(&leak.place);

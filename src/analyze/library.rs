@@ -138,7 +138,7 @@ impl<'a> Flow<'a> {
         self.calls.partials.push((function, given.clone()));
         // Its arguments are sites even if we never see it called.
         let result = self.helper(call.at, Role::Discarded);
-        let id = self.call_id(Invocation { at: call.at, arguments: given, result, receiver: None });
+        let id = self.call_id(Invocation::new(call.at, given, result));
         self.watch(function, Watch::Call(id));
     }
 

@@ -99,6 +99,10 @@ impl Program<'_> {
         self.module(at).span(at.id)
     }
 
+    pub fn is_test(&self, at: impl Into<At>) -> bool {
+        self.units[at.into().unit as usize].is_test
+    }
+
     pub fn parent(&self, at: At) -> Option<At> {
         self.module(at).parent(at.id).map(|id| at.with(id))
     }

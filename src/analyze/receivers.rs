@@ -78,9 +78,7 @@ impl Flow<'_> {
         let bound = self.frames.closure_id(Closure { receiver: Some(receiver), ..closure });
         match module.parent(function.id).filter(|&call| is_getter(module, call)) {
             Some(call) => {
-                let arguments = Default::default();
-                let call =
-                    Invocation { at: function.with(call), arguments, result: to, receiver: None };
+                let call = Invocation::new(function.with(call), Default::default(), to);
                 self.call_function(bound, &call);
             }
             None => self.add(to, Value { kind: Kind::Function(bound), ..member }),

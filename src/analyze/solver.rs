@@ -16,8 +16,11 @@ use crate::ir::{Expr, Literal};
 
 /// A variable with this many values is crowded.
 const CROWD: usize = 32;
-/// How many crowded variables one object, function or class may join.
-const CROWDS_PER_VALUE: u32 = 100;
+/// How many crowded variables each object, function or class may join.
+const CROWDS_PER_VALUE: u32 = 50;
+/// How many more such joins the whole program may have, and how many more for each expression.
+const SPARE_JOINS: usize = 50_000;
+const SPARE_JOINS_PER_EXPRESSION: usize = 2;
 /// Past this many values a variable keeps only the kind of a literal.
 const MAX_LITERALS: usize = 64;
 
@@ -74,6 +77,7 @@ pub struct Flow<'a> {
     filters: FxHashMap<(Var, Via), Var>,
     filter_depth: FxHashMap<Var, u8>,
     crowds_joined: FxHashMap<Kind, u32>,
+    spare_joins: usize,
 }
 
 impl<'a> Flow<'a> {
@@ -85,6 +89,7 @@ impl<'a> Flow<'a> {
             program,
             reads: Vec::new(),
             overall: (0..cells.fresh(0).0).map(Var).collect(),
+            spare_joins: SPARE_JOINS + SPARE_JOINS_PER_EXPRESSION * cells.fresh(0).0 as usize,
             cells,
             frames: Frames::default(),
             heap: Heap::default(),
@@ -267,6 +272,10 @@ impl<'a> Flow<'a> {
         let joined = self.crowds_joined.entry(value.kind).or_default();
         if *joined < CROWDS_PER_VALUE {
             *joined += 1;
+            return value;
+        }
+        if self.spare_joins > 0 {
+            self.spare_joins -= 1;
             return value;
         }
         if *joined == CROWDS_PER_VALUE {
