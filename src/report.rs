@@ -13,6 +13,8 @@ pub struct Report {
     /// Sites that need a person.
     pub manual: Vec<Finding>,
     pub skipped: Vec<Skipped>,
+    /// Sites that are taken to be done or silenced, each with the reason, for `--verbose`.
+    pub passed_over: Vec<Finding>,
     /// Advice that asks for no edit.
     pub notes: Vec<String>,
     /// Every file that refers to a migrated provider, and every changed file that pins one.
@@ -116,18 +118,41 @@ impl Report {
         self.fixes.extend(other.fixes);
         self.manual.extend(other.manual);
         self.skipped.extend(other.skipped);
+        self.passed_over.extend(other.passed_over);
         self.notes.extend(other.notes);
         self.account.extend(other.account);
+    }
+
+    /// The final account: each file's worst standing, once its sites are counted in.
+    pub fn standings(&self) -> BTreeMap<&Path, Standing> {
+        let entered = self.account.iter().map(|file| (&file.path, file.standing));
+        let passed = self.passed_over.iter().map(|site| (&site.file.path, Standing::Clean));
+        let edits = self.fixes.iter().flat_map(|fix| &fix.edits);
+        let edited = edits.map(|(file, _)| (&file.path, Standing::Migrated));
+        let left = self.manual.iter().map(|site| &site.file.path);
+        let left = left.chain(self.skipped.iter().map(|file| &file.path));
+        let left = left.map(|path| (path, Standing::NeedsPerson));
+        let mut standings = BTreeMap::new();
+        for (path, standing) in entered.chain(passed).chain(edited).chain(left) {
+            let worst = standings.entry(path.as_path()).or_insert(standing);
+            *worst = standing.max(*worst);
+        }
+        standings
     }
 
     /// Turns fixes into manual sites.
     pub fn withdraw(&mut self, reason: &str, mut must_go: impl FnMut(&Fix) -> bool) {
         let gone = self.fixes.extract_if(.., |fix| must_go(fix));
-        self.manual.extend(gone.flat_map(|fix| fix.sites).map(|site| site.left_because(reason)));
+        self.manual.extend(gone.flat_map(|fix| fix.left_because(reason)));
     }
 }
 
 impl Fix {
+    /// Its sites, as ones that need a person.
+    pub fn left_because(self, reason: &str) -> impl Iterator<Item = Finding> {
+        self.sites.into_iter().map(move |site| site.left_because(reason))
+    }
+
     pub fn touches(&self, path: &Path) -> bool {
         self.edits.iter().any(|(file, _)| file.path == path)
     }
@@ -141,6 +166,11 @@ impl Finding {
     /// What changed: `compute.ServerGroup.policies`.
     pub fn subject(&self) -> &str {
         self.change.split(' ').next().unwrap_or_default()
+    }
+
+    /// `policies`.
+    pub fn last_name(&self) -> &str {
+        self.subject().rsplit('.').next().unwrap_or_default()
     }
 
     /// The same site, as one that needs a person.

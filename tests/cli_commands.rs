@@ -1,5 +1,6 @@
 //! The binary as scripts see it: streams, exit statuses and what it leaves on disk.
 
+mod repository;
 mod sandbox;
 
 use std::fs;

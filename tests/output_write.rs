@@ -16,6 +16,8 @@ use sdkshift::output::{Format, Look};
 use sdkshift::report::{Report, Rewrite, rewrite};
 use sdkshift::text::{Edit, SourceFile, Span};
 
+const COMMAND: &str = "sdkshift apply";
+
 fn roots(folder: &Folder) -> [PathBuf; 1] {
     [folder.root.clone()]
 }
@@ -26,7 +28,7 @@ fn rewrites(report: &Report) -> Vec<Rewrite> {
 
 fn apply(report: &mut Report, folder: &Folder) -> Result<()> {
     withdraw_unwritable(report)?;
-    write(&rewrites(report), &roots(folder))
+    write(&rewrites(report), &roots(folder), COMMAND)
 }
 
 /// Each entry of the folder as "name: text", so that litter shows.
@@ -156,18 +158,44 @@ fn a_file_changed_since_it_was_read_stops_the_whole_write() {
 
 /// Stages both files and stops, as a killed run does.
 fn staged(folder: &Folder) -> Journal {
-    Journal::stage(&rewrites(&wrap_old(&two_files(folder))), &roots(folder)).unwrap()
+    Journal::stage(&rewrites(&wrap_old(&two_files(folder))), &roots(folder), COMMAND).unwrap()
+}
+
+fn killed_after_one_rename(folder: &Folder) {
+    drop(staged(folder));
+    let mut paths = fs::read_dir(&folder.root).unwrap().flatten().map(|entry| entry.path());
+    let new_a = paths.find(|path| fs::read(path).unwrap() == b"[old] a").unwrap();
+    fs::rename(new_a, folder.root.join("a")).unwrap();
+}
+
+#[test]
+fn a_killed_run_is_finished_by_no_other_command_and_dropped_once_it_is_undone() {
+    let folder = Folder::new();
+    killed_after_one_rename(&folder);
+    let error = resume(&roots(&folder), "sdkshift apply --plan other").unwrap_err();
+    assert!(error.remedy.starts_with("Finish it with `sdkshift apply`"), "{error}");
+    folder.file("a", "old a");
+    assert_eq!(resume(&roots(&folder), COMMAND), Ok(None));
+    assert_eq!(listing(&folder.root), ["a: old a", "b: old b"]);
+}
+
+#[test]
+fn extended_attributes_survive() {
+    let folder = Folder::new();
+    let files = two_files(&folder);
+    // Not every file system has them.
+    if xattr::set(&files[0].path, "user.origin", b"kept").is_ok() {
+        apply(&mut wrap_old(&files), &folder).unwrap();
+        assert_eq!(xattr::get(&files[0].path, "user.origin").unwrap().unwrap(), b"kept");
+    }
 }
 
 #[test]
 fn a_run_killed_between_renames_is_finished_even_after_a_move() {
     let (first, folder) = (Folder::new(), Folder::new());
-    drop(staged(&first));
-    let mut paths = fs::read_dir(&first.root).unwrap().flatten().map(|entry| entry.path());
-    let new_a = paths.find(|path| fs::read(path).unwrap() == b"[old] a").unwrap();
-    fs::rename(new_a, first.root.join("a")).unwrap();
+    killed_after_one_rename(&first);
     fs::rename(&first.root, &folder.root).unwrap();
-    let note = resume(&roots(&folder)).unwrap().unwrap();
+    let note = resume(&roots(&folder), COMMAND).unwrap().unwrap();
     assert_eq!(note, "Finished an interrupted `apply`, which wrote 2 files (a, b).");
     assert_eq!(listing(&folder.root), ["a: [old] a", "b: [old] b"]);
 }
@@ -181,7 +209,7 @@ fn a_run_killed_while_staging_is_undone() {
     // The staged files exist only once the list is whole, so the first cut removes them.
     for length in [journal.len() - 1, journal.len() / 2, 0] {
         fs::write(&path, &journal[..length]).unwrap();
-        assert_eq!(resume(&roots(&folder)), Ok(None));
+        assert_eq!(resume(&roots(&folder), COMMAND), Ok(None));
         assert_eq!(listing(&folder.root), ["a: old a", "b: old b"]);
     }
 }
@@ -189,9 +217,9 @@ fn a_run_killed_while_staging_is_undone() {
 #[test]
 fn an_edit_made_after_the_kill_is_kept() {
     let folder = Folder::new();
-    drop(staged(&folder));
+    killed_after_one_rename(&folder);
     folder.file("b", "mine");
-    let error = resume(&roots(&folder)).unwrap_err();
+    let error = resume(&roots(&folder), COMMAND).unwrap_err();
     assert!(error.remedy.starts_with("Written: 1 file (a). Left as found: 1 file (b)."), "{error}");
     assert_eq!(listing(&folder.root), ["a: [old] a", "b: mine"]);
 }
@@ -200,7 +228,9 @@ fn an_edit_made_after_the_kill_is_kept() {
 fn another_run_does_not_disturb_an_unfinished_one() {
     let folder = Folder::new();
     let journal = staged(&folder);
-    assert!(resume(&roots(&folder)).unwrap_err().remedy.contains("other `sdkshift apply`"));
+    assert!(
+        resume(&roots(&folder), COMMAND).unwrap_err().remedy.contains("other `sdkshift apply`")
+    );
     let error = apply(&mut wrap_old(&two_files(&folder)), &folder).unwrap_err();
     assert!(error.cause.ends_with("left by an `apply` that did not finish"), "{error}");
     journal.commit().unwrap();
@@ -211,7 +241,7 @@ fn another_run_does_not_disturb_an_unfinished_one() {
 fn a_journal_never_reaches_outside_the_given_paths() {
     let folder = Folder::new();
     drop(staged(&folder));
-    let error = resume(&[folder.root.join("a")]).unwrap_err();
+    let error = resume(&[folder.root.join("a")], COMMAND).unwrap_err();
     assert!(error.remedy.contains("the same paths"), "{error}");
     assert_eq!(fs::read(folder.root.join("b")).unwrap(), b"old b");
 }

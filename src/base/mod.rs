@@ -1,6 +1,7 @@
 //! `--base`: which SDKs were bumped since a revision, and for which projects.
 
 mod compare;
+mod expression;
 mod files;
 mod gate;
 mod git;

@@ -78,6 +78,12 @@ pub struct Run {
     /// Write the result to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// Leave out the files that match, as a line of .gitignore would; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+    /// Say what became of every file that refers to a provider, and why
+    #[arg(short, long)]
+    pub verbose: bool,
     /// Exit with 0 even if something is left to do
     #[arg(long)]
     pub exit_zero: bool,
@@ -121,6 +127,7 @@ impl Run {
         words.extend(source.to.iter().map(|new| format!("--to {}", quoted(new))));
         words.extend(source.base.iter().map(|base| format!("--base {}", quoted(base.as_ref()))));
         words.extend(source.plans.iter().map(|plan| format!("--plan {}", quoted(plan))));
+        words.extend(self.exclude.iter().map(|it| format!("--exclude {}", quoted(it.as_ref()))));
         words.extend(source.deprecations.then(|| "--deprecations".to_owned()));
         words.join(" ")
     }

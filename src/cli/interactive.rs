@@ -46,11 +46,8 @@ impl Dialogue<'_> {
             if self.decide(&shown, &question, &mut standing)? {
                 kept.push((rank, fix));
             } else {
-                report.manual.extend(fix.sites.into_iter().map(|site| Finding {
-                    message:
-                        "You skipped its fix. Edit it yourself, or run `apply` again.".to_owned(),
-                    ..site
-                }));
+                let reason = "You skipped its fix. Edit it yourself, or run `apply` again.";
+                report.manual.extend(fix.left_because(reason));
             }
         }
         kept.sort_by_key(|(rank, _)| *rank);

@@ -1,10 +1,11 @@
 //! The commands, and the one place where exit statuses are decided.
 
+mod account;
 mod args;
 mod console;
 mod interactive;
+mod overwrite;
 mod source;
-mod threads;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -14,7 +15,8 @@ use clap::{CommandFactory, Parser};
 
 use crate::error::{Error, Result};
 use crate::output::{Format, Outcome, Setting, write};
-use crate::project::resolve;
+use crate::pipeline::threads;
+use crate::project::{Exclusions, resolve};
 use crate::recipe;
 use args::{Cli, Command, Run};
 use console::Console;
@@ -55,6 +57,7 @@ fn execute(command: Command, console: Console) -> Result<Status> {
             return migrate(&run, action, console);
         }
         Command::Plan { source, output } => {
+            overwrite::refuse_source(output.as_deref(), source.from.iter().chain(&source.to))?;
             let plan = || Work::new(&source, &[PathBuf::from(".")])?.into_toml();
             (console.during("Comparing the SDKs", plan)?, output)
         }
@@ -73,13 +76,18 @@ fn migrate(run: &Run, action: Action, console: Console) -> Result<Status> {
     let writes = matches!(action, Action::Apply | Action::ApplyInteractively);
     let roots = resolve(&run.paths)?;
     let setting = setting(run, &roots, writes)?;
-    let resumed = if writes { write::resume(&roots)? } else { None };
+    let exclusions = Exclusions::new(&run.exclude, &setting.working_directory, &roots)?;
+    let source = &run.source;
+    let inputs = run.paths.iter().chain(&source.from).chain(&source.to).chain(&source.plans);
+    overwrite::refuse_source(run.output.as_deref(), inputs)?;
+    let resumed = if writes { write::resume(&roots, &setting.apply_command)? } else { None };
     if let Some(journal) = write::interrupted(&roots) {
         let remedy = "Run `sdkshift apply` again with the same paths, which finishes it.";
         return Err(Error::at(&journal, "an `apply` here has not finished", remedy));
     }
 
     let mut work = console.during("Reading the SDKs", || Work::new(&run.source, &run.paths))?;
+    work.narrow(exclusions, run.verbose);
     let mut report = console.during("Looking for affected code", || work.report())?;
     if action == Action::ApplyInteractively {
         let (look, mut out) = console.standard_error();
@@ -97,10 +105,19 @@ fn migrate(run: &Run, action: Action, console: Console) -> Result<Status> {
     report.notes.extend(resumed);
 
     let outcome = Outcome::new(&report, &setting)?;
+    overwrite::refuse_source(
+        run.output.as_deref(),
+        outcome.rewrites.iter().map(|it| &it.before.path),
+    )?;
     // Opened first, so that a bad --output stops the run before any source is written.
     let sink = console.open(run.output.as_deref())?;
     if writes {
-        console.during("Writing", || write::write(&outcome.rewrites, &roots))?;
+        console.during("Writing", || {
+            write::write(&outcome.rewrites, &roots, &setting.apply_command)
+        })?;
+    }
+    if run.verbose {
+        console.tell(|_, out| account::print(&report, &setting.working_directory, out));
     }
     let default = if action == Action::Diff { Format::Patch } else { Format::Text };
     let format = run.format.unwrap_or(default);

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
 use crate::pipeline::{self, Job};
 use crate::plan::{Migration, Plan};
-use crate::project::Scope;
+use crate::project::{Exclusions, Scope};
 use crate::report::Report;
 use crate::{recipe, sdk};
 
@@ -40,6 +40,11 @@ impl Work {
             work.add_plan(plan, source.deprecations);
         }
         Ok(work)
+    }
+
+    pub fn narrow(&mut self, exclusions: Exclusions, explains: bool) {
+        self.discovered.skipped.retain(|file| !exclusions.covers(&file.path));
+        (self.job.exclusions, self.job.explains) = (exclusions, explains);
     }
 
     pub fn report(&self) -> Result<Report> {
@@ -81,7 +86,14 @@ impl Work {
         if let (Some(from), Some(to)) = (&source.from, &source.to) {
             let open = |argument| sdk::open(&fetcher.locate(argument)?);
             let (old, new) = rayon::join(|| open(from), || open(to));
-            pairs.push((old?, new?, Scope::default()));
+            let (old, new) = (old?, new?);
+            // Forms differ in small ways, such as an enum member's name, that would pass for changes.
+            if old.package().ecosystem != new.package().ecosystem {
+                let remedy = "Give two npm packages, two Python packages or two schemas. Any such \
+                              pair migrates every language.";
+                return Err(Error::new("--from and --to are SDKs of different forms", remedy));
+            }
+            pairs.push((old, new, Scope::default()));
         } else if source.base.is_some() || source.plans.is_empty() {
             let revision = source.base.as_deref().unwrap_or("HEAD");
             let found = base::discover(revision, &self.job.paths, &fetcher)?;

@@ -16,6 +16,7 @@ use crate::report::{Evidence, Finding, Report};
 use crate::text::{Span, indentation, line_end, line_start};
 
 pub const MIGRATED: &str = "sdkshift: migrated";
+const MARKED: &str = "A comment marks it as migrated.";
 
 /// `ServerGroup.policies (list-to-single)`, for "compute.ServerGroup.policies is now a single value".
 pub fn name(site: &Finding) -> String {
@@ -39,12 +40,13 @@ pub fn drop_marked(program: &Program, report: &mut Report) {
     if !markers.0.is_empty() {
         let is_done = |site: &Finding| markers.say(site) == Says::Done;
         let is_marked = |site: &Finding| markers.say(site) != Says::Nothing;
-        report.manual.retain(|site| !is_done(site));
+        let done = report.manual.extract_if(.., |site| is_done(site));
+        report.passed_over.extend(done.map(|site| site.left_because(MARKED)));
         let mut doubtful: Vec<Finding> = report.manual.extract_if(.., |it| is_marked(it)).collect();
         let marked = report.fixes.extract_if(.., |fix| fix.sites.iter().any(is_marked));
         for site in marked.flat_map(|fix| fix.sites) {
             match markers.say(&site) {
-                Says::Done => {}
+                Says::Done => report.passed_over.push(site.left_because(MARKED)),
                 Says::Unclear => doubtful.push(site),
                 Says::Nothing => report.manual.push(site.left_because(
                     "It must change together with a site that is marked as migrated. Migrate \
@@ -143,18 +145,29 @@ impl<'a> Marker<'a> {
         let rest = &rest[..memmem::find(rest, b"sdkshift:").unwrap_or(rest.len())];
         let mut words = rest.split(u8::is_ascii_whitespace).skip(2);
         let is_named = words.next().is_some_and(|kind| kind.starts_with(b"("));
-        let reach = match source[start..at].trim_ascii() {
-            // A formatter that breaks a long call leaves the comment after its last bracket.
-            [b')' | b']' | b'}', ..] => Span::new(start_of_block(source, start), end),
-            // Alone on its line, it speaks of the next.
-            b"//" | b"#" if is_named => {
-                let next = memchr::memchr(b'\n', &source[end..]).map_or(end, |at| end + at + 1);
-                Span::new(start, line_end(source, next))
-            }
-            _ => Span::new(start, end),
-        };
+        let mut reach = reach(source, at);
+        // Alone on its line, it speaks of the next.
+        if is_named && matches!(source[start..at].trim_ascii(), b"//" | b"#") {
+            let next = memchr::memchr(b'\n', &source[end..]).map_or(end, |at| end + at + 1);
+            reach.end = line_end(source, next);
+        }
         Self { reach, names: is_named.then_some(rest) }
     }
+}
+
+/// The line of the comment at an offset. A formatter that breaks a long call leaves the comment
+/// after its last bracket, and then it is all the lines of that call.
+pub fn reach(source: &[u8], at: usize) -> Span {
+    let (start, end) = (line_start(source, at), line_end(source, at));
+    match source[start..at].trim_ascii() {
+        [b')' | b']' | b'}', ..] => Span::new(start_of_block(source, start), end),
+        _ => Span::new(start, end),
+    }
+}
+
+/// A name as all languages spell it: `subnetid` for `subnetId` and `subnet_id`.
+pub fn letters(name: &[u8]) -> Vec<u8> {
+    name.iter().filter(|&&byte| byte != b'_').map(u8::to_ascii_lowercase).collect()
 }
 
 /// The start of the nearest line above a closing bracket that is indented no further.
@@ -182,10 +195,7 @@ fn may_be_meant_by_bare(site: &Finding) -> bool {
 /// or `size: n`, but not `.export(`, `.first =` or `size: 2`.
 fn has_other_property(site: &Finding, reach: Span) -> bool {
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    let letters = |word: &[u8]| -> Vec<u8> {
-        word.iter().filter(|&&byte| byte != b'_').map(u8::to_ascii_lowercase).collect()
-    };
-    let own = letters(site.subject().rsplit('.').next().unwrap_or_default().as_bytes());
+    let own = letters(site.last_name().as_bytes());
     let code = reach.of(&site.file.bytes);
     let code = &code[..memmem::find(code, MIGRATED.as_bytes()).unwrap_or(code.len())];
     let mut end = 0;

@@ -9,15 +9,17 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::account::Sightings;
 use super::select::{Graph, unparsable};
 use super::{slice, verify};
 use crate::analyze::{Program, Unit};
 use crate::ir::Module;
 use crate::lang::{LANGUAGES, Language, Locator};
 use crate::plan::Migration;
-use crate::project::{Scope, Tree, read};
+use crate::project::{Scope, Tree};
 use crate::report::{Report, Skipped};
 use crate::rewrite::{self, Findings};
+use crate::text::SourceFile;
 
 /// About how many bytes of SDK can be compared in the time that an average file costs when
 /// every file that imports the SDK is parsed.
@@ -30,6 +32,7 @@ pub struct Run<'a> {
     /// The writable files, and those around them that they may import or be imported by.
     pub readable: &'a Tree,
     pub parse_everything: bool,
+    pub sightings: Sightings<'a>,
 }
 
 impl Run<'_> {
@@ -50,7 +53,12 @@ impl Run<'_> {
     }
 
     pub fn may_write(&self, path: &Path) -> bool {
-        self.writable.holds(path) && self.scope.contains(path)
+        self.writable.holds(path) && self.writable.is_in(self.scope, path)
+    }
+
+    /// Reads a file, and shows it to the account.
+    pub fn read(&self, path: &Path) -> Result<Arc<SourceFile>, Skipped> {
+        self.readable.read(path).inspect(|file| self.sightings.note(file))
     }
 
     fn migrate_language(
@@ -81,7 +89,7 @@ impl Run<'_> {
             language,
             &*locator,
             Some(&words).filter(|_| !self.parse_everything),
-            self.scope,
+            self,
         );
         let files = Files {
             run: self,
@@ -213,7 +221,7 @@ impl Files<'_> {
     fn module(&self, index: usize) -> Result<Arc<Module>, Skipped> {
         let node = &self.graph.files[index];
         let lower = || {
-            let file = node.seed.clone().unwrap_or_else(|| read(node.path))?;
+            let file = node.seed.clone().unwrap_or_else(|| self.run.read(node.path))?;
             let lowered = unparsable(&file.bytes)
                 .map_or_else(|| self.language.lower(&file, None), |reason| Err(reason.into()));
             lowered.map(Arc::new).map_err(|reason| Skipped { path: node.path.to_owned(), reason })

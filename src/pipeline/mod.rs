@@ -1,59 +1,78 @@
 //! One run: from paths and migrations to a finished report.
 
+mod account;
 mod markers;
+mod mention;
 mod migrate;
 mod reparse;
 mod select;
 mod settle;
 mod slice;
-mod unsupported;
+mod strays;
+pub mod threads;
+mod todo;
+pub mod unread;
 mod verify;
 
 use std::path::PathBuf;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::plan::Migration;
-use crate::project::{Scope, Tree};
+use crate::project::{Exclusions, Scope, Tree};
 use crate::recipe::Pass;
 use crate::report::{Report, Upgrade};
 use crate::rewrite::STATE_NOTE;
-
-/// Twice what the deepest syntax that is allowed needs in a debug build.
-const STACK_BYTES: usize = 32 << 20;
+use account::Sightings;
+use mention::Mentions;
 
 #[derive(Default)]
 pub struct Job {
     pub paths: Vec<PathBuf>,
     pub migrations: Vec<(Migration, Scope)>,
     pub passes: Vec<Pass>,
+    pub exclusions: Exclusions,
+    /// Account also for the files that hold no code, and say why each clean one is clean.
+    pub explains: bool,
     /// Analyse every file whole. The result is the same; tests hold the shortcuts to that.
     pub parse_everything: bool,
 }
 
 /// Finds every site and its fix. Writes nothing.
 pub fn run(job: &Job) -> Result<Report> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads());
-    let pool = pool.stack_size(STACK_BYTES).build();
-    let pool = pool.map_err(|cause| {
-        Error::new(format!("cannot start threads: {cause}"), "Set RAYON_NUM_THREADS lower.")
-    })?;
-    pool.install(|| run_on_pool(job))
+    threads::start()?;
+    // On one of the pool's threads, whose stacks are large enough.
+    rayon::scope(|_| run_on_pool(job))
 }
 
 fn run_on_pool(job: &Job) -> Result<Report> {
-    let tree = Tree::walk(&job.paths)?;
-    let surroundings = if job.migrations.is_empty() { None } else { tree.surroundings()? };
+    let providers = job.migrations.iter().map(|(it, _)| Mentions::of(it.old_package()));
+    let providers: Vec<Mentions> = providers.collect();
+    let mut whole = Tree::walk(&job.paths)?;
+    let mut surroundings = None;
+    if !job.migrations.is_empty() {
+        strays::gather(&mut whole, &providers);
+        surroundings = whole.surroundings()?;
+    }
+    // Excluded files are still read, since the others may import them.
+    let narrowed = (!job.exclusions.is_empty()).then(|| whole.without(&job.exclusions));
+    let tree = narrowed.as_ref().unwrap_or(&whole);
     let mut report = Report { skipped: tree.skipped.clone(), ..Report::default() };
+    if tree.lacks_git {
+        let note = "Git is not installed, so ignored files were read too, except build output.";
+        report.notes.push(note.into());
+    }
     let mut changes_state = false;
-    for (migration, scope) in &job.migrations {
+    for ((migration, scope), mentions) in job.migrations.iter().zip(&providers) {
         let run = migrate::Run {
             migration,
             scope,
-            writable: &tree,
-            readable: surroundings.as_ref().unwrap_or(&tree),
+            writable: tree,
+            readable: surroundings.as_ref().unwrap_or(&whole),
+            sightings: Sightings::new(mentions),
             parse_everything: job.parse_everything,
         };
-        let (found, resources) = run.migrate();
+        let (mut found, resources) = run.migrate();
+        settle::keep_in_scope(&run, &job.exclusions, &mut found);
         // Only a Pulumi provider has a package; Heat translates a stack's state by itself.
         changes_state |= !resources.is_empty() && !resources.iter().any(|path| path.contains("::"));
         if !resources.is_empty() {
@@ -63,21 +82,21 @@ fn run_on_pool(job: &Job) -> Result<Report> {
                 .push(format!("These resource types are in use and have changed: {resources}."));
         }
         report.absorb(found);
-        report.skipped.extend(unsupported::find(&run));
+        report.absorb(account::close(&run, job.explains));
         report.upgrades.push(upgrade(migration));
         report.notes.extend(migration.unmatched().iter().cloned());
-        if let Some(fault) = migration.unreadable().into_iter().next() {
-            return Err(fault);
-        }
     }
     for pass in &job.passes {
-        report.absorb(pass.run(&tree)?);
+        report.absorb(pass.run(tree)?);
     }
     if !job.passes.is_empty() || job.migrations.len() > 1 {
         settle::drop_ignored(&mut report);
         settle::separate_overlaps(&mut report);
     }
+    settle::drop_repeated(&mut report);
+    settle::keep_fences(tree, &mut report);
     reparse::withdraw_what_breaks_syntax(&mut report);
+    strays::put_back(tree, &mut report);
     report.notes.extend(changes_state.then(|| STATE_NOTE.to_owned()));
     let mut seen = rustc_hash::FxHashSet::default();
     report.notes.retain(|note| seen.insert(note.clone()));

@@ -10,8 +10,8 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::migrate::Run;
 use crate::lang::{COMPUTED, Language, Locator};
-use crate::project::{Scope, read};
 use crate::report::Skipped;
 use crate::text::SourceFile;
 
@@ -37,10 +37,10 @@ impl<'a> Graph<'a> {
         language: &dyn Language,
         locator: &dyn Locator,
         words: Option<&AhoCorasick>,
-        scope: &Scope,
+        run: &Run,
     ) -> Self {
         let scan = |&path: &&'a Path| {
-            let file = read(path);
+            let file = run.read(path);
             let specifiers =
                 file.as_ref().map_or(Vec::new(), |file| language.specifiers(&file.bytes));
             let is_seed = file
@@ -48,7 +48,7 @@ impl<'a> Graph<'a> {
                 .map_or(true, |file| words.is_none_or(|words| spells(words, &file.bytes)));
             let node = Node {
                 path,
-                seed: (is_seed && scope.admits(|| language.runtime(path))).then_some(file),
+                seed: (is_seed && run.scope.admits(|| language.runtime(path))).then_some(file),
                 links: FxHashMap::default(),
                 computes_imports: false,
                 imports: Vec::new(),

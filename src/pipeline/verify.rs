@@ -1,5 +1,6 @@
 //! Analysing the result again, in memory. Some edits erase their own evidence: once `a[0]` has
 //! become `a`, it looks like a whole list that is yet to be adapted. Only there a marker is left.
+//! Others erase the evidence of a manual site, and there a `todo` is left.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -8,14 +9,16 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::markers::{self, MIGRATED, Markers};
-use super::{reparse, settle};
+use super::{reparse, settle, todo};
 use crate::analyze::{Program, Unit};
-use crate::report::{Finding, Report, Rewrite, rewrite};
+use crate::report::{Evidence, Finding, Report, Rewrite, rewrite};
 use crate::rewrite::{Findings, find};
 use crate::text::{Edit, SourceFile, Span, line_start};
 
 const SHARES_LINE: &str =
     "It shares a line with a site that needs a person. Deal with that, then run sdkshift again.";
+const WOULD_HIDE: &str =
+    "It would hide a site that needs a person. Deal with that, then run sdkshift again.";
 const NO_COMMENTS: &str =
     "Once edited it would look unmigrated, and JSON has no comment to mark it. Change it by hand.";
 
@@ -24,9 +27,9 @@ pub fn finish(program: &Program, findings: &mut Findings, may_write: &dyn Fn(&Pa
     let report = &mut findings.report;
     markers::drop_marked(program, report);
     settle::drop_ignored(report);
-    settle::keep_within(report, may_write);
+    settle::keep_within(program, report, may_write);
     settle::separate_overlaps(report);
-    if findings.may_erase_evidence {
+    if findings.may_erase_evidence || !report.manual.is_empty() {
         // A round that withdraws a fix changes the result, which is then looked at anew.
         while !report.fixes.is_empty() && !mark(program, report, may_write) {}
     }
@@ -47,10 +50,10 @@ fn mark(program: &Program, report: &mut Report, may_write: &dyn Fn(&Path) -> boo
     markers::drop_marked(&after, &mut again);
     settle::drop_ignored(&mut again);
 
-    let mut reported: FxHashMap<&Path, Vec<(usize, String)>> = FxHashMap::default();
+    let mut reported: FxHashMap<&Path, Vec<(usize, &str)>> = FxHashMap::default();
     for site in &report.manual {
         let offset = rewrites.new_offset(&site.file.path, site.span.start);
-        reported.entry(&site.file.path).or_default().push((offset, markers::name(site)));
+        reported.entry(&site.file.path).or_default().push((offset, site.last_name()));
     }
     let modules: FxHashMap<&Path, _> =
         after.units.iter().map(|unit| (unit.module.file.path.as_path(), &unit.module)).collect();
@@ -63,7 +66,8 @@ fn mark(program: &Program, report: &mut Report, may_write: &dyn Fn(&Path) -> boo
         let (covered, point) = modules[path].comment_place(site.span.start);
         let line = Span::new(line_start(&site.file.bytes, covered.start), covered.end);
         let mut known = reported.get(path).into_iter().flatten();
-        let was_reported = known.any(|(at, known)| line.contains(Span::at(*at)) && *known == name);
+        let was_reported =
+            known.any(|&(at, known)| line.contains(Span::at(at)) && known == site.last_name());
         let reason = match point {
             _ if was_reported && !is_fixable => continue,
             // The marker would also hide what is still to do.
@@ -81,7 +85,19 @@ fn mark(program: &Program, report: &mut Report, may_write: &dyn Fn(&Path) -> boo
         let old = |offset| rewrites.old_offset(path, offset);
         unmarkable.push((path, Span::new(old(line.start), old(line.end)), reason));
     }
+    let (mut todos, mut hidden_in_json) = (Comments::new(), Vec::new());
+    for site in forgotten(report, &again).filter(|site| may_write(&site.file.path)) {
+        let (&path, module) = modules.get_key_value(&*site.file.path).expect("a site is in a unit");
+        match module.comment_place(rewrites.new_offset(path, site.span.start)).1 {
+            Some(point) => {
+                let place = (path, rewrites.old_offset(path, point));
+                todos.entry(place).or_default().insert(todo::text(site));
+            }
+            None => hidden_in_json.push(path),
+        }
+    }
     let fixes = report.fixes.len();
+    report.withdraw(WOULD_HIDE, |fix| hidden_in_json.iter().any(|path| fix.touches(path)));
     for (path, line, reason) in unmarkable {
         let is_there =
             |site: &Finding| site.file.path == path && line.contains(Span::at(site.span.start));
@@ -91,8 +107,45 @@ fn mark(program: &Program, report: &mut Report, may_write: &dyn Fn(&Path) -> boo
         return false;
     }
     add_comments(program, report, MIGRATED, comments);
+    add_comments(program, report, todo::TODO, todos);
     settle::separate_overlaps(report);
     true
+}
+
+/// The manual sites that a later `check` would pass: it finds them no more, or would take our
+/// own edit inside one for a person's.
+fn forgotten<'a>(before: &'a Report, after: &Report) -> impl Iterator<Item = &'a Finding> {
+    type Sites<'s> = BTreeMap<(&'s Path, &'s str), Vec<&'s Finding>>;
+    fn by_name<'s>(sites: impl Iterator<Item = &'s Finding>) -> Sites<'s> {
+        let mut grouped = Sites::new();
+        for site in sites {
+            grouped.entry((&site.file.path, site.last_name())).or_default().push(site);
+        }
+        grouped
+    }
+    let still = by_name(after.manual.iter().chain(after.fixes.iter().flat_map(|fix| &fix.sites)));
+    let edits = before.fixes.iter().flat_map(|fix| &fix.edits);
+    let edits: BTreeSet<_> = edits.map(|(file, edit)| (&*file.path, edit.span.start)).collect();
+    let mut lost = Vec::new();
+    for (key, mut sites) in by_name(before.manual.iter()) {
+        // Where several sites share a name, those whose change is still reported are the kept ones.
+        let mut kept = still.get(&key).cloned().unwrap_or_default();
+        let is_edited = |site: &Finding| {
+            edits.range((key.0, site.span.start)..=(key.0, site.span.end)).next().is_some()
+        };
+        let trusted = sites.extract_if(.., |it| it.evidence == Evidence::Assumed && is_edited(it));
+        lost.extend(trusted);
+        if kept.len() < sites.len() {
+            sites.retain(|site| {
+                let text = site.span.of(&site.file.bytes);
+                let is_twin =
+                    |it: &&Finding| it.change == site.change && it.span.of(&it.file.bytes) == text;
+                kept.iter().position(is_twin).map(|at| kept.remove(at)).is_none()
+            });
+            lost.extend(sites);
+        }
+    }
+    lost.into_iter()
 }
 
 /// The changes to name at each place, in the file as it was read.

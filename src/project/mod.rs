@@ -1,7 +1,14 @@
 //! The user's files: finding them and reading them.
 
+mod exclusions;
+mod read;
 mod scope;
+mod tracked;
+mod tree;
 mod walk;
 
+pub use exclusions::Exclusions;
+pub use read::{MAX_FILE_BYTES, read};
 pub use scope::{Runtime, Scope};
-pub use walk::{MAX_FILE_BYTES, Tree, nearest, read, resolve};
+pub use tracked::{Blob, read_blobs};
+pub use tree::{Aside, Fence, Tree, nearest, resolve};

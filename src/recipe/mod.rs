@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use crate::error::{Error, Result};
 use crate::plan::Rule;
-use crate::project::{Tree, read};
+use crate::project::Tree;
 use crate::report::{Certainty, Evidence, Finding, Report, Skipped};
 use crate::text::{SourceFile, Span};
 
@@ -93,7 +93,7 @@ fn each_file(
 ) -> Report {
     let reports = with_extension(tree, extensions).into_par_iter().map(|path| {
         let skip = |reason| Skipped { path: path.clone(), reason };
-        let report = read(path).and_then(|file| examine(&file).map_err(skip));
+        let report = tree.read(path).and_then(|file| examine(&file).map_err(skip));
         report.unwrap_or_else(|skipped| Report { skipped: vec![skipped], ..Report::default() })
     });
     reports.reduce(Report::default, |mut all, more| {

@@ -9,7 +9,7 @@ use sdkshift::text::{SourceFile, Span};
 
 use crate::scratch::Scratch;
 
-const BEFORE: &str = "a = 1\nuse(\n  first,\n  second,\n)\nother(x)\n";
+const BEFORE: &str = "g = make(a)\nuse(\n  \"z\", g.zones[0]\n)\nmake(zones=a, b=b)\n";
 
 /// From the last `from` to the end of the next `to`.
 fn site(scratch: &Scratch, path: &str, (from, to): (&str, &str), evidence: Evidence) -> Finding {
@@ -20,7 +20,7 @@ fn site(scratch: &Scratch, path: &str, (from, to): (&str, &str), evidence: Evide
         span: Span::new(start, start + text[start..].find(to).unwrap() + to.len()),
         file: Arc::new(SourceFile { path, bytes: text.into() }),
         kind: "removed",
-        change: String::new(),
+        change: "Gate.zones is now a single value".into(),
         message: String::new(),
         evidence,
         suggestion: None,
@@ -34,55 +34,74 @@ fn settled(scratch: &Scratch, mut report: Report) -> Report {
     report
 }
 
-fn is_trusted(files: &[(&str, &str, &str)], evidence: Evidence) -> bool {
-    let scratch = Scratch::changing(files);
-    let manual = vec![site(&scratch, files[0].0, ("use", ")"), evidence)];
+const READ: (&str, &str) = (".zones", "zones");
+const WRITE: (&str, &str) = ("zones=", "=");
+
+fn is_trusted(before: &str, after: &str, place: (&str, &str), evidence: Evidence) -> bool {
+    let scratch = Scratch::changing(&[("a.py", before, after)]);
+    let manual = vec![site(&scratch, "a.py", place, evidence)];
     let report = settled(&scratch, Report { manual, ..Report::default() });
     assert_eq!(report.notes.len(), 1 - report.manual.len());
     report.manual.is_empty()
 }
 
 #[test]
-fn writing_or_deleting_a_line_of_the_site_is_an_edit() {
-    for after in [BEFORE.replace("second", "[second]"), BEFORE.replace("  second,\n", "")] {
-        assert!(is_trusted(&[("a.py", BEFORE, &after)], Assumed));
-        assert!(!is_trusted(&[("a.py", BEFORE, &after)], Old));
+fn a_change_to_the_sites_own_expression_is_evidence() {
+    for (from, to, place) in [
+        ("zones[0]", "zones", READ),
+        ("zones[0]", "zones[0].name", READ),
+        ("g.zones[0]", "only(g.zones[0])", READ),
+        ("zones=a", "zones=only(a)", WRITE),
+        ("zones=a", "zones=b", WRITE),
+    ] {
+        let after = BEFORE.replace(from, to);
+        assert!(is_trusted(BEFORE, &after, place, Assumed), "{after}");
+        assert!(is_trusted(&after, BEFORE, place, Assumed), "from {after}");
+        assert!(!is_trusted(BEFORE, &after, place, Old));
     }
 }
 
 #[test]
-fn layout_and_edits_nearby_are_not() {
+fn layout_comments_renames_and_edits_nearby_are_not() {
     for after in [
         BEFORE.to_owned(),
-        BEFORE.replace("a = 1", "a = 2\nb = 3").replace("other", "another"),
+        BEFORE.replace("[0]\n", "[0],  # for the app\n").replace("=a,", "=a,  # it's one\n"),
+        BEFORE.replace("g =", "gate =").replace("g.", "gate."),
+        BEFORE.replace("(a)", "(area)").replace("=a", "=area"),
+        BEFORE.replace("\"z\"", "'zone'").replace("b=b", "b=[b], c=1"),
+        BEFORE.replace("(\n  ", "(").replace("\n)", ")").replace("=a, ", "=a,\n  "),
         format!("\u{feff}{}", BEFORE.replace('\n', "\r\n\r\n")),
         format!("if a:\n\t{}", BEFORE.replace('\n', "\n\t")),
-        "other(x)\na = 1\nuse(\n  first,\n  second,\n)".to_owned(),
     ] {
-        assert!(!is_trusted(&[("a.py", BEFORE, &after)], Assumed), "{after}");
+        for place in [READ, WRITE] {
+            assert!(!is_trusted(BEFORE, &after, place, Assumed), "{after}");
+        }
     }
 }
 
 #[test]
-fn moved_code_is_not_edited_but_new_code_is() {
-    assert!(!is_trusted(&[("b/b.ts", "", BEFORE), ("a.js", BEFORE, "")], Assumed));
-    assert!(!is_trusted(&[("b.py", "b = 1\n", BEFORE), ("a.py", BEFORE, "a = 1\n")], Assumed));
-    let edited = BEFORE.replace("first", "1st");
-    assert!(is_trusted(&[("b.py", "", &edited), ("a.py", BEFORE, "")], Assumed));
-    assert!(is_trusted(&[("b.py", "", &edited), ("a.py", BEFORE, BEFORE)], Assumed));
+fn new_code_is_not() {
+    assert!(!is_trusted("", BEFORE, READ, Assumed));
+    assert!(!is_trusted(BEFORE, &format!("{BEFORE}use(\"y\", g.zones)\n"), READ, Assumed));
+    assert!(!is_trusted(&BEFORE.replace("g.zones[0]", "g.name"), BEFORE, READ, Assumed));
 }
 
 #[test]
 fn an_edit_is_seen_even_if_it_makes_two_lines_alike() {
-    assert!(is_trusted(&[("a.py", "use(x)\nb\nuse([x])\n", "use(x)\nb\nuse(x)\n")], Assumed));
+    assert!(is_trusted(
+        "f(zones=x)\nb\nf(zones=[x])\n",
+        "f(zones=x)\nb\nf(zones=x)\n",
+        WRITE,
+        Assumed
+    ));
 }
 
 #[test]
 fn a_fix_goes_only_if_all_of_its_sites_are_assumed() {
-    let scratch = Scratch::changing(&[("a.py", BEFORE, &BEFORE.replace("first", "1st"))]);
+    let scratch = Scratch::changing(&[("a.py", BEFORE, &BEFORE.replace("[0]", ""))]);
     let fix = |evidence| {
-        let edited = site(&scratch, "a.py", ("1st", ","), Assumed);
-        let sites = vec![edited, site(&scratch, "a.py", ("other", ")"), evidence)];
+        let sites =
+            vec![site(&scratch, "a.py", READ, Assumed), site(&scratch, "a.py", WRITE, evidence)];
         Report { fixes: vec![Fix { sites, edits: Vec::new() }], ..Report::default() }
     };
     let kept = settled(&scratch, fix(Old));
@@ -91,5 +110,5 @@ fn a_fix_goes_only_if_all_of_its_sites_are_assumed() {
     let dropped = settled(&scratch, fix(Assumed));
     assert!(dropped.fixes.is_empty() && dropped.notes[0].ends_with(": a.py:3."));
     let [left] = &dropped.manual[..] else { panic!("the unedited site is left to a person") };
-    assert_eq!(left.span.of(&left.file.bytes), b"other(x)");
+    assert_eq!(left.span.of(&left.file.bytes), b"zones=");
 }

@@ -1,8 +1,8 @@
 //! The journal that lets the next `apply` finish, or undo, one that was killed.
 //!
-//! Its first line lists the files. Their new text is then staged beside them, `READY` is
-//! appended, and each staged file is renamed over its target. Without `READY` no target has
-//! changed; with it, a target is new exactly if its staged file is gone.
+//! Its first line lists the files, and its second gives the command. Their new text is then staged
+//! beside them, `READY` is appended, and each staged file is renamed over its target. Without
+//! `READY` no target has changed; with it, a target was written exactly if its staged file is gone.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -15,6 +15,7 @@ use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
+use super::attributes;
 use super::obstacles::HardLink;
 use crate::error::{Error, Result};
 use crate::output::count;
@@ -23,6 +24,7 @@ use crate::report::Rewrite;
 const NAME: &str = ".sdkshift-journal";
 const READY: &str = "\nready\n";
 const NOTHING_WRITTEN: &str = "No file was changed.";
+const MOST_NAMES: usize = 100;
 /// Far more than there are cores: they wait for the disk, which serves many syncs in one flush.
 const WRITERS: usize = 32;
 
@@ -44,8 +46,8 @@ pub fn interrupted(roots: &[PathBuf]) -> Option<PathBuf> {
     roots.iter().map(|root| folder(root).join(NAME)).find(|journal| journal.is_file())
 }
 
-/// Completes an unfinished `apply`, if there is one, and says what that did.
-pub fn resume(roots: &[PathBuf]) -> Result<Option<String>> {
+/// Completes an unfinished `apply` and says what that did, or drops one of which nothing is left.
+pub fn resume(roots: &[PathBuf], command: &str) -> Result<Option<String>> {
     let Some(path) = interrupted(roots) else { return Ok(None) };
     let failed =
         |cause| Error::at(&path, cause, "Let any other `sdkshift apply` end, then run again.");
@@ -74,9 +76,22 @@ pub fn resume(roots: &[PathBuf]) -> Result<Option<String>> {
         targets.push(Target { path: target, expected });
     }
     let journal = Journal { path, file, targets };
-    if !text.ends_with(READY) {
+    let is_new = |target: &Target| !target.staged().exists() && !target.is_unchanged();
+    if !text.ends_with(READY) || !journal.targets.iter().any(is_new) {
         journal.discard();
         return Ok(None);
+    }
+    let then: String = serde_json::from_str(text.lines().nth(1).unwrap_or("")).unwrap_or_default();
+    let is_restored = |target: &Target| !target.staged().exists() && target.is_unchanged();
+    let restored = journal.targets.iter().any(is_restored);
+    if restored || then != command {
+        let cause = format!("an interrupted `apply` wrote {}", journal.names(is_new));
+        let undo = "restore those files, as with `git restore`, and run again";
+        let remedy = match restored || then.is_empty() {
+            true => format!("It cannot be finished, so {undo}."),
+            false => format!("Finish it with `{then}`, or {undo}."),
+        };
+        return Err(Error::at(&journal.path, cause, remedy));
     }
     let written = journal.names(|target| !target.staged().exists() || target.is_unchanged());
     journal.commit()?;
@@ -85,7 +100,7 @@ pub fn resume(roots: &[PathBuf]) -> Result<Option<String>> {
 
 impl Journal {
     /// Writes the new text beside every target. Changes none of them.
-    pub fn stage(rewrites: &[Rewrite], roots: &[PathBuf]) -> Result<Self> {
+    pub fn stage(rewrites: &[Rewrite], roots: &[PathBuf], command: &str) -> Result<Self> {
         let path = folder(&roots[0]).join(NAME);
         let target = |file: &Rewrite| Target {
             path: file.before.path.clone(),
@@ -99,7 +114,7 @@ impl Journal {
         }
         let file = File::create_new(&path).map_err(|cause| unwritten(&path, &cause))?;
         let mut journal = Self { path, file, targets };
-        match journal.fill(rewrites) {
+        match journal.fill(rewrites, command) {
             Ok(()) => Ok(journal),
             Err(error) => {
                 journal.discard();
@@ -108,14 +123,15 @@ impl Journal {
         }
     }
 
-    fn fill(&mut self, rewrites: &[Rewrite]) -> Result<()> {
+    fn fill(&mut self, rewrites: &[Rewrite], command: &str) -> Result<()> {
         let failed = |cause| unwritten(&self.path, &cause);
         let entry = |target: &Target| (self.relative(target).into_os_string(), target.expected);
         let listed: Vec<(OsString, u64)> = self.targets.iter().map(entry).collect();
         // Where the file system has no locks, only the guard against a concurrent run is lost.
         let _ = self.file.try_lock();
         let list = serde_json::to_vec(&listed).map_err(|cause| failed(cause.into()))?;
-        self.file.write_all(&list).map_err(failed)?;
+        let command = serde_json::Value::from(command).to_string();
+        self.file.write_all(&[&list, command.as_bytes()].join(&b'\n')).map_err(failed)?;
         stage_all(&self.targets, rewrites)?;
         if let Some(changed) = self.targets.par_iter().find_first(|target| !target.is_unchanged()) {
             let remedy = format!("{NOTHING_WRITTEN} Run the command again.");
@@ -161,7 +177,11 @@ impl Journal {
         let names: Vec<_> =
             targets.map(|target| self.relative(target).display().to_string()).collect();
         let total = count(names.len(), "file");
-        if names.is_empty() { total } else { format!("{total} ({})", names.join(", ")) }
+        match names.len() {
+            0 => total,
+            1..=MOST_NAMES => format!("{total} ({})", names.join(", ")),
+            _ => format!("{total} ({} and more)", names[..MOST_NAMES].join(", ")),
+        }
     }
 
     /// Relative to the journal, which so survives a move of the project.
@@ -203,8 +223,7 @@ fn stage_all(targets: &[Target], rewrites: &[Rewrite]) -> Result<()> {
         }
     }
     on_disk(&copies, |(target, bytes, metadata)| {
-        stage_one(&target.staged(), bytes, metadata)
-            .map_err(|cause| unwritten(&target.path, &cause))
+        stage_one(target, bytes, metadata).map_err(|cause| unwritten(&target.path, &cause))
     })?;
     links.iter().try_for_each(|(first, other)| {
         fs::hard_link(first.staged(), other.staged())
@@ -224,16 +243,9 @@ fn on_disk<T: Sync, E: Send>(
     }
 }
 
-fn stage_one(path: &Path, bytes: &[u8], original: &Metadata) -> io::Result<()> {
-    let mut file = File::create_new(path)?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only root can give a file away; anyone else keeps the group if they are in it.
-        let _ = fchown(&file, Some(original.uid()), Some(original.gid()))
-            .or_else(|_| fchown(&file, None, Some(original.gid())));
-    }
-    file.set_permissions(original.permissions())?;
+fn stage_one(target: &Target, bytes: &[u8], original: &Metadata) -> io::Result<()> {
+    let mut file = File::create_new(target.staged())?;
+    attributes::copy(&target.path, original, &file)?;
     file.write_all(bytes)?;
     // Some file systems report a full disk only here.
     file.sync_data()

@@ -1,5 +1,6 @@
 //! Putting fixes on disk, so that at any moment each file is wholly old or wholly new.
 
+mod attributes;
 mod journal;
 mod obstacles;
 
@@ -12,6 +13,7 @@ use crate::error::Result;
 use crate::report::Rewrite;
 
 /// Replaces the files, which lie below `roots`: the run's paths, with links resolved.
-pub fn write(rewrites: &[Rewrite], roots: &[PathBuf]) -> Result<()> {
-    if rewrites.is_empty() { Ok(()) } else { Journal::stage(rewrites, roots)?.commit() }
+/// If the process is killed, only the same `command` finishes the job.
+pub fn write(rewrites: &[Rewrite], roots: &[PathBuf], command: &str) -> Result<()> {
+    if rewrites.is_empty() { Ok(()) } else { Journal::stage(rewrites, roots, command)?.commit() }
 }

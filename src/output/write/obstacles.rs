@@ -1,6 +1,6 @@
 //! Files that renaming could replace, but should not.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, Metadata};
 use std::path::PathBuf;
 
@@ -18,16 +18,12 @@ pub fn withdraw_unwritable(report: &mut Report) -> Result<()> {
         if blocked.is_empty() {
             return Ok(());
         }
-        report.fixes.retain_mut(|fix| {
-            let Some(why) = fix.edits.iter().find_map(|(file, _)| blocked.get(&file.path)) else {
-                return true;
-            };
-            for mut site in fix.sites.drain(..) {
-                site.message = format!("The fix was not written: it changes a file that {why}.");
-                report.manual.push(site);
-            }
-            false
-        });
+        for why in BTreeSet::from_iter(blocked.values()) {
+            let reason = format!("The fix was not written: it changes a file that {why}.");
+            report.withdraw(&reason, |fix| {
+                fix.edits.iter().any(|(file, _)| blocked.get(&file.path) == Some(why))
+            });
+        }
         report.skipped.extend(blocked.into_iter().map(|(path, why)| {
             let remedy = "Change that and run again, or edit it as `sdkshift diff` shows.";
             Skipped { path, reason: format!("The file {why}. {remedy}") }
