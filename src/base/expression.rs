@@ -64,25 +64,46 @@ impl<'a> Revision<'a> {
         let inside = at(site.start)..at(site.end);
         // The site may be `g.zones`, `zones=value`, or only the value.
         let key = inside.start.saturating_sub(2)..inside.start;
-        let named = key.chain(inside.clone()).find(|&at| is_spelling(self.new[at].text, property));
-        let Some(now) = named else { return self.changes_inside(inside) };
+        let mut depth = 0;
+        let mut outermost = inside.clone().filter(|&at| {
+            let text = self.new[at].text;
+            depth += i32::from(b"([{".contains(&text[0])) - i32::from(b")]}".contains(&text[0]));
+            depth <= 0
+        });
+        let is_property = |at: &usize| is_spelling(self.new[*at].text, property);
+        let named = key.rev().find(is_property).or_else(|| outermost.find(is_property));
+        let Some(now) = named else { return self.is_wrapped(inside) };
         let Some(was) = self.origins[now] else { return false };
         let (old_end, new_end) = (end_of_use(&self.old, was), end_of_use(&self.new, now));
-        let forms = |tokens: &[Token<'a>]| Vec::from_iter(tokens.iter().map(|token| token.form));
         // `join(g.zones)` became `g.zones`, or the other way round.
         let lost_wrapper = wrapper(&self.old, was, old_end).is_some_and(|at| !self.kept[at]);
         let new_wrapper =
             wrapper(&self.new, now, new_end).is_some_and(|at| self.origins[at].is_none());
-        forms(&self.old[was..old_end]) != forms(&self.new[now..new_end])
+        shape(&self.old[was..old_end]) != shape(&self.new[now..new_end])
             || lost_wrapper != new_wrapper
     }
 
-    /// For a site that does not name its property: some of it stayed, and some did not.
-    fn changes_inside(&self, site: Range<usize>) -> bool {
-        let stayed: Vec<usize> = self.origins[site.clone()].iter().flatten().copied().collect();
-        let has_gap = stayed.windows(2).any(|pair| pair[0] + 1 != pair[1]);
-        stayed.len() * 2 >= site.len() && (has_gap || stayed.len() < site.len())
+    /// For a site that does not name its property: `**options` became `**upgrade(options)`.
+    /// A change further inside may be one that `apply` made for another site.
+    fn is_wrapped(&self, site: Range<usize>) -> bool {
+        let mut words = site.filter(|&at| is_word(&self.new[at].text[0]));
+        words.next().is_some_and(|first| {
+            self.origins[first].is_none() && words.any(|at| self.origins[at].is_some())
+        })
     }
+}
+
+/// A property's use without the names of the members inside it, which `apply` may have changed.
+fn shape<'a>(tokens: &[Token<'a>]) -> Vec<&'a [u8]> {
+    let next = |at: usize| tokens.get(at + 1).map(|token| token.text);
+    let is_read = !matches!(next(0), Some(b"=" | b":"));
+    let form = |at: usize| match next(at) {
+        Some(b"=" | b":") => RENAMED,
+        Some(b"(") => tokens[at].form,
+        _ if is_read && tokens[at - 1].text == b"." => RENAMED,
+        _ => tokens[at].form,
+    };
+    (1..tokens.len()).map(form).collect()
 }
 
 fn is_word(byte: &u8) -> bool {

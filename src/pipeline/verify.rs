@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::markers::{self, MIGRATED, Markers};
 use super::{reparse, settle, todo};
 use crate::analyze::{Program, Unit};
-use crate::report::{Evidence, Finding, Report, Rewrite, rewrite};
+use crate::report::{Finding, Report, Rewrite, rewrite};
 use crate::rewrite::{Findings, find};
 use crate::text::{Edit, SourceFile, Span, line_start};
 
@@ -112,8 +112,7 @@ fn mark(program: &Program, report: &mut Report, may_write: &dyn Fn(&Path) -> boo
     true
 }
 
-/// The manual sites that a later `check` would pass: it finds them no more, or would take our
-/// own edit inside one for a person's.
+/// The manual sites that a later `check` would find no more.
 fn forgotten<'a>(before: &'a Report, after: &Report) -> impl Iterator<Item = &'a Finding> {
     type Sites<'s> = BTreeMap<(&'s Path, &'s str), Vec<&'s Finding>>;
     fn by_name<'s>(sites: impl Iterator<Item = &'s Finding>) -> Sites<'s> {
@@ -124,17 +123,10 @@ fn forgotten<'a>(before: &'a Report, after: &Report) -> impl Iterator<Item = &'a
         grouped
     }
     let still = by_name(after.manual.iter().chain(after.fixes.iter().flat_map(|fix| &fix.sites)));
-    let edits = before.fixes.iter().flat_map(|fix| &fix.edits);
-    let edits: BTreeSet<_> = edits.map(|(file, edit)| (&*file.path, edit.span.start)).collect();
     let mut lost = Vec::new();
     for (key, mut sites) in by_name(before.manual.iter()) {
         // Where several sites share a name, those whose change is still reported are the kept ones.
         let mut kept = still.get(&key).cloned().unwrap_or_default();
-        let is_edited = |site: &Finding| {
-            edits.range((key.0, site.span.start)..=(key.0, site.span.end)).next().is_some()
-        };
-        let trusted = sites.extract_if(.., |it| it.evidence == Evidence::Assumed && is_edited(it));
-        lost.extend(trusted);
         if kept.len() < sites.len() {
             sites.retain(|site| {
                 let text = site.span.of(&site.file.bytes);

@@ -59,7 +59,9 @@ impl<'a> Packages<'a> {
         let above = above.max_by_key(|folder| {
             (is_program(folder) || !is_package(folder), folder.as_os_str().len())
         });
-        above.cloned().or_else(|| {
+        // Python 3 does not look beside a module of a package, unless it is run as a script.
+        let on_path = above.filter(|folder| is_program(folder) || !is_package(folder));
+        on_path.cloned().or_else(|| {
             // A shared library on the search path is not inside a package or another program.
             let in_other_program = |folder: &Path| {
                 folder.ancestors().take_while(|up| !from.starts_with(up)).any(is_program)
@@ -69,7 +71,7 @@ impl<'a> Packages<'a> {
                 .filter(|f| !is_package(f) && !in_other_program(f))
                 .cloned()
                 .collect();
-            nearest(from, &shared).cloned()
+            nearest(from, &shared).or(above).cloned()
         })
     }
 }
