@@ -5,8 +5,8 @@ use std::path::Path;
 
 /// From the bottom up. A module may use only those before it.
 const LAYERS: [&str; 20] = [
-    "error", "memo", "text", "api", "report", "project", "sdk", "fetch", "base", "plan", "ir",
-    "syntax", "yaml", "lang", "analyze", "rewrite", "recipe", "pipeline", "output", "cli",
+    "error", "memo", "text", "yaml", "api", "report", "project", "sdk", "fetch", "base", "plan",
+    "ir", "syntax", "lang", "analyze", "rewrite", "recipe", "pipeline", "output", "cli",
 ];
 
 /// The modules that parse. The others see only the IR, or YAML nodes.

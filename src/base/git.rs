@@ -1,9 +1,9 @@
 //! The few questions that we ask git, each in one call however large the repository is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::io::{BufRead, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use crate::error::{Error, Result};
@@ -18,6 +18,11 @@ pub struct Repository {
     pub files: Vec<PathBuf>,
     /// Submodules and other repositories inside this one.
     pub nested: Vec<PathBuf>,
+    /// The folders that have a Pulumi.yaml.
+    pub projects: BTreeSet<PathBuf>,
+    /// The files that a sparse checkout leaves out.
+    pub absent: BTreeSet<PathBuf>,
+    base: String,
     /// The files that differ from the base, each with its blob there if it has one.
     pub changed: BTreeMap<PathBuf, Option<String>>,
 }
@@ -26,8 +31,10 @@ impl Repository {
     pub fn open(inside: &Path, revision: &str) -> Result<Self> {
         let root = root(inside)?;
         let base = merge_base(&root, revision)?;
-        let diff = "diff --raw -z --no-abbrev --no-renames --ignore-submodules";
-        let list = "ls-files -z --stage --cached --others --exclude-standard";
+        // Each option overrides a setting that could change the answer.
+        let diff = "-c diff.autoRefreshIndex=true diff --raw -z --no-abbrev --no-renames \
+                    --no-color --ignore-submodules -O/dev/null";
+        let list = "ls-files -z -v --stage --cached --others --exclude-per-directory=.gitignore";
         let (diff, listing) = rayon::join(
             || ask(git(&root, diff).args([&base, "--"]), ""),
             || ask(git(&root, list).args(INSTALLED.map(|name| format!("--exclude={name}"))), ""),
@@ -35,13 +42,25 @@ impl Repository {
         let (diff, listing) = (diff?, listing?);
         let (mut files, mut nested, mut changed) = (Vec::new(), Vec::new(), BTreeMap::new());
         let is_own = |path: &str| !path.split('/').any(|name| INSTALLED.contains(&name));
+        let mut absent = BTreeSet::new();
+        // `H MODE BLOB STAGE\tPATH`, or `? PATH`
         for entry in String::from_utf8_lossy(&listing).split_terminator('\0') {
-            let (stage, path) = entry.split_once('\t').unwrap_or(("", entry));
-            if stage.starts_with("160000") || path.ends_with('/') {
-                nested.push(root.join(path));
-            } else if is_own(path) {
-                files.push(root.join(path));
-                changed.extend(stage.is_empty().then(|| (root.join(path), None)));
+            let (tag, rest) = entry.split_once(' ').unwrap_or(("?", entry));
+            let (stage, name) = rest.split_once('\t').filter(|_| tag != "?").unwrap_or(("", rest));
+            let path = root.join(name);
+            if stage.starts_with("160000") || name.ends_with('/') {
+                nested.push(path);
+            } else if is_own(name) {
+                match tag {
+                    "H" | "M" => {}
+                    "?" => _ = changed.insert(path.clone(), None),
+                    // `git diff` does not look at a file that is assumed unchanged or skipped.
+                    _ if path.is_file() && stage.starts_with("10") => {
+                        changed.insert(path.clone(), stage.split(' ').nth(1).map(str::to_owned));
+                    }
+                    _ => _ = absent.insert(path.clone()),
+                }
+                files.push(path);
             }
         }
         let diff = String::from_utf8_lossy(&diff);
@@ -50,7 +69,10 @@ impl Repository {
             let blob = summary.split(' ').nth(2).filter(|_| summary.starts_with(":10"));
             changed.extend(is_own(path).then(|| (root.join(path), blob.map(str::to_owned))));
         }
-        Ok(Self { root, files, nested, changed })
+        let is_project = |file: &&PathBuf| file.file_stem().is_some_and(|stem| stem == "Pulumi");
+        let projects = files.iter().filter(is_project).filter_map(|it| it.parent());
+        let projects = projects.map(Path::to_owned).collect();
+        Ok(Self { root, files, nested, projects, absent, base, changed })
     }
 
     /// A path as messages give it.
@@ -61,11 +83,33 @@ impl Repository {
     /// What the wanted files among the changed ones held at the base.
     pub fn read_base(&self, wanted: impl Fn(&Path) -> bool) -> Result<BTreeMap<&Path, Vec<u8>>> {
         let blobs = self.changed.iter().filter_map(|(path, blob)| Some((&**path, blob.as_ref()?)));
-        let blobs: Vec<_> = blobs.filter(|(path, _)| wanted(path)).collect();
+        self.read_blobs(
+            blobs.filter(|(path, _)| wanted(path)).map(|(path, it)| (path, &**it)).collect(),
+        )
+    }
+
+    /// The files that a folder held at the base, by their paths inside it.
+    pub fn base_tree(&self, folder: &Path) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+        let tree = format!("{}:{}", self.base, self.name(folder)).replace('\\', "/");
+        let listing = ask(git(&self.root, "ls-tree -r -z").arg(tree), "")?;
+        let listing = String::from_utf8_lossy(&listing);
+        // `MODE blob BLOB\tPATH`
+        let entries = listing.split('\0').filter(|entry| entry.starts_with("10"));
+        let blobs = entries.filter_map(|entry| {
+            let (summary, path) = entry.split_once('\t')?;
+            let is_inside =
+                Path::new(path).components().all(|it| matches!(it, Component::Normal(_)));
+            is_inside.then_some((Path::new(path), summary.rsplit(' ').next()?))
+        });
+        let files = self.read_blobs(blobs.collect())?;
+        Ok(files.into_iter().map(|(path, bytes)| (path.to_owned(), bytes)).collect())
+    }
+
+    fn read_blobs<'a>(&self, blobs: Vec<(&'a Path, &str)>) -> Result<BTreeMap<&'a Path, Vec<u8>>> {
         if blobs.is_empty() {
             return Ok(BTreeMap::new());
         }
-        let request: String = blobs.iter().flat_map(|(_, blob)| [blob, "\n"]).collect();
+        let request: String = blobs.iter().flat_map(|(_, blob)| [*blob, "\n"]).collect();
         let answer = ask(&mut git(&self.root, "cat-file --batch=%(objectsize)"), &request)?;
         let mut rest = &answer[..];
         let mut next = || {
@@ -77,17 +121,6 @@ impl Repository {
             .into_iter()
             .map(|(path, _)| Ok((path, next().ok_or_else(|| missing(path))?)))
             .collect()
-    }
-
-    /// Each place where a file that matches one of the globs has one of the words.
-    pub fn find_words(&self, words: &[String], globs: &[&str]) -> Result<Vec<(PathBuf, String)>> {
-        let mut grep = git(&self.root, "grep --untracked --no-color --no-line-number --no-column");
-        grep.args(["-zoFwa", "-f", "-", "--"]).args(globs);
-        grep.args(INSTALLED.map(|name| format!(":(exclude,glob)**/{name}/**")));
-        let found = run(&mut grep, &words.join("\n"))?.stdout;
-        let found = String::from_utf8_lossy(&found);
-        let places = found.lines().filter_map(|line| line.split_once('\0'));
-        Ok(places.map(|(path, word)| (self.root.join(path), word.to_owned())).collect())
     }
 }
 
@@ -131,7 +164,8 @@ fn merge_base(root: &Path, revision: &str) -> Result<String> {
 
 fn git(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new("git");
-    command.current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0").args(arguments.split(' '));
+    command.args(["-c", "core.fsmonitor=false"]);
+    command.current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0").args(arguments.split_whitespace());
     // Hooks set GIT_DIR alone, which would make any folder the top of the work tree.
     if env::var_os("GIT_WORK_TREE").is_none() {
         command.env_remove("GIT_DIR");

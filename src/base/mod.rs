@@ -1,30 +1,38 @@
 //! `--base`: which SDKs were bumped since a revision, and for which projects.
 
+mod choose;
 mod compare;
 mod expression;
 mod files;
 mod gate;
+mod generated;
 mod git;
+mod link;
+mod majors;
 pub mod manifest;
+mod mentions;
+mod pinned;
 mod pins;
 mod provider;
+pub mod requirement;
+mod search;
+mod unread;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
-use crate::api::{Api, Ecosystem};
+use crate::api::Api;
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
 use crate::project::{Scope, resolve};
 use crate::report::{Report, Skipped};
-use compare::{Gap, UnknownChange, VersionChange, compare};
 use git::Repository;
-use pins::Pins;
-use provider::{Judge, Verdict};
+use search::{Doubt, Search};
 
 pub use gate::Baseline;
+
+/// An error lists this many files.
+const MOST_LISTED: usize = 10;
 
 pub struct Discovery {
     /// Empty if no version changed; `report` then has a note that says what to do.
@@ -51,93 +59,47 @@ pub fn discover(revision: &str, paths: &[PathBuf], fetcher: &Fetcher) -> Result<
         let cause = format!("is outside the repository {}", repository.root.display());
         return Err(Error::at(outside, cause, "Run once for each repository."));
     }
-    let baseline = Baseline(repository);
-    let mut found = Discovery { bumps: Vec::new(), report: Report::default(), baseline };
-    for ecosystem in [Ecosystem::Npm, Ecosystem::Python] {
-        found.search(ecosystem, &paths, fetcher)?;
+    let Search { bumps, mut report, doubts, .. } = Search::run(&repository, &paths, fetcher)?;
+    if bumps.is_empty() && !doubts.is_empty() {
+        return Err(cannot_tell(&repository, &doubts));
     }
-    if !found.bumps.is_empty() {
-        return Ok(found);
+    for Doubt { path, error, .. } in doubts {
+        report.skipped.push(Skipped { path, reason: format!("{}. {}", error.cause, error.remedy) });
     }
-    if let Some(Skipped { path, reason }) = found.report.skipped.first() {
-        let remedy = "Or name the two versions, as in `--from npm:NAME@1.0.0 --to npm:NAME@2.0.0`; \
-                      for Python write `pypi:`.";
-        return Err(Error::new(format!("{}: {reason}", found.baseline.0.name(path)), remedy));
-    }
-    if found.report.notes.is_empty() {
-        found.report.notes.push(format!(
+    if bumps.is_empty() && report.notes.is_empty() {
+        report.notes.push(format!(
             "No version changed for any Pulumi provider SDK since {revision}. If the bump is \
-             committed already, pass --base with a revision from before it, such as main or \
-             HEAD~1. Only lockfiles and exact pins give versions: after editing a range, update \
-             the lockfile, and if there is none, use --from and --to."
+             committed already, pass --base with a revision from before it, such as main or HEAD~1."
         ));
     }
-    Ok(found)
+    Ok(Discovery { bumps, report, baseline: Baseline(repository) })
 }
 
-impl Discovery {
-    fn search(&mut self, ecosystem: Ecosystem, paths: &[PathBuf], fetcher: &Fetcher) -> Result<()> {
-        let repository = &self.baseline.0;
-        let sides = files::read(repository, ecosystem)?;
-        let touched = sides.touched();
-        let [old, new] = [&sides.old, &sides.new].map(|files| Pins::new(files, &touched));
-        let mut comparison = compare(&old, &new, &repository.nested);
-        let holds = |folder: &Path| paths.iter().any(|path| folder.starts_with(path));
-        let concerns = |manifest: &Path| {
-            let folder = manifest.parent().unwrap_or(manifest);
-            holds(folder) || paths.iter().any(|path| path.starts_with(folder))
-        };
-        comparison.changes.retain(|VersionChange { scope, .. }| {
-            scope.included.iter().any(|it| holds(it)) || paths.iter().any(|it| scope.contains(it))
-        });
-
-        let Report { notes, skipped, .. } = &mut self.report;
-        let judge = Judge::new(repository, fetcher, ecosystem, &comparison.changes);
-        let verdicts: Vec<_> = comparison.changes.par_iter().map(|it| judge.judge(it)).collect();
-        for (change, verdict) in comparison.changes.iter().zip(verdicts) {
-            let import = &change.new.import;
-            let (from, to) = (change.old.release.version(), change.new.release.version());
-            match verdict? {
-                Verdict::Unrelated => {}
-                Verdict::LeftAlone(why) => {
-                    notes.push(format!(
-                        "{import} went from {from} to {to} and was left alone: {why}."
-                    ));
-                }
-                Verdict::Provider(bump) => {
-                    self.bumps.push(bump);
-                    let unlocked = change.unlocked.iter().filter(|manifest| concerns(manifest));
-                    notes.extend(unlocked.map(|manifest| {
-                        format!(
-                            "{} has its own range for {import} and no lockfile, so that project \
-                             was left alone. If it gets {to} too, migrate it with --from and --to.",
-                            repository.name(manifest)
-                        )
-                    }));
-                }
-            }
-        }
-        skipped.extend(sides.unreadable.iter().filter(|file| concerns(&file.path)).cloned());
-        for UnknownChange { manifest, import, gap } in comparison.unknown {
-            let needs_core = matches!(gap, Gap::Lost { needs_core: true });
-            if !concerns(&manifest) || !judge.may_be_provider(&import, &manifest, needs_core) {
-                continue;
-            }
-            let reason = match gap {
-                Gap::Unlocked => format!(
-                    "The requirement for {import} changed, but a range with no lockfile does not \
-                     say which version is installed. Commit a lockfile or pin an exact version, \
-                     before the bump as well as after it."
-                ),
-                Gap::Lost { .. } => format!(
-                    "{import} is still required, but this lockfile no longer gives its version. \
-                     If the file was cut short, restore it or lock again."
-                ),
-            };
-            skipped.push(Skipped { path: manifest, reason });
-        }
-        skipped.sort();
-        skipped.dedup();
-        Ok(())
+fn cannot_tell(repository: &Repository, doubts: &[Doubt]) -> Error {
+    let line = |doubt: &Doubt| format!("{}: {}", repository.name(&doubt.path), doubt.error.cause);
+    let mut lines: Vec<_> = doubts.iter().take(MOST_LISTED).map(line).collect();
+    if doubts.len() > MOST_LISTED {
+        lines.push(format!("and {} more", doubts.len() - MOST_LISTED));
     }
+    Error::new(lines.join("\n  "), &doubts[0].error.remedy)
+}
+
+/// The run that migrates a scope's projects between two SDKs, from the repository's root.
+fn command_to_paste(repository: &Repository, scope: &Scope, from: &str, to: &str) -> String {
+    let mut command = format!("`sdkshift diff --from {from} --to {to}");
+    for folder in scope.included.iter().filter(|it| **it != repository.root).take(MOST_LISTED) {
+        command += &format!(" {}", quoted(folder.strip_prefix(&repository.root).unwrap_or(folder)));
+    }
+    command + "`"
+}
+
+fn quoted(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if text
+        .chars()
+        .all(|c| c.is_alphanumeric() || "/._".contains(c) || c == '-' && !text.starts_with(c))
+    {
+        return text.into_owned();
+    }
+    format!("'./{}'", text.replace('\'', r"'\''"))
 }

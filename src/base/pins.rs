@@ -1,10 +1,10 @@
 //! Which version of each package each project gets, at one revision.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use super::files::{Files, project_of};
-use super::manifest::{Manifest, Pin, Range};
+use super::files::{Files, join, with_includes};
+use super::manifest::{Manifest, Pin, Range, go};
 use crate::fetch::Release;
 
 #[derive(Default)]
@@ -13,10 +13,13 @@ pub struct Pins<'a> {
     claims: BTreeMap<&'a str, BTreeMap<PathBuf, Claims<'a>>>,
     /// Projects that are installed along with one above them.
     members: BTreeSet<PathBuf>,
-    /// Folders with a lockfile.
+    /// Folders with a lockfile, or another file that starts a project.
     locked: BTreeSet<&'a Path>,
     /// What lockfiles know about a release beyond its version.
     details: BTreeMap<&'a Release, &'a Pin>,
+    overridden: BTreeSet<&'a str>,
+    /// The files that speak for some project.
+    pub files: BTreeMap<&'a Path, &'a Manifest>,
 }
 
 /// What a project's files say about one package, the most believable file first.
@@ -35,8 +38,8 @@ impl<'a> Pins<'a> {
         let mut ranked: Vec<_> = files.iter().collect();
         ranked.sort_by_key(|(_, file)| file.format);
         for (path, file) in ranked {
-            let Some(project) = project_of(path, file.format) else { continue };
-            pins.locked.extend(file.format.is_lock().then_some(project));
+            let Some(project) = file.format.project_of(path) else { continue };
+            pins.locked.extend(file.format.starts_project().then_some(project));
             for (path, manifest) in with_includes(path, files) {
                 pins.add(project, path, manifest, !file.format.is_lock());
                 for range in &manifest.ranges {
@@ -44,7 +47,7 @@ impl<'a> Pins<'a> {
                     let claims = projects.entry(project.to_owned()).or_default();
                     claims.pins.extend(yarn_resolution(files, project, range));
                     claims.ranges.push((path, range));
-                    claims.is_declared = true;
+                    claims.is_declared |= !file.format.is_lock();
                 }
             }
         }
@@ -79,9 +82,22 @@ impl<'a> Pins<'a> {
         None
     }
 
+    /// What the project's own files say.
+    pub fn own(&self, import: &str, project: &Path) -> Option<&Claims<'a>> {
+        self.claims.get(import)?.get(project)
+    }
+
     pub fn is_declared(&self, import: &str, project: &Path) -> bool {
-        let claims = self.claims.get(import).and_then(|projects| projects.get(project));
-        claims.is_some_and(|claims| claims.is_declared)
+        self.own(import, project).is_some_and(|claims| claims.is_declared)
+    }
+
+    pub fn is_overridden(&self, import: &str) -> bool {
+        self.overridden.contains(import)
+    }
+
+    /// What a go.mod requires that is no provider.
+    pub fn others(&self, file: &Path) -> Option<&'a String> {
+        self.files.get(file)?.variables.get(go::OTHER_REQUIREMENTS)
     }
 
     /// The pin, with what a lockfile adds if it came from a bare manifest.
@@ -91,6 +107,8 @@ impl<'a> Pins<'a> {
     }
 
     fn add(&mut self, project: &Path, path: &'a Path, manifest: &'a Manifest, is_declared: bool) {
+        self.files.insert(path, manifest);
+        self.overridden.extend(manifest.overridden.iter().map(|import| &**import));
         let below = |folder: &str| Some(join(project, folder)).filter(|it| it.starts_with(project));
         let members = manifest.members.iter().filter_map(|member| below(member));
         self.members.extend(members.filter(|member| member != project));
@@ -99,7 +117,7 @@ impl<'a> Pins<'a> {
             let Some(folder) = below(folder) else { continue };
             let claims = projects.entry(folder).or_default();
             claims.pins.push((path, pin));
-            claims.is_declared |= is_declared;
+            claims.is_declared |= is_declared && !pin.is_indirect;
         }
         let all = manifest.pins.iter().map(|(_, pin)| pin).chain(manifest.resolutions.values());
         let wanted = all.filter(|pin| has_details(pin) && self.claims.contains_key(&*pin.import));
@@ -111,21 +129,6 @@ fn has_details(pin: &Pin) -> bool {
     pin.needs_core.is_some() || !pin.hashes.is_empty()
 }
 
-fn with_includes<'a>(path: &Path, files: &'a Files) -> Vec<(&'a Path, &'a Manifest)> {
-    let mut found: Vec<(&Path, &Manifest)> = Vec::new();
-    let mut pending = vec![path.to_owned()];
-    while let Some(path) = pending.pop() {
-        if let Some((path, file)) = files.get_key_value(&path)
-            && found.iter().all(|(seen, _)| seen != path)
-        {
-            found.push((path, &file.manifest));
-            let folder = path.parent().unwrap_or(path);
-            pending.extend(file.manifest.includes.iter().map(|include| join(folder, include)));
-        }
-    }
-    found
-}
-
 fn yarn_resolution<'a>(
     files: &'a Files,
     project: &Path,
@@ -134,17 +137,4 @@ fn yarn_resolution<'a>(
     let (path, lock) =
         project.ancestors().find_map(|it| files.get_key_value(&it.join("yarn.lock")))?;
     Some((path, lock.manifest.resolutions.get(&(range.import.clone(), range.text.clone()))?))
-}
-
-/// Joins without the disk, which no longer has the base's folders.
-fn join(folder: &Path, relative: &str) -> PathBuf {
-    let mut joined = folder.to_owned();
-    for component in Path::new(relative).components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => _ = joined.pop(),
-            other => joined.push(other),
-        }
-    }
-    joined
 }

@@ -1,201 +1,324 @@
 //! Telling providers' SDKs from the other packages that changed, by the cheapest evidence that
 //! decides, and opening them.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::Bump;
-use super::compare::VersionChange;
+use rayon::prelude::*;
+
+use super::choose::{Choice, Shelf};
+use super::compare::{VersionChange, Wanted};
 use super::git::Repository;
-use super::manifest::{Pin, core_sdk};
-use crate::api::{Api, Ecosystem, Item, Object, Package, Side};
+use super::manifest::{core_sdk, ecosystem, go, twins};
+use super::mentions::{self, Mentions};
+use super::pinned::Pinned;
+use super::{Bump, command_to_paste};
+use crate::api::{Api, Ecosystem};
 use crate::error::{Error, Result};
-use crate::fetch::{Fetcher, installed};
-use crate::project::Scope;
+use crate::fetch::{Fetcher, Installed, Release, installed, registry_name};
+use crate::project::{Runtime, Scope};
 use crate::sdk;
 
 /// Pulumi's own libraries, which are known to describe no provider.
 const LIBRARIES: [&str; 4] = ["@pulumi/pulumi", "@pulumi/policy", "pulumi", "pulumi-policy"];
-const SOURCES: [&str; 9] =
-    ["*.py", "*.ts", "*.tsx", "*.mts", "*.cts", "*.js", "*.jsx", "*.mjs", "*.cjs"];
 
 pub enum Verdict {
-    Provider(Bump),
+    /// With what each range was taken to mean.
+    Provider(Bump, Vec<String>),
     Unrelated,
     /// It may be a provider's SDK and is not migrated, for this reason.
     LeftAlone(String),
+    /// It may break the code, and we cannot tell how.
+    Unknown(Error),
 }
 
-/// Judges the changes of one ecosystem.
+/// Judges the changes of one runtime.
 pub struct Judge<'a> {
     repository: &'a Repository,
     fetcher: &'a Fetcher,
+    runtime: Runtime,
+    changes: &'a [VersionChange],
+    /// Most runs never need to search.
+    mentions: OnceLock<Mentions<'a>>,
+}
+
+/// The names under which a registry has the old and the new version.
+struct Source<'a> {
     ecosystem: Ecosystem,
-    words: Vec<String>,
-    /// Where source files have those words. Most runs never need to search.
-    mentions: OnceLock<Result<Vec<(PathBuf, String)>>>,
+    names: [&'a str; 2],
 }
 
 impl<'a> Judge<'a> {
     pub fn new(
         repository: &'a Repository,
         fetcher: &'a Fetcher,
-        ecosystem: Ecosystem,
-        changes: &[VersionChange],
+        runtime: Runtime,
+        changes: &'a [VersionChange],
     ) -> Self {
-        let imports = changes.iter().map(|change| &*change.new.import).chain([core_sdk(ecosystem)]);
-        let words = imports.map(|import| in_source(ecosystem, import)).collect();
-        Self { repository, fetcher, ecosystem, words, mentions: OnceLock::new() }
+        Self { repository, fetcher, runtime, changes, mentions: OnceLock::new() }
     }
 
-    pub fn judge(&self, change: &VersionChange) -> Result<Verdict> {
-        let VersionChange { old, new, scope, .. } = change;
-        let name = new.release.name();
-        let needs_core = old.needs_core.max(new.needs_core);
-        let is_likely = is_named_like_sdk(name) || needs_core == Some(true);
-        if LIBRARIES.contains(&name) || !is_likely && needs_core == Some(false) {
-            return Ok(Verdict::Unrelated);
-        }
-        let is_imported = || self.is_mentioned(&new.import, scope);
-        if !(is_likely && change.is_declared || is_imported()?) {
-            return Ok(Verdict::Unrelated);
-        }
-
-        let copies = scope.included.iter().flat_map(|folder| {
-            installed(self.ecosystem, &new.import, folder).into_iter().map(move |it| (folder, it))
-        });
-        let copy = copies.min_by_key(|(_, copy)| copy.release != new.release);
-        let folder = copy.as_ref().map_or(&scope.included[0], |(folder, _)| folder);
-        let unreadable = |path: &Path, error: Error| match sdk::is_library(path) {
-            true if is_likely => {
-                Ok(Verdict::LeftAlone(format!("it does not read as an SDK ({})", error.cause)))
+    pub fn judge_all(&self) -> Vec<Verdict> {
+        // The search runs on the pool too, so it must be over before any of these wait for it.
+        let is_open = |change: &VersionChange| !self.is_ruled_out(change);
+        let open: Vec<_> = self.changes.iter().map(|it| is_open(it) && self.is_used(it)).collect();
+        let judge =
+            |(change, is_open)| if is_open { self.judge(change) } else { Verdict::Unrelated };
+        let verdicts: Vec<_> = self.changes.par_iter().zip(open).map(judge).collect();
+        let excuse = |(verdict, change): (Verdict, &VersionChange)| match verdict {
+            Verdict::Unknown(error) if !self.is_imported(change) => {
+                Verdict::LeftAlone(format!("no source file imports it, and {}", error.cause))
             }
-            true => Ok(Verdict::Unrelated),
-            false => Err(Error::new(
-                format!("{name} was bumped, and its SDK cannot be read: {}", error.cause),
-                "Install or download it again, or give its two schemas with --from and --to.",
-            )),
+            verdict => verdict,
         };
-        if let Some((_, copy)) = &copy {
-            if let Err(error) = sdk::open(&copy.path) {
-                return unreadable(&copy.path, error);
-            }
-        } else if !is_likely && let Some(verdict) = self.rule_out(new, scope, folder)? {
-            return Ok(verdict);
-        }
-
-        // The outer error is from fetching, and the inner one from reading.
-        let get = |pin: &Pin| {
-            let path = self.fetcher.fetch(&pin.release, &pin.import, folder, &pin.hashes)?;
-            Ok(sdk::open(&path).map(|api| Pinned::wrap(api, pin)).map_err(|error| (path, error)))
-        };
-        Ok(match rayon::join(|| get(old), || get(new)) {
-            (Ok(Ok(old)), Ok(Ok(new))) if old.package().provider != new.package().provider => {
-                Verdict::LeftAlone("the two are SDKs of different providers".into())
-            }
-            (Ok(Ok(old)), Ok(Ok(new))) => {
-                Verdict::Provider(Bump { old, new, scope: scope.clone() })
-            }
-            (Ok(Err((old, first))), Ok(Err((new, second)))) => {
-                unreadable(&old, first)?;
-                unreadable(&new, second)?
-            }
-            (Ok(Err((path, error))), _) | (_, Ok(Err((path, error)))) => unreadable(&path, error)?,
-            (Err(error), _) | (_, Err(error)) if is_imported()? => return Err(error),
-            _ => Verdict::LeftAlone("it cannot be fetched, and no source file imports it".into()),
-        })
+        verdicts.into_iter().zip(self.changes).map(excuse).collect()
     }
 
     /// For a package whose versions are not known, so that there is nothing to fetch.
     pub fn may_be_provider(&self, import: &str, folder: &Path, needs_core: bool) -> bool {
+        let Some(ecosystem) = ecosystem(self.runtime) else { return true };
         !LIBRARIES.contains(&import)
-            && match installed(self.ecosystem, import, folder).first() {
+            && match installed(ecosystem, import, &[folder]).first() {
                 Some(copy) => sdk::open(&copy.path).is_ok() || !sdk::is_library(&copy.path),
-                None => needs_core || is_named_like_sdk(import),
+                None => needs_core || import.contains("pulumi"),
             }
     }
 
-    /// Spares the download of a package that nothing so far ties to Pulumi.
-    fn rule_out(&self, pin: &Pin, scope: &Scope, folder: &Path) -> Result<Option<Verdict>> {
-        let core = core_sdk(self.ecosystem);
-        let is_project = |file: &PathBuf| file.file_stem().is_some_and(|stem| stem == "Pulumi");
-        let has_project =
-            self.repository.files.iter().any(|it| is_project(it) && scope.contains(it));
-        if self.fetcher.cached(&pin.release, &pin.hashes).is_some() {
-            return Ok(None);
-        } else if !has_project && !self.is_mentioned(core, scope)? {
-            return Ok(Some(Verdict::Unrelated));
+    fn is_ruled_out(&self, change: &VersionChange) -> bool {
+        let is_local = |wanted: &Wanted| wanted.text().starts_with("`workspace:");
+        LIBRARIES.contains(&change.new.package())
+            || !self.is_likely(change) && needs_core(change) == Some(false)
+            || is_local(&change.old) && is_local(&change.new)
+    }
+
+    fn is_likely(&self, change: &VersionChange) -> bool {
+        ecosystem(self.runtime).is_none()
+            || change.new.package().contains("pulumi")
+            || needs_core(change) == Some(true)
+    }
+
+    fn is_used(&self, change: &VersionChange) -> bool {
+        self.is_likely(change) && change.is_declared || self.is_imported(change)
+    }
+
+    fn judge(&self, change: &VersionChange) -> Verdict {
+        let Some(ecosystem) = ecosystem(self.runtime) else { return self.judge_twins(change) };
+        let source = Source { ecosystem, names: [change.old.package(), change.new.package()] };
+        let folders: Vec<_> = change.scope.included.iter().map(|it| &**it).collect();
+        let copies = installed(ecosystem, &change.import, &folders);
+        let is_likely = self.is_likely(change);
+        // An older copy may be a library that has become an SDK since.
+        let is_new =
+            |copy: &&Installed| change.new.pin().is_none_or(|it| it.release == copy.release);
+        let telling = copies.iter().find(is_new).or(copies.first().filter(|_| !is_likely));
+        if let Some(copy) = telling
+            && let Err(error) = sdk::open(&copy.path)
+        {
+            return self.unreadable(change, &copy.path, &error);
         }
-        let unknown = "it is not installed, and the registry could not say whether it is an SDK";
-        Ok(match self.fetcher.dependencies(&pin.release, folder) {
-            Ok(needs) => (!needs.iter().any(|need| need == core)).then_some(Verdict::Unrelated),
-            Err(_) => Some(Verdict::LeftAlone(unknown.into())),
-        })
+        if !is_likely
+            && telling.is_none()
+            && let Some(verdict) = self.rule_out(change, &source)
+        {
+            return verdict;
+        }
+        self.open(change, &source, &copies)
     }
 
-    fn is_mentioned(&self, import: &str, scope: &Scope) -> Result<bool> {
-        let sources =
-            if self.ecosystem == Ecosystem::Python { &SOURCES[..1] } else { &SOURCES[1..] };
-        let mentions =
-            self.mentions.get_or_init(|| self.repository.find_words(&self.words, sources));
-        let wanted = in_source(self.ecosystem, import);
-        let mut mentions = mentions.as_ref().map_err(Error::clone)?.iter();
-        Ok(mentions.any(|(file, word)| *word == wanted && scope.contains(file)))
+    fn judge_twins(&self, change: &VersionChange) -> Verdict {
+        let name = change.new.package();
+        let mut first = None;
+        for (ecosystem, package) in twins::packages(name) {
+            let source = Source { ecosystem, names: [&package, &package] };
+            match self.open(change, &source, &[]) {
+                Verdict::Provider(bump, _)
+                    if bump.new.package().provider != twins::provider(name) => {}
+                Verdict::Unknown(error) => first = first.or(Some(error)),
+                Verdict::LeftAlone(_) => {}
+                verdict => return verdict,
+            }
+        }
+        Verdict::Unknown(first.unwrap_or_else(|| {
+            let remedy = format!(
+                "Save each version's schema with `pulumi package get-schema`, and run {}.",
+                command_to_paste(self.repository, &change.scope, "old.json", "new.json")
+            );
+            Error::new("no wheel or npm package is known to describe it", remedy)
+        }))
     }
-}
 
-fn is_named_like_sdk(name: &str) -> bool {
-    name.contains("pulumi")
-}
+    fn choose(
+        &self,
+        change: &VersionChange,
+        source: &Source,
+        copies: &[Installed],
+    ) -> Result<Choice> {
+        let Source { ecosystem, names: [old_name, name] } = *source;
+        let installed: Vec<_> = copies.iter().map(|copy| copy.release.clone()).collect();
+        let shelf = Shelf {
+            runtime: self.runtime,
+            release: &|version| Release::new(ecosystem, name, version),
+            installed: &installed,
+            list: &|| self.fetcher.releases(ecosystem, name, home(&change.scope)),
+            listed: OnceCell::new(),
+        };
+        match (&change.old, &change.new) {
+            // An npm alias may move to another package.
+            (Wanted::Pin(old), Wanted::Pin(new)) if old_name != name => Ok(Choice::Two {
+                old: old.release.clone(),
+                new: new.release.clone(),
+                reasons: Vec::new(),
+            }),
+            (old, new) => shelf.choose(old, new),
+        }
+    }
 
-/// A generated Python SDK is imported by its distribution's name.
-fn in_source(ecosystem: Ecosystem, import: &str) -> String {
-    if ecosystem == Ecosystem::Python { import.replace('-', "_") } else { import.to_owned() }
-}
+    fn open(&self, change: &VersionChange, source: &Source, copies: &[Installed]) -> Verdict {
+        let registry = registry_name(source.ecosystem);
+        let (old, new, reasons) = match self.choose(change, source, copies) {
+            Ok(Choice::Two { old, new, reasons }) => (old, new, reasons),
+            Ok(Choice::Same) => return Verdict::Unrelated,
+            Err(Error { cause, remedy }) => {
+                let [from, to] = [(&change.old, 0, "OLD"), (&change.new, 1, "NEW")].map(
+                    |(wanted, side, blank)| {
+                        let version = wanted.pin().map_or(blank, |pin| pin.release.version());
+                        format!("{registry}:{}@{version}", source.names[side])
+                    },
+                );
+                let command = command_to_paste(self.repository, &change.scope, &from, &to);
+                let remedy = format!("{remedy} You can name the versions yourself: {command}.");
+                return Verdict::Unknown(Error::new(cause, remedy.trim_start()));
+            }
+        };
+        let get = |release: &Release, wanted: &Wanted| -> Result<PathBuf> {
+            if let Some(copy) = copies.iter().find(|copy| copy.release == *release) {
+                return Ok(copy.path.clone());
+            }
+            let hashes = wanted.pin().map_or(&[][..], |pin| &pin.hashes);
+            self.fetcher.fetch(release, release.name(), home(&change.scope), hashes)
+        };
+        let open = |release, wanted| get(release, wanted).map(|path| (sdk::open(&path), path));
+        match rayon::join(|| open(&old, &change.old), || open(&new, &change.new)) {
+            (Ok((Ok(was), _)), Ok((Ok(is), _)))
+                if was.package().provider != is.package().provider =>
+            {
+                Verdict::LeftAlone("the two are SDKs of different providers".into())
+            }
+            (Ok((Ok(was), _)), Ok((Ok(is), _))) => {
+                let old = self.pinned(was, &old, change, &change.old);
+                let new = self.pinned(is, &new, change, &change.new);
+                Verdict::Provider(Bump { old, new, scope: change.scope.clone() }, reasons)
+            }
+            (Ok((Ok(_), _)), Ok((Err(error), _))) | (Ok((Err(error), _)), Ok((Ok(_), _))) => {
+                Verdict::Unknown(cannot_be_read(&error))
+            }
+            (Ok((Err(error), path)), Ok((Err(_), _))) if !sdk::is_library(&path) => {
+                Verdict::Unknown(cannot_be_read(&error))
+            }
+            (_, Ok((Err(error), path))) => self.unreadable(change, &path, &error),
+            (Err(Error { cause, remedy }), _) | (_, Err(Error { cause, remedy })) => {
+                let [from, to] = [&old, &new].map(Release::download_command);
+                let command =
+                    command_to_paste(self.repository, &change.scope, "OLD_FILE", "NEW_FILE");
+                let remedy =
+                    format!("{remedy} Or get both with `{from}` and `{to}`, and run {command}.");
+                Verdict::Unknown(Error::new(cause, remedy))
+            }
+        }
+    }
 
-/// An SDK under the name and version that the project knows it by.
-struct Pinned {
-    api: Arc<dyn Api>,
-    package: Package,
-}
-
-impl Pinned {
-    fn wrap(api: Arc<dyn Api>, pin: &Pin) -> Arc<dyn Api> {
+    fn pinned(
+        &self,
+        api: Arc<dyn Api>,
+        release: &Release,
+        change: &VersionChange,
+        wanted: &Wanted,
+    ) -> Arc<dyn Api> {
         let mut package = api.package().clone();
-        package.version = Some(pin.release.version().to_owned());
-        if pin.release.ecosystem() == Ecosystem::Npm {
-            package.npm = Some(pin.import.clone());
+        let version = wanted.pin().map_or(release, |pin| &pin.release).version();
+        package.version = Some(version.to_owned());
+        match (self.runtime, wanted) {
+            (Runtime::Node, _) => package.npm = Some(change.import.clone()),
+            (Runtime::Go, Wanted::Pin(pin)) => package.go_modules = vec![go::module_path(pin)],
+            _ => {}
         }
-        Arc::new(Self { api, package })
+        Pinned::wrap(api, package)
+    }
+
+    fn unreadable(&self, change: &VersionChange, path: &Path, error: &Error) -> Verdict {
+        match sdk::is_library(path) {
+            true if self.is_likely(change) => {
+                Verdict::LeftAlone(format!("it does not read as an SDK ({})", error.cause))
+            }
+            true => Verdict::Unrelated,
+            false => Verdict::Unknown(cannot_be_read(error)),
+        }
+    }
+
+    /// Spares the download of a package that nothing so far ties to Pulumi.
+    fn rule_out(&self, change: &VersionChange, source: &Source) -> Option<Verdict> {
+        let scope = &change.scope;
+        if change.new.pin().is_some_and(|pin| self.fetcher.is_cached(&pin.release)) {
+            return None;
+        }
+        if !self.is_mentioned(core_sdk(source.ecosystem), scope)
+            && !self.repository.projects.iter().any(|folder| scope.contains(folder))
+        {
+            return Some(Verdict::Unrelated);
+        }
+        let needs_core = match self.choose(change, source, &[]) {
+            Ok(Choice::Two { new, .. }) => self.fetcher.needs_core(&new, home(scope)),
+            Ok(Choice::Same) => Ok(false),
+            Err(error) => Err(error),
+        };
+        let unknown = "it is not installed, and the registry could not say whether it is an SDK";
+        match needs_core {
+            Ok(true) => None,
+            Ok(false) => Some(Verdict::Unrelated),
+            Err(_) => Some(Verdict::LeftAlone(unknown.into())),
+        }
+    }
+
+    fn is_imported(&self, change: &VersionChange) -> bool {
+        self.runtime == Runtime::Yaml || self.is_mentioned(&self.word(change), &change.scope)
+    }
+
+    fn is_mentioned(&self, word: &str, scope: &Scope) -> bool {
+        let mentions = self.mentions.get_or_init(|| {
+            let core = ecosystem(self.runtime).map(|it| core_sdk(it).to_owned());
+            let open = self.changes.iter().filter(|change| !self.is_ruled_out(change));
+            let mut words: Vec<_> = open.map(|change| self.word(change)).chain(core).collect();
+            words.sort();
+            words.dedup();
+            mentions::search(self.repository, self.runtime, &words)
+        });
+        mentions.get(word).is_some_and(|files| files.iter().any(|file| scope.contains(file)))
+    }
+
+    /// How source code names the package.
+    fn word(&self, change: &VersionChange) -> String {
+        match self.runtime {
+            // A generated Python SDK is imported by its distribution's name.
+            Runtime::Python => change.import.replace('-', "_"),
+            Runtime::Jvm => twins::provider(change.new.package()).replace('-', ""),
+            _ => change.import.clone(),
+        }
     }
 }
 
-impl Api for Pinned {
-    fn package(&self) -> &Package {
-        &self.package
-    }
+fn needs_core(change: &VersionChange) -> Option<bool> {
+    [&change.old, &change.new].into_iter().filter_map(|wanted| wanted.pin()?.needs_core).max()
+}
 
-    fn modules(&self) -> Vec<String> {
-        self.api.modules()
-    }
+/// The project whose settings say where to download from.
+fn home(scope: &Scope) -> &Path {
+    scope.included.first().expect("a change has a project")
+}
 
-    fn names(&self, module: &str) -> Vec<String> {
-        self.api.names(module)
-    }
-
-    fn item(&self, path: &str) -> Result<Option<Arc<Item>>> {
-        self.api.item(path)
-    }
-
-    fn object(&self, path: &str, side: Side) -> Result<Option<Arc<Object>>> {
-        self.api.object(path, side)
-    }
-
-    fn tokens(&self, path: &str) -> Result<Vec<String>> {
-        self.api.tokens(path)
-    }
-
-    fn bytes(&self) -> u64 {
-        self.api.bytes()
-    }
+fn cannot_be_read(error: &Error) -> Error {
+    Error::new(
+        format!("its SDK cannot be read: {}", error.cause),
+        "Install or download it again, or give its two schemas with --from and --to.",
+    )
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::release::{Release, is_npm_name};
@@ -13,16 +14,24 @@ pub struct Installed {
     pub path: PathBuf,
 }
 
-/// The copies that a project in `folder` may use under the name `import`, nearest first.
-pub fn installed(ecosystem: Ecosystem, import: &str, folder: &Path) -> Vec<Installed> {
+/// The copies that the projects in `folders` may use under the name `import`, nearest first.
+pub fn installed(ecosystem: Ecosystem, import: &str, folders: &[&Path]) -> Vec<Installed> {
     match ecosystem {
-        Ecosystem::Npm => folder.ancestors().filter_map(|up| node_module(up, import)).collect(),
+        Ecosystem::Npm => {
+            let above = distinct(folders.iter().flat_map(|folder| folder.ancestors()));
+            above.filter_map(|up| node_module(up, import)).collect()
+        }
         Ecosystem::Python => {
-            let sites = environments(folder).flat_map(|prefix| site_packages(&prefix));
+            let sites = environments(folders).into_iter().flat_map(|prefix| site_packages(&prefix));
             let entries = sites.flat_map(|site| children(&site));
             entries.filter_map(|entry| distribution(&entry, import)).collect()
         }
     }
+}
+
+fn distinct<'a>(folders: impl Iterator<Item = &'a Path>) -> impl Iterator<Item = &'a Path> {
+    let mut seen = FxHashSet::default();
+    folders.filter(move |folder| seen.insert(*folder))
 }
 
 fn node_module(folder: &Path, import: &str) -> Option<Installed> {
@@ -32,15 +41,19 @@ fn node_module(folder: &Path, import: &str) -> Option<Installed> {
     Some(Installed { release: Release::new(Ecosystem::Npm, name, version)?, path })
 }
 
-/// Virtual environments in the project and its repository, then the active ones and those on PATH.
-fn environments(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let depth = folder.ancestors().position(|it| it.join(".git").exists()).unwrap_or(0);
-    let local = folder.ancestors().take(depth + 1).flat_map(children);
+/// Virtual environments in the projects and their repository, then the active ones and those on
+/// PATH.
+pub(super) fn environments(folders: &[&Path]) -> Vec<PathBuf> {
+    let in_repository = folders.iter().flat_map(|folder| {
+        let depth = folder.ancestors().position(|it| it.join(".git").exists()).unwrap_or(0);
+        folder.ancestors().take(depth + 1)
+    });
+    let local = distinct(in_repository).flat_map(children);
     let local = local.filter(|it| it.join("pyvenv.cfg").exists());
     let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(env::var_os);
     let path = env::var_os("PATH").unwrap_or_default();
-    let on_path: Vec<_> = env::split_paths(&path).map(|bin| bin.join("..")).collect();
-    local.chain(active.map(PathBuf::from)).chain(on_path)
+    let on_path = env::split_paths(&path).map(|bin| bin.join(".."));
+    local.chain(active.map(PathBuf::from)).chain(on_path).collect()
 }
 
 fn site_packages(prefix: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -62,7 +75,7 @@ fn distribution(info: &Path, wanted: &str) -> Option<Installed> {
     Some(Installed { release, path })
 }
 
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(super) fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 

@@ -1,24 +1,29 @@
-//! Getting an SDK: the installed copy, the cache, or a download. Package code is never run.
+//! Getting an SDK: the installed copy, the cache, or a download. Package code is never run, and
+//! no package manager is needed.
 
+mod cache;
+mod hashes;
+mod http;
 mod installed;
+mod npm;
+mod python;
 mod registry;
 mod release;
+mod settings;
+mod version;
 
+use std::env;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use sha2::{Digest, Sha256, Sha512};
-
+use crate::api::Ecosystem;
 use crate::error::{Error, Result};
+use cache::Slot;
 
 pub use installed::{Installed, installed};
-pub use release::{Release, python_name};
-
-const ARCHIVES: [&str; 3] = ["tgz", "whl", "tar.gz"];
-const CACHE_REMEDY: &str = "Set SDKSHIFT_CACHE_DIR to a folder that you can write to.";
+pub use release::{Release, python_name, registry_name};
+pub use settings::parse_ini;
+pub use version::Version;
 
 pub struct Fetcher {
     /// Use only installed and cached copies.
@@ -28,7 +33,7 @@ pub struct Fetcher {
 
 impl Fetcher {
     pub fn new(offline: bool) -> Self {
-        Self { offline, cache: cache_folder() }
+        Self { offline, cache: cache::folder() }
     }
 
     /// The folder or file for an argument of `--from` or `--to`. Anything that does not start
@@ -41,7 +46,12 @@ impl Fetcher {
         let release = release?;
         let here = env::current_dir()
             .map_err(|e| Error::at(Path::new("."), e, "Run from a folder that exists."))?;
-        self.fetch(&release, release.name(), &here, &[])
+        self.fetch(&release, release.name(), &here, &[]).map_err(|error| {
+            let command = release.download_command();
+            let remedy =
+                format!("{} Or get it with `{command}`, and name that file.", error.remedy);
+            Error { remedy, ..error }
+        })
     }
 
     /// A release that the project in `folder` installs as `import`. An archive must have one of
@@ -53,91 +63,81 @@ impl Fetcher {
         folder: &Path,
         hashes: &[String],
     ) -> Result<PathBuf> {
-        let copies = installed(release.ecosystem(), import, folder);
+        let copies = installed(release.ecosystem(), import, &[folder]);
         if let Some(copy) = copies.into_iter().find(|copy| copy.release == *release) {
             return Ok(copy.path);
         }
-        if let Some(archive) = self.cached(release, hashes) {
+        let slot = self.slot(release)?;
+        if let Some(archive) = slot.archive(hashes) {
             return Ok(archive);
         }
-        self.go_online(release, "Downloading")?;
-        download(release, folder, hashes, &self.slot(release)?)
+        let lack = match slot.has_archive() {
+            true => "is not installed, its cached copy is damaged or has another hash",
+            false => "is neither installed nor cached",
+        };
+        self.go_online(&format!("Downloading {release}"), &format!("{release} {lack}"))?;
+        let (ending, bytes) = registry::download(release, folder, hashes)?;
+        slot.keep_archive(ending, &bytes).map_err(|cause| Error::at(&slot.0, cause, cache::REMEDY))
     }
 
-    pub fn cached(&self, release: &Release, hashes: &[String]) -> Option<PathBuf> {
-        let slot = self.slot(release).ok()?;
-        let mut archives = ARCHIVES.iter().map(|ending| slot.join(format!("sdk.{ending}")));
-        archives.find(|archive| is_intact(archive, hashes))
+    /// A folder that holds these files. An SDK is read lazily, so one from git needs a place.
+    pub fn keep_tree(&self, files: &[(PathBuf, Vec<u8>)]) -> Result<PathBuf> {
+        let trees = self.folder()?.join("git");
+        cache::keep_tree(&trees, files).map_err(|cause| Error::at(&trees, cause, cache::REMEDY))
     }
 
-    /// The names of the packages that a release needs, without downloading it.
-    pub fn dependencies(&self, release: &Release, folder: &Path) -> Result<Vec<String>> {
-        self.go_online(release, "Looking up")?;
-        registry::dependencies(release, folder)
+    pub fn is_cached(&self, release: &Release) -> bool {
+        self.slot(release).is_ok_and(|slot| slot.has_archive())
     }
 
-    fn slot(&self, release: &Release) -> Result<PathBuf> {
-        let unknown = || Error::new("there is no home folder to keep downloads in", CACHE_REMEDY);
-        let cache = self.cache.as_ref().ok_or_else(unknown)?;
-        Ok(cache.join(release.registry()).join(release.name()).join(release.version()))
+    /// Whether a release depends on the core SDK, where possible without downloading it.
+    pub fn needs_core(&self, release: &Release, folder: &Path) -> Result<bool> {
+        let slot = self.slot(release)?;
+        if let Some(known) = slot.needs_core() {
+            return Ok(known);
+        }
+        self.go_online(&format!("Looking up {release}"), &format!("{release} is not known"))?;
+        registry::needs_core(release, folder).inspect(|&answer| slot.keep_needs_core(answer))
     }
 
-    fn go_online(&self, release: &Release, action: &str) -> Result<()> {
+    /// The releases that a range can take. With `--offline`, those that are cached.
+    pub fn releases(
+        &self,
+        ecosystem: Ecosystem,
+        name: &str,
+        folder: &Path,
+    ) -> Result<Vec<Release>> {
+        // The name becomes part of a URL and of a path.
+        let Some(any) = Release::new(ecosystem, name, "0.0.0") else { return Ok(Vec::new()) };
+        if !self.offline {
+            return registry::versions(ecosystem, any.name(), folder);
+        }
+        let slots = installed::children(&self.package_folder(&any)?);
+        let cached =
+            slots.filter_map(|it| Release::new(ecosystem, name, it.file_name()?.to_str()?));
+        Ok(cached.filter(|release| self.is_cached(release)).collect())
+    }
+
+    fn slot(&self, release: &Release) -> Result<Slot> {
+        Ok(Slot(self.package_folder(release)?.join(release.version())))
+    }
+
+    fn package_folder(&self, release: &Release) -> Result<PathBuf> {
+        Ok(self.folder()?.join(release.registry()).join(release.name()))
+    }
+
+    fn folder(&self) -> Result<&Path> {
+        let unknown = || Error::new("there is no home folder to keep downloads in", cache::REMEDY);
+        self.cache.as_deref().ok_or_else(unknown)
+    }
+
+    fn go_online(&self, progress: &str, lack: &str) -> Result<()> {
         if self.offline {
-            return Err(Error::new(
-                format!("{release} is neither installed nor cached, and --offline is set"),
-                "Run once without --offline, or give local copies with --from and --to.",
-            ));
+            let cause = format!("{lack}, and --offline is set");
+            return Err(Error::new(cause, "Run once without --offline."));
         }
         // Progress that nobody reads is no reason to stop.
-        let _ = writeln!(std::io::stderr(), "{action} {release}");
+        let _ = writeln!(std::io::stderr(), "{progress}");
         Ok(())
     }
-}
-
-/// Downloads beside the slot and publishes by renaming, so other runs see a whole file or none.
-fn download(release: &Release, folder: &Path, hashes: &[String], slot: &Path) -> Result<PathBuf> {
-    let unwritable = |cause| Error::at(slot, cause, CACHE_REMEDY);
-    let slot = std::path::absolute(slot).map_err(unwritable)?;
-    fs::create_dir_all(&slot).map_err(unwritable)?;
-    let staging = tempfile::tempdir_in(&slot).map_err(unwritable)?;
-    registry::download(release, folder, hashes, staging.path())?;
-    let files = fs::read_dir(staging.path()).map_err(unwritable)?;
-    let found = files.flatten().map(|file| file.path()).find_map(|file| {
-        let ending = ARCHIVES.iter().find(|ending| file.to_string_lossy().ends_with(**ending))?;
-        Some((file, slot.join(format!("sdk.{ending}"))))
-    });
-    let Some((staged, archive)) = found.filter(|(staged, _)| is_intact(staged, hashes)) else {
-        return Err(Error::new(
-            format!("the download of {release} does not have the hash that is pinned for it"),
-            "Check that the lockfile and the configured registry belong together.",
-        ));
-    };
-    fs::rename(staged, &archive).map_err(unwritable)?;
-    Ok(archive)
-}
-
-/// Whether the archive exists and has one of the hashes. Weaker algorithms prove nothing.
-fn is_intact(archive: &Path, hashes: &[String]) -> bool {
-    let any_in = |algorithm| hashes.iter().any(|hash| hash.starts_with(algorithm));
-    let spell: fn(Vec<u8>) -> String = if any_in("sha512-") {
-        |bytes| format!("sha512-{}", BASE64_STANDARD.encode(Sha512::digest(bytes)))
-    } else if any_in("sha256:") {
-        |bytes| {
-            Sha256::digest(bytes).iter().fold("sha256:".into(), |hex, b| format!("{hex}{b:02x}"))
-        }
-    } else {
-        return archive.is_file();
-    };
-    fs::read(archive).is_ok_and(|bytes| hashes.contains(&spell(bytes)))
-}
-
-fn cache_folder() -> Option<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let platform = match env::consts::OS {
-        "windows" => variable("LOCALAPPDATA"),
-        "macos" => env::home_dir().map(|home| home.join("Library/Caches")),
-        _ => variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache"))),
-    };
-    variable("SDKSHIFT_CACHE_DIR").or_else(|| Some(platform?.join("sdkshift")))
 }

@@ -1,116 +1,167 @@
-//! Asking the user's own npm and pip, so that their mirrors, credentials and proxies apply.
+//! Asking each registry that the user has set up, and saying why none could help.
 
-use std::ffi::OsStr;
+use std::fs;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
-use std::{env, fs, io};
 
-use serde_json::Value;
-
-use super::release::{Release, python_name};
+use super::hashes::matches;
+use super::http::{Connection, Failure, local_path, origin};
+use super::release::Release;
+use super::version::Version;
+use super::{npm, python};
 use crate::api::Ecosystem;
 use crate::error::{Error, Result};
 
-/// What `index.py` exits with when its interpreter has no pip.
-const NO_PIP: i32 = 3;
+pub struct Registry {
+    pub url: String,
+    /// The file or variable that names it. `None` for the public one.
+    pub set_by: Option<String>,
+    /// Whether one page or folder lists the files of every package.
+    pub is_flat: bool,
+    pub connection: Connection,
+    pub login_advice: String,
+}
 
-/// Leaves one archive in `destination`.
+/// One file of one version that a registry lists.
+pub struct Offer {
+    pub version: String,
+    pub url: String,
+    pub ending: &'static str,
+    pub hashes: Vec<String>,
+    /// Yanked or deprecated, so that no range takes it.
+    pub is_withdrawn: bool,
+    /// Where the listing tells.
+    pub needs_core: Option<bool>,
+    /// Whether its metadata is served apart from it.
+    pub has_metadata: bool,
+}
+
+type Answer<T> = std::result::Result<T, Failure>;
+
+/// The ending and the bytes of an archive that has one of the `pinned` hashes.
 pub fn download(
     release: &Release,
     folder: &Path,
-    hashes: &[String],
-    destination: &Path,
-) -> Result<()> {
-    let destination = destination.as_os_str();
-    let output = match release.ecosystem() {
-        Ecosystem::Npm => {
-            npm("pack", release, folder, &["--pack-destination".as_ref(), destination])
+    pinned: &[String],
+) -> Result<(&'static str, Vec<u8>)> {
+    ask_about(release, folder, pinned, |registry, offer| {
+        let bytes = registry.download(offer)?;
+        if !matches(&bytes, pinned) {
+            return Err(Failure::Faulty(
+                "sent a file that does not have the hash in the lockfile".into(),
+            ));
         }
-        Ecosystem::Python => {
-            let hashes = hashes.iter().filter(|hash| hash.starts_with("sha256:")).map(OsStr::new);
-            let arguments: Vec<_> = [destination].into_iter().chain(hashes).collect();
-            pip("download", release, folder, &arguments)
-        }
+        Ok((offer.ending, bytes))
+    })
+}
+
+pub fn needs_core(release: &Release, folder: &Path) -> Result<bool> {
+    ask_about(release, folder, &[], |registry, offer| {
+        offer.needs_core.map_or_else(|| python::needs_core(registry, offer), Ok)
+    })
+}
+
+/// The versions in the first registry that has any.
+pub fn versions(ecosystem: Ecosystem, name: &str, folder: &Path) -> Result<Vec<Release>> {
+    ask(ecosystem, name, folder, &format!("the versions of {name}"), |_, offers| {
+        let current = offers.iter().filter(|offer| !offer.is_withdrawn);
+        let found: Vec<_> =
+            current.filter_map(|offer| Release::new(ecosystem, name, &offer.version)).collect();
+        if found.is_empty() { Err(Failure::Missing) } else { Ok(found) }
+    })
+}
+
+fn ask_about<T>(
+    release: &Release,
+    folder: &Path,
+    pinned: &[String],
+    answer: impl Fn(&Registry, &Offer) -> Answer<T>,
+) -> Result<T> {
+    let wanted = Version::parse(release.version());
+    ask(release.ecosystem(), release.name(), folder, &release.to_string(), |registry, offers| {
+        let fitting = offers.iter().filter(|offer| Version::parse(&offer.version) == wanted);
+        let best = fitting.min_by_key(|offer| {
+            let is_pinned = offer.hashes.iter().any(|hash| pinned.contains(hash));
+            (!is_pinned, offer.version != release.version())
+        });
+        answer(registry, best.ok_or(Failure::Missing)?)
+    })
+}
+
+fn ask<T>(
+    ecosystem: Ecosystem,
+    name: &str,
+    folder: &Path,
+    subject: &str,
+    answer: impl Fn(&Registry, &[Offer]) -> Answer<T>,
+) -> Result<T> {
+    let attempt = |registry: &Registry| match ecosystem {
+        Ecosystem::Npm => answer(registry, &npm::offers(registry, name)?),
+        Ecosystem::Python => answer(registry, &python::offers(registry, name)?),
     };
-    answer(release, output).map(drop)
-}
-
-pub fn dependencies(release: &Release, folder: &Path) -> Result<Vec<String>> {
-    if release.ecosystem() == Ecosystem::Python {
-        let names = answer(release, pip("dependencies", release, folder, &[]))?;
-        return Ok(names.lines().map(python_name).collect());
-    }
-    let json = answer(release, npm("view", release, folder, &["--json".as_ref()]))?;
-    let view: Value = serde_json::from_str(&json).unwrap_or_default();
-    let package = view.get(0).unwrap_or(&view);
-    let tables = ["dependencies", "peerDependencies"].map(|key| package[key].as_object());
-    Ok(tables.into_iter().flatten().flat_map(|table| table.keys().cloned()).collect())
-}
-
-fn npm(verb: &str, release: &Release, folder: &Path, options: &[&OsStr]) -> io::Result<Output> {
-    // npm finds the settings of an npm workspace's root by itself, but not those of pnpm's.
-    let folder = folder.ancestors().find(|it| it.join(".npmrc").exists()).unwrap_or(folder);
-    Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" })
-        .args([verb, &format!("{}@{}", release.name(), release.version())])
-        .args(["--ignore-scripts", "--loglevel=error", "--no-update-notifier", "--no-color"])
-        // Or npm refuses to run in a project whose `devEngines` names another package manager.
-        .arg("--force")
-        .args(options)
-        .current_dir(folder)
-        .stdin(Stdio::null())
-        .output()
-}
-
-fn pip(verb: &str, release: &Release, folder: &Path, arguments: &[&OsStr]) -> io::Result<Output> {
-    // With `-c` or standard input, Python would import modules from the working directory.
-    let scratch = tempfile::tempdir()?;
-    let script = scratch.path().join("sdkshift_index.py");
-    fs::write(&script, include_str!("index.py"))?;
-    let names = ["python3", "python"].map(|name| format!("{name}{}", env::consts::EXE_SUFFIX));
-    let path = env::var_os("PATH").unwrap_or_default();
-    let folders = env::split_paths(&path).filter(|bin| bin.is_absolute());
-    for python in folders.flat_map(|bin| names.clone().map(|name| bin.join(name))) {
-        let mut command = Command::new(python);
-        command.arg(&script).args([verb, release.name(), release.version()]).arg(folder);
-        // Windows has a stand-in for Python that only exits with 9009, and pyenv one with 127.
-        match command.args(arguments).stdin(Stdio::null()).output() {
-            Ok(output) if !matches!(output.status.code(), Some(NO_PIP | 127 | 9009)) => {
-                return Ok(output);
-            }
-            _ => {}
+    let registries = match ecosystem {
+        Ecosystem::Npm => vec![npm::registry(name, folder)],
+        Ecosystem::Python => python::registries(folder),
+    };
+    let mut failures = Vec::new();
+    for mut registry in registries {
+        let mut result = attempt(&registry);
+        if matches!(result, Err(Failure::Refused { status: 401, .. }))
+            && ecosystem == Ecosystem::Python
+            && let Some(login) = python::from_keyring(&registry.url, folder)
+        {
+            registry.connection.logins.push((origin(&registry.url), login));
+            result = attempt(&registry);
+        }
+        match result {
+            Ok(found) => return Ok(found),
+            Err(failure) => failures.push((registry, failure)),
         }
     }
-    Err(io::Error::other("no Python on PATH has it"))
+    Err(explain(subject, failures))
 }
 
-fn answer(release: &Release, output: io::Result<Output>) -> Result<String> {
-    let tool = if release.ecosystem() == Ecosystem::Npm { "npm" } else { "pip" };
-    let local = "or give local copies of the SDK with --from and --to.";
-    let output = output.map_err(|cause| {
-        let cause = format!("{tool} is needed to get {release}, and cannot be run: {cause}");
-        Error::new(cause, format!("Install {tool}, {local}"))
-    })?;
-    if output.status.success() {
-        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
-    }
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    let lines = complaint.lines().filter(|line| !line.trim().is_empty()).take(6);
-    let quoted: String = lines.map(|line| format!("\n  {}", without_secrets(line))).collect();
-    Err(Error::new(
-        format!("{tool} could not get {release}:{quoted}"),
-        format!("Check that the registry that {tool} is set to use has this version, {local}"),
-    ))
-}
-
-/// Cuts each URL down to its host, since a token may be its user, its query or part of its path.
-fn without_secrets(line: &str) -> String {
-    let words = line.split(' ').map(|word| match word.split_once("://") {
-        Some((scheme, rest)) => {
-            let after_user = rest.split("/@").next().unwrap_or(rest).rsplit('@').next();
-            let host = after_user.and_then(|rest| rest.split(['/', '?', '#']).next());
-            format!("{scheme}://{}", host.unwrap_or_default())
+fn explain(subject: &str, mut failures: Vec<(Registry, Failure)>) -> Error {
+    // A private package is missing from the public index too, which is not the cause.
+    failures.sort_by_key(|(_, failure)| *failure == Failure::Missing);
+    let remedy = match failures.first() {
+        Some((registry, Failure::Refused { .. })) => &registry.login_advice,
+        Some((_, Failure::Untrusted(_))) => {
+            "Add its authority to the system's certificates, or name a bundle in SSL_CERT_FILE"
         }
-        None => word.to_owned(),
-    });
-    words.collect::<Vec<_>>().join(" ")
+        Some((_, Failure::Unreachable(_))) => "Check the network, and HTTPS_PROXY if you need one",
+        Some((_, Failure::Faulty(_))) => "Check that the lockfile and the registry belong together",
+        _ => "Check the name and the version, and set up the registry that has them",
+    };
+    let causes =
+        failures.iter().map(|(registry, failure)| format!("{} {failure}", registry.label()));
+    let mut causes: Vec<_> = causes.collect();
+    causes.dedup();
+    if causes.is_empty() {
+        causes.push("pip's no-index leaves nowhere to look".into());
+    }
+    Error::new(format!("cannot get {subject}: {}", causes.join("; ")), format!("{remedy}."))
+}
+
+impl Registry {
+    pub fn download(&self, offer: &Offer) -> Answer<Vec<u8>> {
+        let bytes = match local_path(&offer.url).filter(|_| local_path(&self.url).is_some()) {
+            Some(path) => fs::read(path).map_err(|_| Failure::Missing)?,
+            None => self.connection.get(&offer.url, None)?.bytes,
+        };
+        if !matches(&bytes, &offer.hashes) {
+            return Err(Failure::Faulty(
+                "sent a file that does not have the hash that it lists".into(),
+            ));
+        }
+        Ok(bytes)
+    }
+
+    fn label(&self) -> String {
+        let place = match local_path(&self.url) {
+            // It may be a mistyped URL with a password.
+            Some(_) => "a folder".to_owned(),
+            None => origin(&self.url).trim_end_matches('/').to_owned(),
+        };
+        self.set_by.as_ref().map_or(place.clone(), |source| format!("{place} (from {source})"))
+    }
 }

@@ -3,6 +3,7 @@
 
 use std::fmt;
 
+use super::version::Version;
 use crate::api::Ecosystem;
 use crate::error::{Error, Result};
 
@@ -47,14 +48,24 @@ impl Release {
     }
 
     pub fn registry(&self) -> &'static str {
+        registry_name(self.ecosystem)
+    }
+
+    /// What saves its archive in the working directory, for a user who has the package manager.
+    pub fn download_command(&self) -> String {
+        let Self { name, version, .. } = self;
         match self.ecosystem {
-            Ecosystem::Npm => "npm",
-            Ecosystem::Python => "pypi",
+            Ecosystem::Npm => format!("npm pack {name}@{version}"),
+            Ecosystem::Python => format!("pip download --no-deps {name}=={version}"),
         }
     }
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub fn ordered(&self) -> Version {
+        Version::parse(&self.version).unwrap_or_else(|| Version::release(&[]))
     }
 
     pub fn version(&self) -> &str {
@@ -65,6 +76,14 @@ impl Release {
 impl fmt::Display for Release {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}@{}", self.registry(), self.name, self.version)
+    }
+}
+
+/// As `--from` spells it.
+pub fn registry_name(ecosystem: Ecosystem) -> &'static str {
+    match ecosystem {
+        Ecosystem::Npm => "npm",
+        Ecosystem::Python => "pypi",
     }
 }
 
@@ -83,7 +102,7 @@ pub(super) fn is_npm_name(name: &str) -> bool {
 
 fn is_npm_version(version: &str) -> bool {
     let numbers = version.split(['-', '+']).next().unwrap_or_default().split('.');
-    // npm takes `1.0.0-x.tgz` for a local file, and matches these endings loosely.
+    // Pasted into a command, npm takes `1.0.0-x.tgz` for a local file, and matches these endings loosely.
     let is_file = [".tgz", ".tar"].iter().any(|end| version.to_ascii_lowercase().contains(end));
     numbers.map(|number| number.parse::<u64>().is_ok()).eq([true; 3])
         && is_version(version, ".+-")

@@ -1,14 +1,15 @@
 //! The part of a repository that one migration applies to.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 /// The deepest listed folder above a file decides. With none listed, everything is in scope.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Scope {
     /// Absolute, with links resolved.
-    pub included: Vec<PathBuf>,
+    pub included: BTreeSet<PathBuf>,
     /// Projects below those folders that pin the SDK for themselves.
-    pub excluded: Vec<PathBuf>,
+    pub excluded: BTreeSet<PathBuf>,
     /// A pin governs only the programs that it installs the SDK for. `None` governs all.
     pub runtime: Option<Runtime>,
 }
@@ -31,10 +32,9 @@ impl Scope {
     }
 
     pub fn contains(&self, file: &Path) -> bool {
-        let depth = |folders: &[PathBuf]| {
-            let above = folders.iter().filter(|folder| file.starts_with(folder));
-            above.map(|folder| folder.as_os_str().len()).max()
-        };
-        self.included.is_empty() || depth(&self.included) > depth(&self.excluded)
+        let mut listed = file
+            .ancestors()
+            .filter(|it| self.included.contains(*it) || self.excluded.contains(*it));
+        self.included.is_empty() || listed.next().is_some_and(|it| !self.excluded.contains(it))
     }
 }

@@ -12,6 +12,11 @@ pub use lines::{
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 
+/// UTF-8, unless a byte order mark says UTF-16. For files that are read and never edited.
+pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
 /// A file as it was read.
 #[derive(Debug, PartialEq, Eq)]
 pub struct SourceFile {

@@ -143,7 +143,9 @@ fn a_package_that_cannot_be_looked_up_is_noted_unless_it_is_cached() {
 fn a_library_or_an_unused_sdk_is_only_noted() {
     let (one, two) = (package("pulumi-kit", "1.0.0"), package("pulumi-kit", "2.0.0"));
     let scratch = Scratch::changing(&[("package.json", &one, &two)]);
-    assert!(scratch.notes().contains("cannot be fetched, and no source file imports it"));
+    assert!(
+        scratch.notes().contains("no source file imports it, and npm:pulumi-kit@1.0.0 is neither")
+    );
 
     scratch.write("index.js", "require('pulumi-kit')");
     assert!(scratch.error("HEAD").contains("npm:pulumi-kit@1.0.0 is neither installed nor cached"));
@@ -163,8 +165,10 @@ fn a_provider_that_cannot_be_read_fails_the_run() {
     let (one, two) = (package("pulumi-x", "1.0.0"), package("pulumi-x", "2.0.0"));
     let provider = r#"{"name": "pulumi-x", "version": "2.0.0", "pulumi": {"resource": true}}"#;
     let fails = |scratch: &Scratch| {
+        scratch.write("index.js", "require('pulumi-x')");
+        scratch.write("main.py", "import pulumi_x");
         let error = scratch.error("HEAD");
-        assert!(error.starts_with("pulumi-x was bumped, and its SDK cannot be read"), "{error}");
+        assert!(error.contains("pulumi-x went from 1.0.0 to 2.0.0, and "), "{error}");
     };
     let scratch = Scratch::changing(&[("package.json", &one, &two)]).with_sdks(&["npm:pulumi-x"]);
     let archive = tarball(&[("package.json".into(), provider.into())]);
@@ -189,19 +193,6 @@ fn dropping_an_sdk_is_not_a_damaged_lockfile() {
     let manifest = package("pulumi-x", "^1.0.0");
     let files = [("yarn.lock", lock, "# yarn lockfile v1\n"), ("package.json", &manifest, "{}")];
     assert!(Scratch::changing(&files).notes().starts_with("No version changed"));
-}
-
-#[test]
-fn a_range_with_no_lock_fails_the_run_or_is_skipped_beside_a_bump() {
-    for (old, new) in [("pulumi-x<2", "pulumi-x<3"), (ONE, "pulumi-x>=2"), ("pulumi-x<2", TWO)] {
-        let error = python(&[("a/requirements.txt", old, new)]).error("HEAD");
-        assert!(error.starts_with("a/requirements.txt: The requirement for pulumi-x"), "{error}");
-        assert!(error.contains("Commit a lockfile") && error.contains("--from"));
-        let both = python(&[("a/requirements.txt", old, new), ("b/requirements.txt", ONE, TWO)]);
-        let found = both.discover("HEAD", ".").unwrap();
-        assert_eq!((found.bumps.len(), found.report.skipped.len()), (1, 1));
-        assert!(both.discover("HEAD", "b").unwrap().report.skipped.is_empty());
-    }
 }
 
 #[test]

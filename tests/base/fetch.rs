@@ -1,4 +1,4 @@
-//! Sources, installed copies and the cache. tests/acceptance/bump runs the real npm and pip.
+//! Sources, installed copies and the cache. tests/acceptance/bump uses the real registries.
 
 use sdkshift::fetch::Release;
 
@@ -44,74 +44,10 @@ fn a_cached_archive_must_have_a_pinned_hash() {
         let hashes = ["sha1-weak".into(), "sha256:00".into(), hash.into()];
         let fetch = || scratch.fetcher().fetch(&release, "a", &scratch.root, &hashes);
         scratch.write(scratch.cached(&release), "abc");
+        scratch.write(scratch.cached(&release).with_added_extension("crc"), "352441c2 3\n");
         assert_eq!(fetch(), Ok(scratch.cached(&release)));
         scratch.write(scratch.cached(&release), "ab");
+        scratch.write(scratch.cached(&release).with_added_extension("crc"), "9e83486d 2\n");
         assert!(fetch().is_err());
-    }
-}
-
-#[cfg(unix)]
-mod with_a_stand_in_for_npm {
-    use std::fs;
-    use std::os::unix::fs::PermissionsExt;
-    use std::process::Command;
-
-    use crate::scratch::{Scratch, release, sdk, tarball};
-
-    const PACK: &str = r#"for last; do :; done; cp sdk.tgz "$last/x.tgz"; echo "$@" >> calls"#;
-
-    fn with_npm(scratch: Scratch, script: &str) -> Scratch {
-        scratch.write("sdk.tgz", tarball(&sdk(&release("npm:pulumi-x@1.0.0"))));
-        scratch.write("bin/npm", format!("#!/bin/sh\n{script}\n"));
-        fs::set_permissions(scratch.root.join("bin/npm"), PermissionsExt::from_mode(0o755))
-            .unwrap();
-        scratch
-    }
-
-    /// The exit status and standard error.
-    fn plan(scratch: &Scratch, arguments: &str) -> (i32, String) {
-        let path = format!("{}/bin:{}", scratch.root.display(), std::env::var("PATH").unwrap());
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sdkshift"));
-        command.arg("plan").args(arguments.split(' ')).current_dir(&scratch.root);
-        let output =
-            command.env("PATH", path).env("SDKSHIFT_CACHE_DIR", &scratch.cache).output().unwrap();
-        (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
-    }
-
-    #[test]
-    fn concurrent_runs_leave_one_whole_archive() {
-        let scratch = with_npm(Scratch::new(), PACK);
-        let source = "--from npm:pulumi-x@1.0.0 --to sdk.tgz";
-        std::thread::scope(|threads| {
-            for _ in 0..4 {
-                threads.spawn(|| assert_eq!(plan(&scratch, source).0, 0));
-            }
-        });
-        let archive = scratch.cached(&release("npm:pulumi-x@1.0.0"));
-        assert_eq!(fs::read_dir(archive.parent().unwrap()).unwrap().count(), 1);
-        let calls = fs::read_to_string(scratch.root.join("calls")).unwrap();
-        assert!(calls.starts_with("pack pulumi-x@1.0.0 --ignore-scripts "));
-        assert_eq!(plan(&scratch, &format!("{source} --offline")), (0, String::new()));
-    }
-
-    #[test]
-    fn a_download_with_another_hash_is_not_kept() {
-        let lock = r#"{"packages": {"node_modules/pulumi-x": {"version": "1.0.0", "integrity": "sha512-AA=="}}}"#;
-        let bumped = lock.replace("1.0.0", "2.0.0");
-        let files = [("package-lock.json", lock, &*bumped), ("a.js", "", "require('pulumi-x')")];
-        let scratch = with_npm(Scratch::changing(&files), PACK);
-        let (status, message) = plan(&scratch, "--base HEAD");
-        assert!(status == 2 && message.contains("does not have the hash"), "{message}");
-        assert!(!scratch.cached(&release("npm:pulumi-x@1.0.0")).exists());
-    }
-
-    #[test]
-    fn credentials_stay_out_of_messages() {
-        let complaint =
-            "echo 404 'https://me:SECRET@registry.invalid/SECRET/@a/b?t=SECRET' gone >&2; exit 1";
-        let (status, message) =
-            plan(&with_npm(Scratch::new(), complaint), "--from npm:a@1.0.0 --to sdk.tgz");
-        assert!(status == 2 && message.contains("404 https://registry.invalid gone"), "{message}");
-        assert!(!message.contains("SECRET"));
     }
 }

@@ -29,7 +29,7 @@ fn bumped(tool: &str, manifests: &[&str]) -> Scratch {
         scratch.commit();
         let (name, text) = lockfile(tool, side);
         // The cached SDKs are not the archives that were locked.
-        scratch.write(name, text.replace("sha512-", "sha1-").replace("sha256:", "md5:"));
+        scratch.write(name, text.replace("sha512-", "md5-").replace("sha256:", "md5:"));
         for path in manifests {
             scratch.write(path, fs::read(fixture("workspace").join(side).join(path)).unwrap());
         }

@@ -126,17 +126,18 @@ pub fn release(source: &str) -> Release {
 pub fn sdk(release: &Release) -> Vec<(String, String)> {
     let (name, version) = (release.name(), release.version());
     if release.registry() == "npm" {
-        let package =
-            format!(r#"{{"name":"{name}","version":"{version}","pulumi":{{"name":"x"}}}}"#);
+        let plugin = r#"{"name":"x","resource":true}"#;
+        let package = format!(r#"{{"name":"{name}","version":"{version}","pulumi":{plugin}}}"#);
         let empty = ["index.d.ts", "provider.d.ts"].map(|file| (file.into(), "export {};".into()));
         return [("package.json".into(), package)].into_iter().chain(empty).collect();
     }
+    let provider = name.trim_start_matches("pulumi-");
     let name = name.replace('-', "_");
     vec![
         (format!("{name}/__init__.py"), format!("modules = '[{{\"fqn\": \"{name}\"}}]'\n")),
         (format!("{name}/provider.py"), String::new()),
         (format!("{name}/_utilities.py"), String::new()),
-        (format!("{name}/pulumi-plugin.json"), r#"{"name":"x"}"#.into()),
+        (format!("{name}/pulumi-plugin.json"), format!(r#"{{"name":"{provider}"}}"#)),
         (format!("{name}-{version}.dist-info/RECORD"), String::new()),
     ]
 }

@@ -1,10 +1,12 @@
-//! The JSON files of Node projects: package.json, package-lock.json and bun.lock.
+//! The JSON files of Node projects: package.json, package-lock.json, and those of Bun and Deno.
+//! Also the catalogs that they refer to.
 
 use serde_json::Value;
 
 use super::{Manifest, Pin, Range, core_sdk, entries};
 use crate::api::Ecosystem::Npm;
 use crate::fetch::Release;
+use crate::yaml::{Document, Node};
 
 /// A peer dependency is left out: it says what a library tolerates, not what it gets.
 pub const DEPENDENCY_TABLES: [&str; 3] =
@@ -12,13 +14,99 @@ pub const DEPENDENCY_TABLES: [&str; 3] =
 
 pub fn package_json(package: &Value) -> Manifest {
     let mut manifest = Manifest::default();
-    for (import, text) in DEPENDENCY_TABLES.iter().flat_map(|table| entries(&package[table])) {
-        let text = text.as_str().unwrap_or_default();
-        match exact(import, text) {
-            Some(release) => manifest.pins.push((String::new(), Pin::new(import, release))),
-            None => manifest.ranges.push(Range { import: import.into(), text: text.into() }),
+    let forced = [&package["overrides"], &package["resolutions"], &package["pnpm"]["overrides"]];
+    let forced: Vec<_> = forced.into_iter().flat_map(entries).collect();
+    manifest.overridden = forced.iter().map(|(key, _)| overridden(key)).collect();
+    let listed = DEPENDENCY_TABLES.iter().flat_map(|table| entries(&package[table]));
+    // deno.json: `"aws": "npm:@pulumi/aws@^6"`
+    let mapped = entries(&package["imports"]);
+    let mapped = mapped.filter(|(_, it)| it.as_str().is_some_and(|it| it.starts_with("npm:")));
+    for (import, text) in listed.chain(mapped) {
+        let forced = forced.iter().find(|(key, _)| *key == import).and_then(|(_, it)| it.as_str());
+        let text = forced.filter(|it| !it.starts_with('$')).or(text.as_str()).unwrap_or_default();
+        match (text.strip_prefix("catalog:"), exact(import, text)) {
+            (Some(catalog), _) => {
+                let text = format!("${{{}}}", in_catalog(catalog, import));
+                manifest.ranges.push(Range::new(import, &text));
+            }
+            (_, Some(release)) => manifest.pins.push((String::new(), Pin::new(import, release))),
+            _ => manifest.ranges.push(Range::new(import, text)),
         }
     }
+    // Bun's catalogs.
+    for top in [package, &package["workspaces"]] {
+        for (catalog, table) in entries(&top["catalogs"]).chain([("", &top["catalog"])]) {
+            for (import, text) in entries(table) {
+                let text = text.as_str().unwrap_or_default().to_owned();
+                manifest.variables.insert(in_catalog(catalog, import), text);
+            }
+        }
+    }
+    manifest
+}
+
+/// pnpm-workspace.yaml and .yarnrc.yml.
+pub fn catalogs(text: &str) -> Result<Manifest, String> {
+    let mut manifest = Manifest::default();
+    let document = Document::parse(text.as_bytes()).map_err(super::yaml_fault)?;
+    let Some(root) = document.roots().next() else { return Ok(manifest) };
+    let below = |key| root.get(key).map(Node::entries).unwrap_or_default().into_iter();
+    let named = below("catalogs").map(|entry| (entry.name(), entry.value));
+    for (catalog, table) in named.chain(root.get("catalog").map(|table| ("", table))) {
+        for entry in table.entries() {
+            manifest.variables.insert(in_catalog(catalog, entry.name()), entry.value.text().into());
+        }
+    }
+    manifest.overridden = below("overrides").map(|entry| overridden(entry.name())).collect();
+    Ok(manifest)
+}
+
+fn in_catalog(catalog: &str, import: &str) -> String {
+    format!("catalog:{} {import}", if catalog == "default" { "" } else { catalog })
+}
+
+/// `**/@pulumi/aws` and `@pulumi/aws@<7` give `@pulumi/aws`.
+fn overridden(key: &str) -> String {
+    let key = key.trim_start_matches("**/");
+    split_name(key).map_or(key, |(name, _)| name).to_owned()
+}
+
+/// Versions 2 to 5, which differ in how deep their tables lie.
+pub fn deno_lock(lock: &Value) -> Manifest {
+    let mut manifest = Manifest::default();
+    let top =
+        [lock, &lock["packages"], &lock["npm"]].into_iter().find(|it| it["specifiers"].is_object());
+    let top = top.unwrap_or(lock);
+    let packages = top.get("npm").unwrap_or(&top["packages"]);
+    let mut all = Vec::new();
+    for (key, package) in entries(packages) {
+        // `name@1.0.0_peer@2.0.0`
+        let Some((name, rest)) = split_name(key) else { continue };
+        let Some(release) = Release::new(Npm, name, rest.split('_').next().unwrap_or(rest)) else {
+            continue;
+        };
+        let needs_core =
+            package["dependencies"].to_string().contains(core_sdk(Npm)).then_some(true);
+        let pin = Pin {
+            hashes: hashes(package["integrity"].as_str()),
+            needs_core,
+            ..Pin::new(name, release)
+        };
+        let is_asked_for = |(wanted, got): (&str, &Value)| {
+            let wanted = wanted.trim_start_matches("npm:");
+            split_name(wanted).map_or(wanted, |(name, _)| name) == name
+                && got
+                    .as_str()
+                    .is_some_and(|got| got == rest || got.trim_start_matches("npm:") == key)
+        };
+        if entries(&top["specifiers"]).any(is_asked_for) {
+            manifest.pins.push((String::new(), pin.clone()));
+        }
+        all.push(pin);
+    }
+    manifest.members =
+        entries(&lock["workspace"]["members"]).map(|(it, _)| it.to_owned()).collect();
+    manifest.hoist(all);
     manifest
 }
 
@@ -31,6 +119,11 @@ pub fn package_lock(lock: &Value) -> Manifest {
             Some((_, import)) if import.contains("/node_modules/") => {}
             Some((folder, import)) => {
                 let pin = locked(import, package).map(|pin| with_needs(pin, package));
+                if pin.is_none()
+                    && package["resolved"].as_str().is_some_and(|it| it.starts_with("git"))
+                {
+                    manifest.ranges.push(Range::from_git(import, &package["version"]));
+                }
                 manifest.pins.extend(pin.map(|pin| (folder.to_owned(), pin)));
             }
         }
@@ -82,7 +175,7 @@ pub fn hashes(integrity: Option<&str>) -> Vec<String> {
 }
 
 /// Reads `1.2.3`, `=1.2.3`, `v1.2.3` and `npm:name@1.2.3`.
-fn exact(name: &str, text: &str) -> Option<Release> {
+pub fn exact(name: &str, text: &str) -> Option<Release> {
     let (name, version) = text.strip_prefix("npm:").and_then(split_name).unwrap_or((name, text));
     Release::new(Npm, name, version.trim().trim_start_matches(['=', ' ', 'v']))
 }

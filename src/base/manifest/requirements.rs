@@ -49,7 +49,7 @@ pub fn add(
     let import = python_name(name);
     match release {
         Some(it) => manifest.pins.push((String::new(), Pin { hashes, ..Pin::new(&import, it) })),
-        None => manifest.ranges.push(Range { import, text: versions.to_owned() }),
+        None => manifest.ranges.push(Range::new(&import, versions)),
     }
 }
 

@@ -125,7 +125,7 @@ impl Language for Npm {
             version: version.as_ref().map(|version| version.trim_start_matches('v').to_owned()),
             ecosystem: Some(Ecosystem::Npm),
             npm: Some(name.clone()),
-            python: None,
+            ..Package::default()
         }
     }
 

@@ -128,8 +128,8 @@ impl Language for Python {
             provider: stated("name").unwrap_or_default(),
             version: version.or_else(|| stated("version")),
             ecosystem: Some(Ecosystem::Python),
-            npm: None,
             python,
+            ..Package::default()
         }
     }
 

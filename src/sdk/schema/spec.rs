@@ -41,6 +41,7 @@ impl Document<'_> {
             ecosystem: None,
             npm: npm.or_else(|| Some(format!("@{owner}/{name}"))),
             python: python.or_else(|| Some(format!("{owner}_{name}").replace('-', "_"))),
+            ..Package::default()
         }
     }
 }
