@@ -52,7 +52,11 @@ fn the_patch_is_alone_on_standard_output_and_only_apply_writes() {
  new acme.Group("g", { name: "n" });
 "#;
     assert_eq!(diff.out, want);
-    assert!(diff.err.contains("index.ts:3:23: manual: "), "{}", diff.err);
+    assert!(
+        diff.err.starts_with("manual: ") && diff.err.contains(" index.ts:3:23\n"),
+        "{}",
+        diff.err
+    );
     assert!(diff.err.ends_with("To write the edits: sdkshift apply --plan plan.toml\n"));
     assert_eq!(run(&sandbox, "diff --plan plan.toml --output out.patch").out, "");
     assert_eq!(sandbox.read("out.patch"), want);

@@ -4,7 +4,7 @@ mod reports;
 
 use reports::{Folder, findings, print, wrap_old};
 use sdkshift::output::{Format, Look, Setting};
-use sdkshift::report::{Finding, Fix, Report, Skipped, Upgrade};
+use sdkshift::report::{Certainty, Finding, Fix, Report, Skipped, Upgrade};
 use sdkshift::template;
 use sdkshift::text::{Edit, Span};
 use serde_json::{Value, json};
@@ -39,15 +39,17 @@ fn parsed(format: Format, report: &Report, setting: &Setting) -> Value {
 #[test]
 fn text_underlines_each_site_by_display_width() {
     let folder = Folder::new();
-    let want = r#"infra/index.ts:1:9: edit: Group.policies is now a list
-   1 | f("日本", old, odd);
-     |           ^^^
-     = Wrap the value.
+    let want = r#"edit: Group.policies is now a list (1 site)
+  Wrap the value.
+    infra/index.ts:1:9
+       1 | f("日本", old, odd);
+         |           ^^^
 
-infra/index.ts:1:14: manual: Group.policies is now a list
-   1 | f("日本", old, odd);
-     |                ^^^
-     = It has two values.
+manual: Group.policies is now a list (1 site)
+  It has two values.
+    infra/index.ts:1:14
+       1 | f("日本", old, odd);
+         |                ^^^
 
 main.go: skipped: It is Go.
 note: Mind the state.
@@ -56,13 +58,45 @@ note: Mind the state.
 }
 
 #[test]
+fn advice_is_given_once_and_what_is_broken_comes_first() {
+    let folder = Folder::new();
+    let mut manual = findings(&folder.file("a.ts", "odd\n".repeat(4)), "odd");
+    manual[0].certainty = Certainty::Unseen;
+    manual[0].message = "Look inside.".into();
+    manual[1..].iter_mut().for_each(|site| site.source = Some("acme/guide.md".into()));
+    let report = Report { manual, ..Report::default() };
+    for format in [Format::Text, Format::Markdown] {
+        let shown = text(format, &report, &folder.setting());
+        let order = [
+            "(3 sites)",
+            "Wrap",
+            "acme/guide.md",
+            "a.ts:2",
+            "a.ts:4",
+            "(1 site)",
+            "Look",
+            "a.ts:1",
+        ];
+        assert!(order.iter().all(|part| shown.matches(part).count() == 1), "{shown}");
+        assert!(order.map(|part| shown.find(part)).is_sorted(), "{shown}");
+    }
+    let json = &parsed(Format::Json, &report, &folder.setting())["manual"];
+    assert_eq!([&json[0]["certainty"], &json[1]["certainty"]], ["unseen", "broken"]);
+    assert_eq!((json[0].get("source"), &json[1]["source"]), (None, &json!("acme/guide.md")));
+    let sarif = &parsed(Format::Sarif, &report, &folder.setting())["runs"][0]["results"][1];
+    assert_eq!(sarif["properties"], json!({ "certainty": "broken", "source": "acme/guide.md" }));
+    let annotations = text(Format::Github, &report, &folder.setting());
+    assert!(annotations.lines().next().unwrap().ends_with("value. Source: acme/guide.md"));
+}
+
+#[test]
 fn text_shows_only_the_part_of_a_long_line_around_the_site() {
     let folder = Folder::new();
     let file = folder.file("a.js", format!("{0} old {0}", "é".repeat(5000)));
     let shown = text(Format::Text, &wrap_old(&[file]), &folder.setting());
-    assert!(shown.starts_with("a.js:1:5002: "), "{shown}");
-    let line = format!("   1 | ...{} old {}...", "é".repeat(49), "é".repeat(98));
-    assert_eq!(shown.lines().nth(1), Some(line.as_str()));
+    assert!(shown.contains(" a.js:1:5002\n"), "{shown}");
+    let line = format!("       1 | ...{} old {}...", "é".repeat(49), "é".repeat(98));
+    assert_eq!(shown.lines().nth(3), Some(line.as_str()));
 }
 
 #[test]
@@ -79,7 +113,7 @@ fn json_paths_start_at_the_working_directory_and_patch_paths_at_the_root() {
         "manual": [{
             "path": "index.ts", "line": 1, "column": 14, "end_line": 1, "end_column": 17,
             "kind": "single-to-list", "change": "Group.policies is now a list",
-            "reason": "It has two values.",
+            "reason": "It has two values.", "certainty": "broken",
         }],
         "skipped": [{ "path": "../main.go", "reason": "It is Go." }],
         "notes": [{ "message": "Mind the state." }],
@@ -206,10 +240,9 @@ fn markdown_puts_manual_sites_first_and_folds_the_patch() {
 
 ### Needs a person
 
-- `infra/index.ts:1`: Group.policies is now a list. It has two values.
-  ```
-  f("日本", old, odd);
-  ```
+- **Group.policies is now a list** (1 site)
+  - It has two values.
+    - `infra/index.ts:1`: `f("日本", old, odd);`
 
 ### Skipped files
 

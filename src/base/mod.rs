@@ -7,6 +7,7 @@ mod files;
 mod gate;
 mod generated;
 mod git;
+mod left_behind;
 mod link;
 mod majors;
 pub mod manifest;
@@ -30,6 +31,7 @@ use git::Repository;
 use search::{Doubt, Search};
 
 pub use gate::Baseline;
+pub use left_behind::left_behind;
 
 /// An error lists this many files.
 const MOST_LISTED: usize = 10;

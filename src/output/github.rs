@@ -11,7 +11,10 @@ const PER_LEVEL: usize = 10;
 const MESSAGE_CHARACTERS: usize = 4096;
 
 pub fn print(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-    let manual = outcome.manual.iter().map(|site| at_site(outcome, site));
+    // Only the first few are shown, so those that are certainly broken lead.
+    let mut manual: Vec<_> = outcome.manual.iter().collect();
+    manual.sort_by_key(|site| site.finding.certainty);
+    let manual = manual.into_iter().map(|site| at_site(outcome, site));
     let skipped = outcome.skipped.iter().map(|file| {
         let path = file_property(outcome, &file.path);
         (format!("{path},title=sdkshift skipped this file"), file.reason.clone())
@@ -56,7 +59,7 @@ fn at_site(outcome: &Outcome, site: &Site) -> Annotation {
     };
     let (file, title) =
         (file_property(outcome, &finding.file.path), escape_property(&finding.change));
-    (format!("{file},line={},{extent},title={title}", start.line), finding.message.clone())
+    (format!("{file},line={},{extent},title={title}", start.line), site.advice())
 }
 
 fn file_property(outcome: &Outcome, path: &Path) -> String {

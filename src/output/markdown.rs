@@ -1,12 +1,12 @@
 //! A pull request comment. Text from users' code or an SDK never becomes markup, a link or a mention.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
 use super::outcome::Site;
+use super::work_list::{Task, tasks};
 use super::{Look, Outcome, count, patch, printable, text};
-use crate::report::Upgrade;
+use crate::report::{Certainty, Upgrade};
 
 // The bytes that each part may take. Together they stay under GitHub's 65,536 characters.
 const UPGRADES: usize = 2_000;
@@ -19,12 +19,13 @@ const NOTES: usize = 6_000;
 const TOTAL: usize = 58_000;
 /// The characters shown of one message.
 const MESSAGE: usize = 1_000;
+/// The places shown, shared among the pieces of advice so that a common one hides no other.
+const PLACES: usize = 120;
 
 pub fn print(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let mut head = format!("## sdkshift: {}\n\n", text::summary(outcome).trim_end_matches('.'));
     head += &list("", outcome.upgrades.iter().map(|one| upgrade(one)), UPGRADES, "upgrade");
-    let manual = outcome.manual.iter().map(|site| manual(outcome, site));
-    head += &list("### Needs a person\n\n", manual, MANUAL, "manual site");
+    head += &manual(outcome);
     let skipped = outcome
         .skipped
         .iter()
@@ -73,22 +74,63 @@ fn upgrade(upgrade: &Upgrade) -> String {
     }
 }
 
-fn manual(outcome: &Outcome, site: &Site) -> String {
-    let finding = site.finding;
-    let place = code(&format!("{}:{}", path(outcome, &finding.file.path), site.region.start.line));
+fn manual(outcome: &Outcome) -> String {
+    let tasks = tasks(&outcome.manual);
+    let pieces: usize = tasks.iter().map(|task| task.steps.len()).sum();
+    let places = (PLACES / pieces.max(1)).max(3);
+    let (broken, unseen) =
+        tasks.split_at(tasks.partition_point(|it| it.certainty == Certainty::Broken));
+    let section = |heading, tasks: &[Task], budget| {
+        list(heading, tasks.iter().map(|it| task(outcome, it, places)), budget, "change")
+    };
+    let broken = section("### Needs a person\n\n", broken, MANUAL);
+    let heading = "### Could not be seen\n\nThese need a change only if it applies to them.\n\n";
+    let unseen = section(heading, unseen, MANUAL.saturating_sub(broken.len()));
+    broken + &unseen
+}
+
+fn task(outcome: &Outcome, task: &Task, places: usize) -> String {
+    let mut item = format!("- **{}** ({})\n", prose(task.change), count(task.site_count(), "site"));
+    for (index, advice) in task.steps.iter().enumerate() {
+        if item.len() > MANUAL / 2 {
+            return item
+                + &format!(
+                    "  - And {} more of advice.\n",
+                    count(task.steps.len() - index, "piece")
+                );
+        }
+        item += &format!("  - {}{}\n", prose(advice.message), cited(advice.source));
+        for (shown, site) in advice.sites.iter().enumerate() {
+            if shown == places || item.len() > MANUAL / 2 {
+                let rest = count(advice.sites.len() - shown, "site");
+                item += &format!("    - Not shown: {rest}. `sdkshift check` lists everything.\n");
+                break;
+            }
+            item += &format!("    - {}\n", place(outcome, site));
+        }
+    }
+    item
+}
+
+fn place(outcome: &Outcome, site: &Site) -> String {
+    let place = format!("{}:{}", path(outcome, &site.finding.file.path), site.region.start.line);
     let line = text::snippet(outcome.source(site), site.span).concat();
-    let (change, reason, fence) = (prose(&finding.change), prose(&finding.message), fence(&line));
-    format!("- {place}: {change}. {reason}\n  {fence}\n  {}\n  {fence}\n", line.trim())
+    if line.trim().is_empty() {
+        code(&place)
+    } else {
+        format!("{}: {}", code(&place), code(line.trim()))
+    }
+}
+
+fn cited(source: Option<&str>) -> String {
+    source.map(|source| format!(" Source: {}", prose(source))).unwrap_or_default()
 }
 
 fn changes(outcome: &Outcome) -> impl ExactSizeIterator<Item = String> {
-    let mut sites: BTreeMap<&str, usize> = BTreeMap::new();
-    for site in &outcome.edits {
-        *sites.entry(&site.finding.change).or_default() += 1;
-    }
-    sites
-        .into_iter()
-        .map(|(change, sites)| format!("- {} ({})\n", prose(change), count(sites, "site")))
+    tasks(&outcome.edits).into_iter().map(|task| {
+        let source = cited(task.steps.iter().find_map(|advice| advice.source));
+        format!("- {} ({}){source}\n", prose(task.change), count(task.site_count(), "site"))
+    })
 }
 
 /// The patches of as many whole files as fit.

@@ -8,6 +8,7 @@ mod outcome;
 mod patch;
 mod sarif;
 mod text;
+mod work_list;
 pub mod write;
 
 use std::io::{self, Write};
@@ -19,7 +20,7 @@ pub use outcome::{Outcome, Setting};
 pub enum Format {
     /// A unified diff for `git apply`
     Patch,
-    /// Each site in its line of source, with what to do
+    /// Each change with what to do, and its sites in their lines of source
     Text,
     /// One object with edits, manual, skipped and notes
     Json,

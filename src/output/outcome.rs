@@ -49,6 +49,14 @@ pub(super) struct Region {
     pub end: Position,
 }
 
+impl Site<'_> {
+    /// The message and its source, for a format that has one text for each site.
+    pub fn advice(&self) -> String {
+        let Finding { message, source, .. } = self.finding;
+        source.as_ref().map_or(message.clone(), |source| format!("{message} Source: {source}"))
+    }
+}
+
 impl<'a> Outcome<'a> {
     pub fn new(report: &'a Report, setting: &'a Setting) -> Result<Self> {
         let rewrites = changed_files(&report.fixes)?;

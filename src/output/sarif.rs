@@ -66,7 +66,15 @@ fn site_result(outcome: &Outcome, site: &Site) -> Value {
     let artifact = artifact(outcome, &finding.file.path);
     let place = json!({ "artifactLocation": artifact, "region": region(site.region) });
     let level = if site.fix.is_some() { "warning" } else { "error" };
-    result(finding.kind, level, &format!("{}. {}", finding.change, finding.message), &place)
+    let text = format!("{}. {}", finding.change, site.advice());
+    let mut result = result(finding.kind, level, &text, &place);
+    if site.fix.is_none() {
+        result["properties"]["certainty"] = json!(finding.certainty);
+    }
+    if let Some(source) = &finding.source {
+        result["properties"]["source"] = json!(source);
+    }
+    result
 }
 
 fn result(rule: &str, level: &str, text: &str, place: &Value) -> Value {

@@ -6,8 +6,9 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use super::outcome::Site;
+use super::work_list::tasks;
 use super::{Look, Outcome, count, printable};
-use crate::report::Upgrade;
+use crate::report::{Certainty, Upgrade};
 use crate::text::{BOM, Span};
 
 const EDIT: Style = AnsiColor::Green.on_default().bold();
@@ -20,25 +21,13 @@ const BOLD: Style = Style::new().bold();
 const REACH: usize = 100;
 
 pub fn print(outcome: &Outcome, look: Look, out: &mut dyn Write) -> io::Result<()> {
-    for site in &outcome.edits {
-        if outcome.setting.written {
-            let (style, message) = (look.style(EDIT), printable(&site.finding.message));
-            writeln!(out, "{}: {style}fixed{style:#}: {message}", location(outcome, site))?;
-        } else {
-            print_site(outcome, site, look, out)?;
-        }
-    }
-    if outcome.setting.written && !outcome.edits.is_empty() {
-        writeln!(out)?;
-    }
+    print_tasks(outcome, &outcome.edits, look, out)?;
     print_remaining(outcome, look, out)
 }
 
 /// All that the patch does not say.
 pub fn print_remaining(outcome: &Outcome, look: Look, out: &mut dyn Write) -> io::Result<()> {
-    for site in &outcome.manual {
-        print_site(outcome, site, look, out)?;
-    }
+    print_tasks(outcome, &outcome.manual, look, out)?;
     let (warn, note) = (look.style(MANUAL), look.style(NOTE));
     for file in &outcome.skipped {
         let (path, reason) = (outcome.local(&file.path), printable(&file.reason));
@@ -91,18 +80,53 @@ fn location(outcome: &Outcome, site: &Site) -> String {
     format!("{}:{}:{}", printable(&path), start.line, start.column)
 }
 
-fn print_site(outcome: &Outcome, site: &Site, look: Look, out: &mut dyn Write) -> io::Result<()> {
-    let (label, style) = if site.fix.is_some() { ("edit", EDIT) } else { ("manual", MANUAL) };
-    let [style, margin, bold] = [style, MARGIN, BOLD].map(|style| look.style(style));
-    let (change, message) = (printable(&site.finding.change), printable(&site.finding.message));
-    writeln!(out, "{}: {style}{label}{style:#}: {bold}{change}{bold:#}", location(outcome, site))?;
+fn print_tasks(
+    outcome: &Outcome,
+    sites: &[Site],
+    look: Look,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let are_edits = sites.iter().any(|site| site.fix.is_some());
+    let are_done = are_edits && outcome.setting.written;
+    let [style, bold] = [if are_edits { EDIT } else { MANUAL }, BOLD].map(|it| look.style(it));
+    for task in tasks(sites) {
+        let label = match task.certainty {
+            _ if are_done => "fixed",
+            _ if are_edits => "edit",
+            Certainty::Broken => "manual",
+            Certainty::Unseen => "manual, if it applies",
+        };
+        let (change, sites) = (printable(task.change), count(task.site_count(), "site"));
+        writeln!(out, "{style}{label}{style:#}: {bold}{change}{bold:#} ({sites})")?;
+        for advice in &task.steps {
+            writeln!(out, "  {}", printable(advice.message))?;
+            if let Some(source) = advice.source {
+                writeln!(out, "  Source: {}", printable(source))?;
+            }
+            for site in &advice.sites {
+                writeln!(out, "    {}", location(outcome, site))?;
+                if !are_done {
+                    print_line(outcome, site, [style, look.style(MARGIN)], out)?;
+                }
+            }
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn print_line(
+    outcome: &Outcome,
+    site: &Site,
+    [style, margin]: [Style; 2],
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let [before, inside, after] = snippet(outcome.source(site), site.span);
-    let line = format!("{:>4}", site.region.start.line);
+    let line = format!("{:>8}", site.region.start.line);
     let (blank, indent) = (" ".repeat(line.len()), " ".repeat(before.width()));
     let carets = "^".repeat(inside.width().max(1));
     writeln!(out, "{margin}{line} |{margin:#} {before}{inside}{after}")?;
-    writeln!(out, "{margin}{blank} |{margin:#} {indent}{style}{carets}{style:#}")?;
-    writeln!(out, "{margin}{blank} ={margin:#} {message}\n")
+    writeln!(out, "{margin}{blank} |{margin:#} {indent}{style}{carets}{style:#}")
 }
 
 /// The site's first line, printable and cut to size: before, in and after the site.

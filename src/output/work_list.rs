@@ -1,0 +1,43 @@
+//! Sites as a list to work through: each change once, each piece of advice once, then the places.
+
+use std::collections::BTreeMap;
+
+use super::outcome::Site;
+use crate::report::Certainty;
+
+pub struct Task<'a> {
+    pub certainty: Certainty,
+    pub change: &'a str,
+    pub steps: Vec<Advice<'a>>,
+}
+
+pub struct Advice<'a> {
+    pub message: &'a str,
+    pub source: Option<&'a str>,
+    pub sites: Vec<&'a Site<'a>>,
+}
+
+/// What is certainly broken comes first. Within that, changes are in the order of their names, so
+/// that those of one resource stand together, and places in the order of `sites`.
+pub fn tasks<'a>(sites: &'a [Site<'a>]) -> Vec<Task<'a>> {
+    let mut grouped: BTreeMap<_, BTreeMap<_, Vec<_>>> = BTreeMap::new();
+    for site in sites {
+        let finding = site.finding;
+        let certainty = if site.fix.is_some() { Certainty::Broken } else { finding.certainty };
+        let task = grouped.entry((certainty, &*finding.change)).or_default();
+        task.entry((&*finding.message, finding.source.as_deref())).or_default().push(site);
+    }
+    let advice = |((message, source), sites)| Advice { message, source, sites };
+    let tasks = grouped.into_iter().map(|((certainty, change), steps)| Task {
+        certainty,
+        change,
+        steps: steps.into_iter().map(advice).collect(),
+    });
+    tasks.collect()
+}
+
+impl Task<'_> {
+    pub fn site_count(&self) -> usize {
+        self.steps.iter().map(|advice| advice.sites.len()).sum()
+    }
+}
