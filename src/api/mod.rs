@@ -64,7 +64,8 @@ pub enum Ecosystem {
     Python,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Side {
     Input,
     Output,
@@ -119,7 +120,7 @@ pub struct Object {
     pub fields: Vec<Field>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Field {
     pub name: Name,
     pub ty: Ty,
@@ -147,7 +148,7 @@ pub struct Name {
     pub snake: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub enum Ty {
     Scalar(Scalar),
     List(Box<Ty>),
@@ -159,10 +160,42 @@ pub enum Ty {
     Union(Vec<Ty>),
     Any,
     /// A type that we cannot read or do not model, such as an asset. Never a change.
+    #[default]
     Unknown,
 }
 
 impl Ty {
+    /// A list's element, or the type itself.
+    pub fn element(&self) -> &Ty {
+        if let Ty::List(element) = self { element } else { self }
+    }
+
+    /// What lies inside all lists and maps.
+    pub fn innermost(&self) -> &Ty {
+        match self {
+            Ty::List(inner) | Ty::Map(inner) => inner.innermost(),
+            _ => self,
+        }
+    }
+
+    /// The types that it is made of, through lists, maps and unions.
+    pub fn leaves(&self) -> Vec<&Ty> {
+        match self.innermost() {
+            Ty::Union(members) => members.iter().flat_map(Ty::leaves).collect(),
+            leaf => vec![leaf],
+        }
+    }
+
+    /// The same lists, maps and unions, around other types.
+    pub fn map_leaves(&self, map: &impl Fn(&Ty) -> Ty) -> Ty {
+        match self {
+            Ty::List(inner) => Ty::List(inner.map_leaves(map).into()),
+            Ty::Map(inner) => Ty::Map(inner.map_leaves(map).into()),
+            Ty::Union(members) => Ty::Union(members.iter().map(|m| m.map_leaves(map)).collect()),
+            leaf => map(leaf),
+        }
+    }
+
     /// A flat union without repeats, or the only member.
     pub fn union(members: impl IntoIterator<Item = Ty>) -> Ty {
         let mut distinct = Vec::new();

@@ -57,6 +57,12 @@ pub enum Command {
         /// Write to this file instead of standard output
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
+        /// Instead, hold each entry of the --plan files, or else of the built-in plans, against the SDKs
+        #[arg(long, requires = "from")]
+        check: bool,
+        /// With --check, print as JSON an old and a new set of inputs for each entry
+        #[arg(long, requires = "check")]
+        examples: bool,
         #[command(flatten)]
         source: Source,
     },
@@ -103,7 +109,7 @@ pub struct Source {
     /// Migrate every SDK whose pinned version changed since the merge base with this revision
     #[arg(long, value_name = "REV", conflicts_with_all = ["from", "to"])]
     pub base: Option<String>,
-    /// A plan file, or a built-in RECIPE[:ARG]; may be repeated, and overrides what is derived
+    /// A plan file or folder, or a built-in RECIPE[:ARG]; may be repeated, and overrides what is derived
     #[arg(long = "plan", value_name = "FILE")]
     pub plans: Vec<PathBuf>,
     /// Also move code that still works to its proven successor

@@ -16,6 +16,7 @@ use clap::{CommandFactory, Parser};
 use crate::error::{Error, Result};
 use crate::output::{Format, Outcome, Setting, write};
 use crate::pipeline::threads;
+use crate::plan::{BUILT_IN_PLANS, BuiltInPlan};
 use crate::project::{Exclusions, resolve};
 use crate::recipe;
 use args::{Cli, Command, Run};
@@ -56,7 +57,14 @@ fn execute(command: Command, console: Console) -> Result<Status> {
             let action = if interactive { Action::ApplyInteractively } else { Action::Apply };
             return migrate(&run, action, console);
         }
-        Command::Plan { source, output } => {
+        Command::Plan { source, output, check: true, examples } => {
+            overwrite::refuse_source(output.as_deref(), source.from.iter().chain(&source.to))?;
+            let audit = console.during("Checking the plan", || Work::audit(&source))?;
+            let text = if examples { audit.examples.to_string() } else { audit.to_string() };
+            console.open(output.as_deref())?.print_lines(&text)?;
+            return Ok(if audit.faults.is_empty() { Status::Done } else { Status::WorkLeft });
+        }
+        Command::Plan { source, output, .. } => {
             overwrite::refuse_source(output.as_deref(), source.from.iter().chain(&source.to))?;
             let plan = || Work::new(&source, &[PathBuf::from(".")])?.into_toml();
             (console.during("Comparing the SDKs", plan)?, output)
@@ -143,7 +151,14 @@ fn setting(run: &Run, roots: &[PathBuf], written: bool) -> Result<Setting> {
 }
 
 fn recipes() -> String {
-    let recipes = recipe::list();
-    let width = recipes.iter().map(|recipe| recipe.usage.len()).max().unwrap_or(0);
-    recipes.iter().map(|recipe| format!("{:width$}  {}\n", recipe.usage, recipe.summary)).collect()
+    let mut lines =
+        Vec::from_iter(recipe::list().map(|recipe| (recipe.usage.to_owned(), recipe.summary)));
+    for BuiltInPlan { provider, from, to, .. } in BUILT_IN_PLANS {
+        lines.push((
+            format!("{provider} {from} to {to}"),
+            "Applies by itself to a bump across these versions",
+        ));
+    }
+    let width = lines.iter().map(|(usage, _)| usage.len()).max().unwrap_or(0);
+    lines.iter().map(|(usage, summary)| format!("{usage:width$}  {summary}\n")).collect()
 }

@@ -8,7 +8,7 @@ use crate::base::{self, Baseline};
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
 use crate::pipeline::{self, Job};
-use crate::plan::{Migration, Plan};
+use crate::plan::{Audit, Migration, Plan};
 use crate::project::{Exclusions, Scope};
 use crate::report::Report;
 use crate::{recipe, sdk};
@@ -30,12 +30,7 @@ impl Work {
     pub fn new(source: &Source, paths: &[PathBuf]) -> Result<Self> {
         let mut work = Self::default();
         work.job.paths = paths.to_vec();
-        // Plans are read first, so that a slip in one costs no download.
-        let mut plans = Vec::new();
-        for argument in &source.plans {
-            plans.extend(work.read_plans(argument)?);
-        }
-        work.derive(source)?;
+        let plans = work.read_and_derive(source)?;
         for plan in plans {
             work.add_plan(plan, source.deprecations);
         }
@@ -45,6 +40,23 @@ impl Work {
     pub fn narrow(&mut self, exclusions: Exclusions, explains: bool) {
         self.discovered.skipped.retain(|file| !exclusions.covers(&file.path));
         (self.job.exclusions, self.job.explains) = (exclusions, explains);
+    }
+
+    /// For `plan --check`, which needs `--from` and `--to`.
+    pub fn audit(source: &Source) -> Result<Audit> {
+        let mut work = Self::default();
+        let plans = work.read_and_derive(source)?;
+        work.job.migrations[0].0.audit(&plans)
+    }
+
+    /// Plans are read first, so that a slip in one costs no download.
+    fn read_and_derive(&mut self, source: &Source) -> Result<Vec<Plan>> {
+        let mut plans = Vec::new();
+        for argument in &source.plans {
+            plans.extend(self.read_plans(argument)?);
+        }
+        self.derive(source)?;
+        Ok(plans)
     }
 
     pub fn report(&self) -> Result<Report> {
@@ -115,6 +127,7 @@ impl Work {
                 let Some(plan) = recipe.plan else { return Ok(Vec::new()) };
                 plan.to_owned()
             }
+            None if argument.is_dir() => return self.read_plan_folder(argument),
             None => read_plan_file(argument)?,
         };
         let (mut plans, mut lines_above) = (Vec::new(), 0);
@@ -127,6 +140,29 @@ impl Work {
                 self.rule_plans.push(part.to_owned());
             }
             plans.push(plan);
+        }
+        Ok(plans)
+    }
+
+    /// The files of a folder are one plan, as far as they are of the same upgrade.
+    fn read_plan_folder(&mut self, folder: &Path) -> Result<Vec<Plan>> {
+        let remedy = "Name a plan file, or a folder that holds some.";
+        let entries = fs::read_dir(folder).map_err(|cause| Error::at(folder, cause, remedy))?;
+        let mut files: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+        files
+            .retain(|file| file.is_file() && file.extension().is_some_and(|found| found == "toml"));
+        files.sort();
+        let mut plans: Vec<Plan> = Vec::new();
+        for file in &files {
+            for plan in self.read_plans(file)? {
+                match plans.iter_mut().find(|known| known.is_of_the_same_upgrade(&plan)) {
+                    Some(known) => known.absorb(plan),
+                    None => plans.push(plan),
+                }
+            }
+        }
+        if plans.is_empty() {
+            return Err(Error::at(folder, "holds no .toml file", remedy));
         }
         Ok(plans)
     }

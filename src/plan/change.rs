@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::file::notation;
-use super::route::Layer;
 use super::{Shift, Step};
 use crate::api::{Name, Ty};
 
@@ -84,6 +83,33 @@ pub enum Course<'a> {
 }
 
 impl Change {
+    /// A change as derivation or a plan gives it, before the types complete it.
+    pub(super) fn new(steps: Vec<Step>, basis: Basis) -> Self {
+        Self { when: Vec::new(), steps, shift: Shift::Opaque, new: Ty::Unknown, basis }
+    }
+
+    /// The steps about an unset input, those that change the value, and the one that places it.
+    pub(super) fn phases(&self) -> (&[Step], &[Step], Option<&Step>) {
+        let (unset, rest) =
+            self.steps.split_at(self.steps.iter().take_while(|s| s.is_about_unset()).count());
+        match rest.split_last() {
+            Some((last, value)) if last.is_placing() => (unset, value, Some(last)),
+            _ => (unset, rest, None),
+        }
+    }
+
+    /// Whether it only says what an unset input meant.
+    pub(super) fn is_pin(&self) -> bool {
+        !self.steps.is_empty() && self.steps.iter().all(Step::is_about_unset)
+    }
+
+    pub(super) fn advice(&self) -> Option<&Advice> {
+        match self.steps.last()? {
+            Step::Report(advice) => Some(advice),
+            _ => None,
+        }
+    }
+
     pub fn course(&self) -> Course<'_> {
         match self.steps.last() {
             Some(Step::Move(to)) if to.is_rename() => Course::Rename(&to.name),
@@ -112,7 +138,24 @@ impl Change {
     }
 }
 
+impl Condition {
+    pub fn property(&self) -> &Name {
+        let (Self::Set(property) | Self::Unset(property) | Self::Is { property, .. }) = self;
+        property
+    }
+
+    pub(super) fn property_mut(&mut self) -> &mut Name {
+        let (Self::Set(property) | Self::Unset(property) | Self::Is { property, .. }) = self;
+        property
+    }
+}
+
 impl Destination {
+    /// The holders' names, then its own.
+    pub fn names(&self) -> impl Iterator<Item = &Name> {
+        self.through.iter().map(|holder| &holder.name).chain([&self.name])
+    }
+
     pub fn named(name: Name) -> Self {
         Self { up: 0, through: Vec::new(), name, joins: false }
     }
@@ -128,9 +171,9 @@ impl TryFrom<String> for Destination {
 
     fn try_from(written: String) -> Result<Self, String> {
         let path = written.trim_start_matches("../");
-        let holder = |(name, layers): (&str, Vec<Layer>)| Holder {
+        let holder = |(name, marked): (&str, Ty)| Holder {
             name: notation::name(name),
-            is_list: !layers.is_empty(),
+            is_list: marked != Ty::Unknown,
         };
         let mut through: Vec<_> = notation::steps(path)?.into_iter().map(holder).collect();
         let last = through.pop().expect("a path has a step");

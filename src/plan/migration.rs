@@ -5,13 +5,15 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::derive::Sdks;
-use super::file::{notation, print};
-use super::nested::Index;
-use super::record::Records;
-use super::stated::{Stated, Statement, names};
-use super::subject::{Kind, Outcome, Part, Subject, paths_of_token, token_like};
+use super::file::{NewFields, PlanItem, print};
+use super::nested::RecordsByType;
+use super::plans::Plans;
+use super::records::Records;
+use super::stated::{Claim, Topic};
+use super::subject::{Facet, Subject, SubjectKind, Succession, names, paths_of_token, token_like};
 use super::survey::Survey;
-use super::{Advice, Plan, Record, RecordId, Spelling, Symbol};
+use super::version::Interval;
+use super::{Advice, Plan, Record, RecordId, Spelling, Symbol, built_in};
 use crate::api::{Api, Field, Name, Package, Ty};
 use crate::error::{Error, Result};
 use crate::memo::Memo;
@@ -21,9 +23,14 @@ pub struct Migration {
     new: Package,
     /// `None` for a plan alone.
     pub(super) sdks: Option<Sdks>,
-    pub(super) stated: Stated,
+    pub(super) plans: Plans,
+    /// What the plans know of the new SDK.
+    new_fields: NewFields,
+    refresh: bool,
+    /// For the checker: also a change without a source must fit the SDKs.
+    pub(super) holds_every_plan_to_account: bool,
     accepted: FxHashSet<String>,
-    deprecations: bool,
+    pub(super) deprecations: bool,
     unmatched: Vec<String>,
     pub(super) caches: Caches,
 }
@@ -32,15 +39,29 @@ pub struct Migration {
 #[derive(Default)]
 pub(super) struct Caches {
     symbols: Memo<(Spelling, String), Option<Arc<Symbol>>>,
-    outcomes: Memo<Subject, Outcome>,
+    pub successions: Memo<Subject, Succession>,
     pub records: Records,
-    pub nested_types: Memo<(String, Part), Arc<Index>>,
+    pub nested_types: Memo<(String, Facet), Arc<RecordsByType>>,
 }
 
 impl Migration {
     /// Compares two versions of one provider's SDK. With `deprecations`, code that still works
-    /// also moves to its proven successor.
+    /// also moves to its proven successor. The built-in plans whose versions they cross apply.
     pub fn derive(old: Arc<dyn Api>, new: Arc<dyn Api>, deprecations: bool) -> Result<Self> {
+        let mut migration = Self::without_plans(old, new, deprecations)?;
+        if let Some(bump) = migration.bump() {
+            for plan in built_in::for_bump(&migration.old.provider, bump)? {
+                migration.add_built_in(&plan);
+            }
+        }
+        Ok(migration)
+    }
+
+    pub(super) fn without_plans(
+        old: Arc<dyn Api>,
+        new: Arc<dyn Api>,
+        deprecations: bool,
+    ) -> Result<Self> {
         let (from, to) = (old.package().clone(), new.package().clone());
         if from.provider != to.provider {
             return Err(Error::new(
@@ -63,19 +84,91 @@ impl Migration {
     }
 
     fn new(old: Package, new: Package, sdks: Option<Sdks>, deprecations: bool) -> Self {
-        let (stated, accepted, unmatched, caches) = Default::default();
-        Self { old, new, sdks, stated, accepted, deprecations, unmatched, caches }
+        let (plans, new_fields, refresh, accepted, unmatched, caches) = Default::default();
+        let holds_every_plan_to_account = false;
+        Self {
+            old,
+            new,
+            sdks,
+            plans,
+            new_fields,
+            refresh,
+            holds_every_plan_to_account,
+            accepted,
+            deprecations,
+            unmatched,
+            caches,
+        }
     }
 
-    /// Adds a plan's changes, which override those of the same resource or property.
+    /// Adds a plan's changes. They override those of the same subject or property, unless the plan
+    /// is of a later upgrade than the one before it: then they follow its changes.
     pub fn overlay(&mut self, plan: &Plan) {
-        for statement in plan.statements.iter().filter(|s| self.deprecations || !s.deprecated) {
-            self.stated.add(statement);
+        let mut chain = std::mem::take(&mut self.plans.given);
+        chain.add(plan, |claim| self.holds(claim), |claim| self.is_old(claim));
+        // A plan that follows another names what is in between, which neither SDK need have.
+        if self.sdks.is_some() && chain.stages.len() == 1 {
+            let lost = plan
+                .items
+                .iter()
+                .filter(|item| self.holds(&item.claims[0]) && !self.is_old(&item.claims[0]));
+            self.unmatched.extend(lost.map(unmatched).collect::<Vec<_>>());
+            self.unmatched.dedup();
         }
-        if let Some(sdks) = &self.sdks {
-            self.unmatched.extend(unmatched(plan, sdks));
+        if self.sdks.is_none() && chain.stages.len() > 1 {
+            self.new.version = plan.packages().1.version;
         }
+        self.plans.given = chain;
+        self.take_facts(plan);
+    }
+
+    pub(super) fn add_built_in(&mut self, plan: &Plan) {
+        let mut chain = std::mem::take(&mut self.plans.built_in);
+        chain.add(plan, |claim| self.holds(claim), |_| true);
+        self.plans.built_in = chain;
+        self.take_facts(plan);
+    }
+
+    fn take_facts(&mut self, plan: &Plan) {
+        self.refresh |= plan.refresh;
+        self.new_fields.extend(plan.new_fields.clone());
         self.caches = Caches::default();
+    }
+
+    /// The versions of the two SDKs.
+    pub(super) fn bump(&self) -> Option<Interval> {
+        self.sdks.as_ref()?;
+        Interval::parse(self.old.version.as_deref(), self.new.version.as_deref())
+    }
+
+    pub(super) fn holds(&self, claim: &Claim) -> bool {
+        (self.deprecations || !claim.validity.deprecated) && claim.validity.holds(self.bump())
+    }
+
+    /// Whether the old SDK has what a claim is about.
+    fn is_old(&self, Claim { subject, facets, topic, .. }: &Claim) -> bool {
+        let Some(sdks) = &self.sdks else { return false };
+        let subject = Subject::new(subject.kind, subject.title());
+        facets.iter().any(|&facet| match topic {
+            Topic::Property(stated) => {
+                // These may name what only the new SDK has.
+                let is_new = stated.ignored
+                    || stated.newly_required
+                    || stated.name.camel == "id"
+                    || stated.remains.is_some()
+                    || stated.changes.as_ref().is_some_and(|all| {
+                        !stated.amends && all.iter().all(|change| !change.phases().0.is_empty())
+                    });
+                let has = |fields: Vec<Field>| {
+                    is_new || fields.iter().any(|f| names(&stated.name, &f.name))
+                };
+                sdks.old.fields(&subject, facet).is_some_and(has)
+            }
+            Topic::Subject(_) if subject.kind == SubjectKind::Type => {
+                sdks.old.has_type(&subject.path, facet)
+            }
+            Topic::Subject(_) => self.knows(&subject),
+        })
     }
 
     /// Turns on the change that an `Advice` suggested. Earlier `RecordId`s are void afterwards.
@@ -113,7 +206,8 @@ impl Migration {
 
     /// The new type token of a resource or function whose token changed.
     pub fn new_token(&self, old_token: &str) -> Option<String> {
-        let Outcome::Renamed(successor) = self.outcome(&self.subject_of_token(old_token)?) else {
+        let Succession::Renamed(successor) = self.succession(&self.subject_of_token(old_token)?)
+        else {
             return None;
         };
         let found = || self.sdks.as_ref()?.new.token(&successor.path);
@@ -123,21 +217,43 @@ impl Migration {
     }
 
     pub fn record(&self, id: RecordId) -> Arc<Record> {
-        self.caches.records.get(id, |key| self.pair_up(key))
+        self.caches.records.get(id, |key| self.build_record(key).0)
     }
 
     /// The new SDK's property of this name in what takes a record's place.
     pub fn new_property(&self, id: RecordId, name: &Name) -> Option<Field> {
         let key = self.caches.records.key(id);
-        let subject = Subject::new(key.old.kind, key.new.as_ref()?);
-        let fields = self.sdks.as_ref()?.new.fields(&subject, key.part)?;
-        fields.into_iter().find(|field| names(name, &field.name))
+        self.new_fields(&key.successor()?, key.facet)
+            .into_iter()
+            .find(|field| names(name, &field.name))
     }
 
     /// The member of this name in one of the new SDK's nested types of input.
     pub fn new_member(&self, object: &Ty, name: &Name) -> Option<Field> {
-        let members = self.sdks.as_ref()?.new.members(object, Part::Input);
+        let Ty::Object(path) = object else { return None };
+        let members = self.new_fields(&Subject::new(SubjectKind::Type, path), Facet::Input);
         members.into_iter().find(|field| names(name, &field.name))
+    }
+
+    /// From a plan alone, only those that its changes lead into.
+    pub(super) fn new_fields(&self, subject: &Subject, facet: Facet) -> Vec<Field> {
+        let fields = match &self.sdks {
+            Some(sdks) => sdks.new.fields(subject, facet),
+            None => self.new_fields.get(&(facet.side(), subject.path.clone())).cloned(),
+        };
+        fields.unwrap_or_default()
+    }
+
+    /// Whether a plan says that the upgrade needs `pulumi up --refresh --run-program` once.
+    pub fn needs_refresh(&self) -> bool {
+        self.refresh
+    }
+
+    /// The first version of the provider that reads the state of the resource with this old token,
+    /// if a plan knows that its shape changed, and whether the new SDK is at least that version.
+    pub fn state_since(&self, token: &str) -> Option<(String, bool)> {
+        let first = self.facts(&self.subject_of_token(token)?).state_since?;
+        Some((first.to_string(), self.bump().is_none_or(|bump| bump.to >= first)))
     }
 
     /// Words of which every affected symbol's spelling holds one, in every language, also
@@ -179,39 +295,7 @@ impl Migration {
     pub(super) fn knows(&self, subject: &Subject) -> bool {
         match &self.sdks {
             Some(sdks) => sdks.old.kind(&subject.path) == Some(subject.kind),
-            None => self.stated.mentions(subject),
-        }
-    }
-
-    /// What became of anything but a nested type.
-    pub(super) fn outcome(&self, subject: &Subject) -> Outcome {
-        let derived = || self.sdks.as_ref().map_or(Outcome::Kept, |sdks| sdks.outcome(subject));
-        let decided = || self.decide(subject, Part::Input, derived);
-        match subject.kind {
-            // There are very many, and nothing else depends on one.
-            Kind::Constant => decided(),
-            _ => self.caches.outcomes.get(subject.clone(), decided),
-        }
-    }
-
-    /// What a plan states or else what is `derived`, with any accepted suggestion turned on.
-    pub(super) fn decide(
-        &self,
-        subject: &Subject,
-        part: Part,
-        derived: impl FnOnce() -> Outcome,
-    ) -> Outcome {
-        let outcome = match self.stated.table(subject, part) {
-            Some(table) if table.ignored => Outcome::Kept,
-            table => table.and_then(|table| table.outcome.clone()).unwrap_or_else(derived),
-        };
-        match &outcome {
-            Outcome::Removed { likely: Some(successor), .. }
-                if self.is_accepted(&advice(subject, &outcome)) =>
-            {
-                Outcome::Renamed(successor.clone())
-            }
-            _ => outcome,
+            None => self.plans.stages().any(|stage| stage.mentions(subject)),
         }
     }
 
@@ -221,43 +305,19 @@ impl Migration {
 
     fn subject_of_token(&self, token: &str) -> Option<Subject> {
         let paths = paths_of_token(token, &self.old.provider);
-        let both = |path| [Kind::Resource, Kind::Function].map(|kind| Subject::new(kind, path));
+        let both = |path| {
+            [SubjectKind::Resource, SubjectKind::Function].map(|kind| Subject::new(kind, path))
+        };
         paths.iter().flat_map(both).find(|subject| self.knows(subject))
     }
 }
 
-fn unmatched(plan: &Plan, sdks: &Sdks) -> Vec<String> {
-    let is_found = |Statement { subject, part, table, .. }: &Statement| {
-        let subject = Subject::new(subject.kind, subject.title());
-        let has =
-            |written| move |fields: Vec<Field>| fields.iter().any(|f| names(written, &f.name));
-        match table.properties.first() {
-            // It may switch off a new requirement.
-            Some((_, change)) if change.ignored => true,
-            Some((written, _)) => sdks.old.fields(&subject, *part).is_some_and(has(written)),
-            None if subject.kind == Kind::Type => sdks.old.has_type(&subject.path, *part),
-            None => sdks.old.kind(&subject.path) == Some(subject.kind),
-        }
-    };
-    let changes = plan.statements.chunk_by(|one, other| one.line == other.line);
-    let lost = changes.filter(|change| !change.iter().any(is_found));
-    let message = |change: &[Statement]| {
-        let Statement { subject, table, line, .. } = &change[0];
-        let property = table.properties.first().map(|(name, _)| format!(".{}", name.camel));
-        let (origin, path) = (plan.origin.display(), &subject.path);
-        format!("{origin}:{line}: the old SDK has no {path}{}", property.unwrap_or_default())
-    };
-    lost.map(message).collect()
-}
-
-/// What to tell a person about a removed subject.
-pub(super) fn advice(subject: &Subject, outcome: &Outcome) -> Advice {
-    match outcome {
-        Outcome::Removed { advice, likely: Some(successor) } => {
-            let written = notation::write_path(subject.kind, &successor.path, &successor.python);
-            Advice::suggesting(advice.clone(), &subject.path, &written)
-        }
-        Outcome::Removed { advice, .. } => Advice { text: advice.clone(), suggestion: None },
-        Outcome::Kept | Outcome::Renamed(_) => Advice::default(),
-    }
+fn unmatched(item: &PlanItem) -> String {
+    let property = item.path().next().map(|name| format!(".{}", name.camel));
+    format!(
+        "{}: the old SDK has no {}{}",
+        item.place(),
+        item.subject().path,
+        property.unwrap_or_default()
+    )
 }

@@ -1,30 +1,46 @@
 //! What changed between two versions of an SDK. Knows nothing of users' programs.
 //!
-//! `derive` weighs the evidence in the SDKs and `file` reads and prints plans. `record`, `nested`
-//! and `symbol` lay what a plan states over what was derived, either of which may be absent.
+//! `derive` weighs the evidence in the SDKs, and `file` reads and prints plans. Both give `Change`s,
+//! which `typing` completes from the types and `record` gathers. `chain` composes plans that follow
+//! one another. `data` and `property_path` apply a record to data and to paths; `audit` checks a plan.
 
+mod audit;
+mod built_in;
+mod chain;
 mod change;
+mod compare;
+mod data;
 mod derive;
+mod example;
 mod file;
+mod fit;
 mod migration;
 mod nested;
+mod plans;
+mod property_path;
 mod record;
-mod route;
+mod records;
 mod rule;
 mod shift;
 mod stated;
 mod step;
 mod subject;
+mod succession;
 mod survey;
 mod symbol;
 pub mod template;
+mod typing;
+mod version;
 
-pub use change::{Advice, Basis, Change, Condition, Course, Destination, Holder};
+pub use audit::Audit;
+pub use built_in::{BUILT_IN_PLANS, BuiltInPlan};
+pub use change::{Advice, Basis, Change, Condition, Destination, Holder};
 pub use file::Plan;
 pub use migration::Migration;
+pub use property_path::{PathSegment, PropertyPath};
 pub use rule::Rule;
 pub use shift::{
     Fate, Form, Property, PropertyFate, Record, RecordId, Shift, Spelling, Symbol, SymbolKind,
 };
-pub use step::{Step, apply_all, fanned_member, number};
+pub use step::{Step, apply_all, fanned_member, may_fan_nothing, number};
 pub use subject::token_like;

@@ -6,52 +6,60 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::record::Key;
-use super::subject::{Kind, Outcome, Part, Subject, Successor};
-use super::{Migration, PropertyFate, RecordId};
+use super::records::RecordKey;
+use super::subject::{Facet, Subject, SubjectKind, Succession, Successor};
+use super::{Migration, RecordId};
 use crate::api::path::{join, lower_first, split};
 
 /// Records by the path of their old type.
-pub type Index = FxHashMap<String, RecordId>;
+pub type RecordsByType = FxHashMap<String, RecordId>;
 
 impl Migration {
-    /// `part` is `Input` or `Output`. `None` if neither the old SDK nor a plan has such a type.
-    pub(super) fn nested_type(&self, path: &str, part: Part) -> Option<(RecordId, Outcome)> {
-        let subject = Subject::new(Kind::Type, path);
-        let with = |new| self.caches.records.id(Key::new(subject.clone(), new, part));
+    /// `facet` is `Input` or `Output`. `None` if neither the old SDK nor a plan has such a type.
+    pub(super) fn nested_type(&self, path: &str, facet: Facet) -> Option<(RecordId, Succession)> {
+        let subject = Subject::new(SubjectKind::Type, path);
+        let with = |new: Option<&str>| {
+            let filings = self.plans.filings(&subject, facet, None);
+            self.caches.records.id(RecordKey::new(subject.clone(), new, facet, filings))
+        };
         let id = match &self.sdks {
-            None if self.stated.table(&subject, part).is_some() => with(Some(path)),
-            None => self.below_namesakes(path, part)?,
-            Some(sdks) if sdks.old.has_type(path, part) => self
-                .below_namesakes(path, part)
-                .or_else(|| self.module_index(split(path).0, part).get(path).copied())
-                .unwrap_or_else(|| with(sdks.new.has_type(path, part).then_some(path))),
+            None if self.plans.stages().any(|stage| stage.concerns(&subject, facet)) => {
+                match self.plans.subject(&subject, facet, None).succession {
+                    Some(Succession::Renamed(successor)) => with(Some(&successor.path)),
+                    _ => with(Some(subject.title())),
+                }
+            }
+            None => self.below_namesakes(path, facet)?,
+            Some(sdks) if sdks.old.has_type(path, facet) => self
+                .below_namesakes(path, facet)
+                .or_else(|| self.module_index(split(path).0, facet).get(path).copied())
+                .unwrap_or_else(|| with(sdks.new.has_type(path, facet).then_some(path))),
             Some(_) => return None,
         };
         let derived = || match self.caches.records.key(id).new.as_deref() {
-            Some(new) if new == path => Outcome::Kept,
-            Some(new) => Outcome::Renamed(Successor::new(Kind::Type, new)),
-            None => Outcome::Removed { advice: String::new(), likely: None },
+            Some(new) if new == subject.title() => Succession::Kept,
+            Some(new) => Succession::Renamed(Successor::new(SubjectKind::Type, new)),
+            None => Succession::Removed { advice: String::new(), likely: None },
         };
-        Some((id, self.decide(&subject, part, derived)))
+        Some((id, self.decide(&subject, facet, derived)))
     }
 
     /// Generators name most types after the way to them: `Bucket`, `BucketRule`, `BucketRuleTag`.
-    fn below_namesakes(&self, path: &str, part: Part) -> Option<RecordId> {
+    fn below_namesakes(&self, path: &str, facet: Facet) -> Option<RecordId> {
         let (module, name) = split(path);
         let prefixes = name.rmatch_indices(char::is_uppercase).map(|(end, _)| &name[..end]);
         let owners = prefixes.flat_map(|prefix| {
-            let function = Subject::new(Kind::Function, join(module, &lower_first(prefix)));
-            [Subject::new(Kind::Resource, join(module, prefix)), function]
+            let function = Subject::new(SubjectKind::Function, join(module, &lower_first(prefix)));
+            [Subject::new(SubjectKind::Resource, join(module, prefix)), function]
         });
         let owners = owners.filter(|owner| self.knows(owner));
-        self.index(owners, part, |other| path.starts_with(other) && other != path).remove(path)
+        self.index(owners, facet, |other| path.starts_with(other) && other != path).remove(path)
     }
 
-    fn module_index(&self, module: &str, part: Part) -> Arc<Index> {
-        self.caches.nested_types.get((module.to_owned(), part), || {
+    fn module_index(&self, module: &str, facet: Facet) -> Arc<RecordsByType> {
+        self.caches.nested_types.get((module.to_owned(), facet), || {
             let owners = self.sdks.iter().flat_map(|sdks| sdks.old.subjects(module));
-            Arc::new(self.index(owners, part, |_| true))
+            Arc::new(self.index(owners, facet, |_| true))
         })
     }
 
@@ -60,23 +68,25 @@ impl Migration {
     fn index(
         &self,
         owners: impl Iterator<Item = Subject>,
-        part: Part,
+        facet: Facet,
         enter: impl Fn(&str) -> bool,
-    ) -> Index {
+    ) -> RecordsByType {
         let mut queue = VecDeque::new();
-        for owner in owners.filter(|owner| matches!(owner.kind, Kind::Resource | Kind::Function)) {
-            let parts = owner.kind.parts().iter().filter(|own| own.nested() == part);
-            queue.extend(parts.map(|&own| self.root(&owner, own)));
+        for owner in owners
+            .filter(|owner| matches!(owner.kind, SubjectKind::Resource | SubjectKind::Function))
+        {
+            let facets = owner.kind.facets().iter().filter(|own| own.nested() == facet);
+            queue.extend(facets.map(|&own| self.root(&owner, own)));
         }
         let pairing = |id| {
             let key = self.caches.records.key(id);
             (key.old.path.clone(), key.new.as_ref() == Some(&key.old.path))
         };
-        let (mut index, mut seen) = (Index::default(), FxHashSet::default());
+        let (mut index, mut seen) = (RecordsByType::default(), FxHashSet::default());
         while let Some(id) = queue.pop_front() {
             for property in &self.record(id).properties {
-                let is_gone = matches!(property.fate, PropertyFate::Removed(_));
-                if let Some(inner) = property.nested().filter(|&id| !is_gone && seen.insert(id)) {
+                let is_gone = property.is_reported();
+                for inner in property.nested_records().filter(|&id| !is_gone && seen.insert(id)) {
                     let (old, keeps_name) = pairing(inner);
                     queue.extend(enter(&old).then_some(inner));
                     let best = index.entry(old).or_insert(inner);

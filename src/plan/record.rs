@@ -1,330 +1,393 @@
-//! Builds a `Record` from the two SDKs' properties and from what the plans state.
+//! Builds a `Record`: takes each property's changes from the plans or else from derivation, and
+//! adds what follows from all of them together.
 
-use std::borrow::Cow;
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use super::compare::OBJECTS;
+use super::derive::{self, Derived};
+use super::records::RecordKey;
+use super::stated::StatedProperty;
+use super::subject::{Facet, Subject, SubjectKind, Succession, names, object_path};
+use super::typing::{Misfit, Typing};
+use super::{Change, Condition, Destination, Migration, Property, PropertyFate};
+use super::{Record, RecordId, Shift, Step};
+use crate::api::{Field, Name, Scalar, Side, Ty};
 
-use super::derive::{self, Lifted, Pairing};
-use super::file::notation;
-use super::route::{Layer, Leaf, Route};
-use super::stated::{Change, Table, names};
-use super::subject::{Kind, Part, Subject};
-use super::{Basis, Destination, Holder, Step};
-use super::{Migration, Property, PropertyFate, Record, RecordId, Shift};
-use crate::api::{Field, Name, Side, Ty};
-use crate::memo::Memo;
-
-/// All that a record depends on.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Key {
-    pub old: Subject,
-    /// The new subject's path; `None` if it is gone.
-    pub new: Option<String>,
-    pub part: Part,
-    /// The subjects under which plans state its changes.
-    pub stated: Vec<Subject>,
-    pub lifted: Vec<Lifted>,
-    /// Members that a required sibling of this object moves into.
-    pub received: Vec<Name>,
-}
-
-/// Gives each key an id at once and its record on demand, so recursive types cost nothing.
-#[derive(Default)]
-pub struct Records {
-    ids: Memo<Arc<Key>, RecordId>,
-    slots: RwLock<Vec<Arc<Slot>>>,
-}
-
-struct Slot {
-    key: Arc<Key>,
-    record: OnceLock<Arc<Record>>,
-}
-
-impl Records {
-    pub fn id(&self, key: Key) -> RecordId {
-        let key = Arc::new(key);
-        self.ids.get(key.clone(), || {
-            let mut slots = self.slots.write().unwrap_or_else(PoisonError::into_inner);
-            slots.push(Arc::new(Slot { key, record: OnceLock::new() }));
-            RecordId(slots.len() as u32 - 1)
-        })
-    }
-
-    pub fn key(&self, id: RecordId) -> Arc<Key> {
-        self.slot(id).key.clone()
-    }
-
-    /// `build` must not ask for a record.
-    pub fn get(&self, id: RecordId, build: impl FnOnce(&Key) -> Record) -> Arc<Record> {
-        let slot = self.slot(id);
-        slot.record.get_or_init(|| Arc::new(build(&slot.key))).clone()
-    }
-
-    fn slot(&self, id: RecordId) -> Arc<Slot> {
-        self.slots.read().unwrap_or_else(PoisonError::into_inner)[id.0 as usize].clone()
-    }
-}
-
-impl Key {
-    pub fn new(old: Subject, new: Option<&str>, part: Part) -> Self {
-        let (new, stated) = (new.map(str::to_owned), vec![old.clone()]);
-        Self { old, new, part, stated, lifted: Vec::new(), received: Vec::new() }
-    }
+/// A property while its record is built.
+pub struct Draft {
+    pub property: Property,
+    /// False if only the new SDK has it.
+    pub is_old: bool,
+    /// The old nested type, as the plan calls it.
+    pub nested: Option<Subject>,
+    pub lifted: Vec<(Name, Name)>,
+    /// The members that leave its object, and where they go from there.
+    pub leaving: Vec<(Name, Destination)>,
 }
 
 impl Migration {
     /// The record of a resource or function.
-    pub(super) fn root(&self, subject: &Subject, part: Part) -> RecordId {
-        let outcome = self.outcome(subject);
-        self.caches.records.id(Key::new(subject.clone(), outcome.new_path(&subject.path), part))
+    pub(super) fn root(&self, subject: &Subject, facet: Facet) -> RecordId {
+        let succession = self.succession(subject);
+        let new = succession.new_path(&subject.path);
+        let filings = self.plans.filings(subject, facet, self.fresh_heir(subject, &succession));
+        self.caches.records.id(RecordKey::new(subject.clone(), new, facet, filings))
     }
 
-    pub(super) fn pair_up(&self, key: &Key) -> Record {
-        let mut table = Table::default();
-        for subject in &key.stated {
-            let part = if subject.kind == Kind::Type { key.part.nested() } else { key.part };
-            if let Some(stated) = self.stated.table(subject, part) {
-                table.merge(stated);
-            }
-        }
+    /// Also returns the stated changes that do not fit the SDKs.
+    pub(super) fn build_record(&self, key: &RecordKey) -> (Record, Vec<Misfit>) {
         let mut record = Record {
-            owner: key.old.title().to_owned(),
+            owner: key.old.title().split('|').next().unwrap_or_default().to_owned(),
             successor: key.new.clone(),
-            side: key.part.side(),
+            side: key.facet.side(),
             properties: Vec::new(),
             newly_required: Vec::new(),
             positions: Vec::new(),
             stable_positions: None,
         };
-        if table.ignored {
-            return record;
+        let facet = if key.old.kind == SubjectKind::Type { key.facet.nested() } else { key.facet };
+        let about = self.plans.subject(&key.old, facet, None);
+        if about.ignored {
+            return (record, Vec::new());
         }
 
-        let sdks = self.sdks.as_ref();
-        match sdks.and_then(|sdks| Some((sdks, sdks.both_fields(key)?))) {
-            Some((sdks, (old, new))) => {
-                record.properties.reserve_exact(old.len());
-                let mut pairings = sdks.pair(key, &old, &new);
-                for (field, pairing) in old.iter().zip(&mut pairings) {
-                    if let Some(fate) =
-                        self.overriding_fate(&pairing.fate, table.change(&field.name))
-                    {
-                        *pairing = sdks.follow(field, fate, &new, key.part);
-                    }
-                }
-                derive::note_received(&old, &mut pairings);
-                for (field, pairing) in old.iter().zip(&pairings) {
-                    record.properties.push(self.property(
-                        key,
-                        field,
-                        pairing,
-                        table.change(&field.name),
-                    ));
-                }
-                derive::complete(&mut record, key, &old, &new, &pairings);
-            }
-            None => {
-                let property =
-                    |(name, change): &(Name, Change)| self.stated_property(key, name, change);
-                record.properties = table.properties.iter().map(property).collect();
-            }
+        let stated = self.plans.properties(&key.filings, key.facet);
+        let fields = self.sdks.as_ref().and_then(|sdks| sdks.both_fields(key));
+        let fields = fields.as_ref().map(|(old, new)| (&old[..], &new[..]));
+        let mut typing = Typing { migration: self, key, fields, misfits: Vec::new() };
+        let mut drafts = self.drafts(&mut typing, &stated);
+        guard_defaults(&mut drafts);
+        for index in 0..drafts.len() {
+            let received = received(key, &drafts, &drafts[index].property);
+            self.link_nested(key, &mut drafts[index], received);
+            describe_fate(key, &mut drafts[index]);
         }
 
-        record.newly_required.extend(table.required.iter().cloned());
-        record.newly_required.retain(|name| !table.change(name).is_some_and(|c| c.ignored));
+        if let Some((old, new)) = fields.filter(|_| key.facet != Facet::Output) {
+            let required = new.iter().filter(|field| field.required).map(|field| &field.name);
+            record.newly_required =
+                required.filter(|n| !is_filled(key, &drafts, n)).cloned().collect();
+            if key.old.kind != SubjectKind::Type {
+                record.positions = old.iter().map(|field| field.name.clone()).collect();
+                record.stable_positions = stable_positions(key, &drafts[..old.len()], new);
+            }
+        }
+        for stated in &stated {
+            let is_pinned = stated
+                .changes
+                .iter()
+                .flatten()
+                .any(|c| !c.phases().0.is_empty() && !stated.amends && c.source().is_some());
+            if stated.newly_required && !is_pinned {
+                record.newly_required.push(stated.name.clone());
+            }
+            if stated.ignored
+                || stated.changes.as_ref().is_some_and(Vec::is_empty) && !stated.newly_required
+            {
+                record.newly_required.retain(|name| !names(&stated.name, name));
+            }
+        }
         record.newly_required.sort();
         record.newly_required.dedup_by(|one, other| names(one, other));
-        if let Some(positions) = table.positions {
+        if let Some(positions) = about.positions {
             (record.positions, record.stable_positions) = positions;
         }
-        record
+        record.properties = drafts.into_iter().map(|draft| draft.property).collect();
+        (record, typing.misfits)
     }
 
-    /// The fate that a plan or an accepted suggestion puts in the place of `derived`.
-    fn overriding_fate(
-        &self,
-        derived: &PropertyFate,
-        change: Option<&Change>,
-    ) -> Option<PropertyFate> {
-        let fate = match change {
-            Some(Change { ignored: true, .. }) => &PropertyFate::Kept,
-            Some(Change { fate: Some(fate), .. }) => fate,
-            _ => derived,
+    /// The old SDK's properties in order, then those that only a plan or the new SDK has.
+    fn drafts(&self, typing: &mut Typing, stated: &[StatedProperty]) -> Vec<Draft> {
+        let (key, unstated) = (typing.key, StatedProperty::default());
+        let Some((sdks, (old, new))) = self.sdks.as_ref().zip(typing.fields) else {
+            let is_property = |stated: &&StatedProperty| {
+                !stated.newly_required
+                    || stated.changes.is_some()
+                    || stated.old != Ty::Unknown
+                    || stated.usual.is_some()
+            };
+            let alone = |stated: &StatedProperty| {
+                let required = stated.was_required.contains(&key.facet);
+                let field = Field { name: stated.name.clone(), required, ..Field::default() };
+                typing.draft(&field, stated, Derived::default())
+            };
+            return stated.iter().filter(is_property).map(alone).collect();
         };
-        if let PropertyFate::Removed(advice) = fate
-            && self.is_accepted(advice)
-        {
-            return advice.suggested_successor().map(notation::name).map(PropertyFate::Renamed);
-        }
-        (fate != derived).then(|| fate.clone())
-    }
 
-    /// A property of which only a plan tells.
-    fn stated_property(&self, key: &Key, name: &Name, change: &Change) -> Property {
-        let (was_required, is_required) = change.required.unwrap_or_default();
-        let field = |required| Field {
-            name: name.clone(),
-            ty: Ty::Unknown,
-            required,
-            forces_replacement: false,
-            description: String::new(),
-            deprecation: None,
-        };
-        let fate = self.overriding_fate(&PropertyFate::Kept, Some(change));
-        let pairing =
-            Pairing::new(fate.unwrap_or(PropertyFate::Kept), Some(Cow::Owned(field(is_required))));
-        self.property(key, &field(was_required), &pairing, Some(change))
-    }
-
-    fn property(
-        &self,
-        key: &Key,
-        old: &Field,
-        pairing: &Pairing,
-        change: Option<&Change>,
-    ) -> Property {
-        let mut property = Property {
-            name: old.name.clone(),
-            old: old.ty.clone(),
-            new: pairing.successor.as_ref().map_or(Ty::Unknown, |new| new.ty.clone()),
-            changes: Vec::new(),
-            fate: pairing.fate.clone(),
-            shift: Shift::Opaque,
-            was_optional: !old.required,
-            is_optional: !pairing.successor.as_ref().is_some_and(|new| new.required),
-            default_change: None,
-        };
-        let no_change = Change::default();
-        let change = change.unwrap_or(&no_change);
-        if change.ignored {
-            return Property { was_optional: true, is_optional: true, ..property };
+        let find = |name: &Name| stated.iter().find(|stated| names(&stated.name, name));
+        let mut drafts = Vec::with_capacity(old.len());
+        for (field, derived) in old.iter().zip(sdks.derive_properties(key, old, new)) {
+            drafts.push(typing.draft(field, find(&field.name).unwrap_or(&unstated), derived));
         }
-        property.default_change = change.default.clone().or_else(|| {
-            let new = pairing.successor.as_ref().filter(|_| key.part == Part::Input)?;
-            derive::default_change(old, new)
-        });
-
-        let derived = self.sdks.as_ref().map(|sdks| sdks.route(old, pairing, key.part.side()));
-        let Route { layers, leaf } = overridden(derived.unwrap_or(Route::OPAQUE), change);
-        let leaf = match leaf {
-            Leaf::Value(shift) => shift,
-            Leaf::Objects(old, new) => Shift::Record(
-                self.caches.records.id(self.nested_key(key, old, &new, pairing, change)),
-            ),
-        };
-        property.shift = Shift::layered(&layers, leaf);
-        let mut steps = steps_of(&property.shift);
-        if let Some((old, new)) = &property.default_change {
-            let note = format!("Its documented default changed from {old} to {new}.");
-            steps.insert(0, Step::NoteIfUnset(note));
-        }
-        let lifted = key.lifted.iter().find(|lifted| lifted.member == old.name);
-        let up =
-            |name: &Name| Step::Move(Destination { up: 1, ..Destination::named(name.clone()) });
-        steps.extend(match &property.fate {
-            PropertyFate::Kept => lifted.map(|lifted| up(&lifted.sibling)),
-            PropertyFate::Renamed(name) => Some(Step::Move(Destination::named(name.clone()))),
-            PropertyFate::MovedInto { parent, name } => Some(Step::Move(Destination {
-                through: vec![Holder { name: parent.clone(), is_list: false }],
-                ..Destination::named(name.clone())
-            })),
-            PropertyFate::Dissolved(_) => Some(Step::Dissolve),
-            PropertyFate::MovedOut(name) => Some(up(name)),
-            PropertyFate::Removed(advice) => Some(Step::Report(advice.clone())),
-        });
-        if !steps.is_empty() {
-            let (shift, new) = (property.shift.clone(), property.new.clone());
-            let basis = Basis::Derived;
-            property.changes.push(super::Change { when: Vec::new(), steps, shift, new, basis });
-        }
-        property
-    }
-
-    fn nested_key(
-        &self,
-        parent: &Key,
-        old: String,
-        new: &str,
-        pairing: &Pairing,
-        change: &Change,
-    ) -> Key {
-        // A plan alone has one record for a type, whatever it calls the successor.
-        let new = if self.sdks.is_some() { new } else { &old };
-        let dissolved = self.sdks.is_some() && matches!(pairing.fate, PropertyFate::Dissolved(_));
-        let mut key = Key::new(
-            Subject::new(Kind::Type, &old),
-            Some(new).filter(|_| !dissolved),
-            parent.part.nested(),
-        );
-        key.lifted.clone_from(&pairing.lifted);
-        key.received.clone_from(&pairing.received);
-        if let Some(Leaf::Objects(label, _)) = &change.leaf
-            && label.contains('#')
-        {
-            key.stated = vec![Subject::new(Kind::Type, label)];
-        }
-        if let Some(step) = &change.step {
-            key.stated.push(step.rest.clone());
-            key.part = parent.part;
-        }
-        key
-    }
-}
-
-fn steps_of(shift: &Shift) -> Vec<Step> {
-    match shift {
-        _ if !shift.affects_value() => Vec::new(),
-        Shift::Opaque | Shift::Scalar(_) | Shift::Record(_) => Vec::new(),
-        Shift::List(inner) | Shift::Map(inner) => vec![Step::Each(steps_of(inner))],
-        Shift::Wrap(inner) => [steps_of(inner), vec![Step::Wrap]].concat(),
-        Shift::Unwrap(inner) => [vec![Step::Unwrap], steps_of(inner)].concat(),
-        Shift::Convert { to, .. } => vec![Step::Convert(*to)],
-        Shift::Narrow(values) => vec![Step::Restrict(values.clone())],
-        Shift::Retype { .. } => vec![Step::Retype],
-        Shift::Recode(steps) => steps.clone(),
-    }
-}
-
-/// The derived route, corrected by what a plan states.
-fn overridden(mut route: Route, change: &Change) -> Route {
-    if let Some(layers) = &change.layers {
-        route.layers.clone_from(layers);
-    }
-    if let Some(flip) = change.flip.filter(|&flip| route.flip() != Some(flip)) {
-        match route.layers.first_mut() {
-            Some(outermost) if *outermost != Layer::Map => *outermost = flip,
-            _ => route.layers.insert(0, flip),
-        }
-    }
-    if change.flip.is_some() && matches!(route.leaf, Leaf::Value(Shift::Retype { .. })) {
-        route.leaf = Leaf::Value(Shift::Opaque);
-    }
-    let is_unknown = route.leaf == Leaf::Value(Shift::Opaque);
-    match (&change.leaf, &change.step) {
-        (Some(leaf), _) if is_unknown || leaf.changes_value() => route.leaf = leaf.clone(),
-        (None, Some(step)) if is_unknown => {
-            route.leaf = Leaf::Objects(step.usual_type.clone(), step.usual_type.clone());
-            if route.layers.is_empty() {
-                route.layers.clone_from(&step.layers);
+        for stated in stated.iter().filter(|s| !old.iter().any(|f| names(&s.name, &f.name))) {
+            if let Some(id) = own_id(key.old.kind, key.facet).filter(|id| id.name == stated.name) {
+                drafts.push(typing.draft(&id, stated, Derived::default()));
+            } else if key.facet == Facet::Input {
+                drafts.extend(typing.new_input(stated));
             }
         }
-        _ => {}
+        if key.facet == Facet::Input {
+            let is_fresh = |field: &&Field| {
+                find(&field.name).is_none() && !old.iter().any(|known| known.name == field.name)
+            };
+            for field in new.iter().filter(is_fresh) {
+                let changes = derive::new_input_changes(field);
+                let derived =
+                    StatedProperty { name: field.name.clone(), changes, ..unstated.clone() };
+                drafts.extend(typing.new_input(&derived));
+            }
+        }
+        drafts
     }
-    route
+
+    /// Puts the record of the nested types into the shifts that lead to them.
+    fn link_nested(&self, key: &RecordKey, draft: &mut Draft, received: Vec<Vec<Name>>) {
+        let Some(old) = &draft.nested else { return };
+        let Property { name, changes, shift, new, .. } = &mut draft.property;
+        let filings = self.plans.filings_inside(&key.filings, key.facet, name, old);
+        let has_several_places = changes.iter().filter_map(Change::destination).count() > 1;
+        let link = |shift: &mut Shift, new: &Ty, is_dissolved: bool| {
+            if *shift.innermost() != OBJECTS {
+                return;
+            }
+            let successor = match &self.sdks {
+                _ if is_dissolved => None,
+                Some(_) => object_path(new).or_else(|| Some(old.path.clone())),
+                None if has_several_places && *new != Ty::Unknown => object_path(new),
+                // A plan alone has one record for a type, whatever holds it.
+                None => match self.plans.subject(old, key.facet.nested(), None).succession {
+                    Some(Succession::Renamed(successor)) => Some(successor.path),
+                    _ => Some(old.title().to_owned()),
+                },
+            };
+            let mut nested = RecordKey::new(
+                old.clone(),
+                successor.as_deref(),
+                key.facet.nested(),
+                filings.clone(),
+            );
+            if filings.is_on_a_path() {
+                nested.facet = key.facet;
+            }
+            if self.sdks.is_some() {
+                if filings.is_on_a_path() || is_dissolved || !draft.leaving.is_empty() {
+                    nested.outer.push(key.successor());
+                    nested.facet = key.facet;
+                }
+                if filings.is_on_a_path() {
+                    nested.outer.extend(key.outer.iter().cloned());
+                }
+                (nested.lifted, nested.received) = (draft.lifted.clone(), received.clone());
+            }
+            *shift = shift.clone().with_innermost(Shift::Record(self.caches.records.id(nested)));
+        };
+        let is_dissolved = |change: &Change| change.steps.last() == Some(&Step::Dissolve);
+        link(shift, new, changes.iter().any(is_dissolved));
+        for change in changes {
+            let is_dissolved = is_dissolved(change);
+            link(&mut change.shift, &change.new, is_dissolved);
+        }
+    }
+}
+
+/// The output that every resource has, and that no SDK lists.
+pub fn own_id(kind: SubjectKind, facet: Facet) -> Option<Field> {
+    let (name, ty) = (Name::from_camel("id"), Ty::Scalar(Scalar::String));
+    let id = Field { name, ty, required: true, ..Field::default() };
+    (kind == SubjectKind::Resource && facet == Facet::Output).then_some(id)
+}
+
+/// Where a change puts the value, unless it has no place.
+fn place(property: &Property, change: &Change) -> Option<Destination> {
+    match change.phases().2 {
+        None => Some(Destination::named(property.name.clone())),
+        Some(Step::Move(destination)) => Some(destination.clone()),
+        Some(_) => None,
+    }
+}
+
+fn places(property: &Property) -> Vec<Destination> {
+    let mut all: Vec<_> = property.changes.iter().filter_map(|c| place(property, c)).collect();
+    if property.remains && property.changes.iter().all(|change| !change.when.is_empty()) {
+        all.push(Destination::named(property.name.clone()));
+    }
+    all
+}
+
+/// A default holds only where no other property brings a value to its place.
+fn guard_defaults(drafts: &mut [Draft]) {
+    let has_default = |change: &Change| {
+        matches!(change.steps.first(), Some(Step::Default(_) | Step::NoteIfUnset(_)))
+    };
+    let mut pinned = Vec::new();
+    for index in 0..drafts.len() {
+        if !drafts[index].property.changes.iter().any(has_default) {
+            continue;
+        }
+        let mut guarded = Vec::new();
+        for change in drafts[index].property.changes.clone() {
+            let (property, is_old) = (&drafts[index].property, drafts[index].is_old);
+            let to = place(property, &change).filter(|to| has_default(&change) && !to.joins);
+            let is_rival = |other: &&Draft| {
+                other.is_old
+                    && other.property.name != property.name
+                    && to.as_ref().is_some_and(|to| places(&other.property).contains(to))
+            };
+            let unset: Vec<_> =
+                drafts.iter().filter(is_rival).map(|d| d.property.name.clone()).collect();
+            if unset.iter().all(|name| change.when.contains(&Condition::Unset(name.clone()))) {
+                guarded.push(change);
+                continue;
+            }
+            let set_steps = change.steps[change.phases().0.len()..].to_vec();
+            let mut pin = change.clone();
+            let own = (is_old && !set_steps.is_empty()).then(|| property.name.clone());
+            if own.as_ref().is_some_and(|own| !change.when.contains(&Condition::Unset(own.clone())))
+            {
+                guarded.push(Change { steps: set_steps, ..change.clone() });
+            }
+            for condition in own.into_iter().chain(unset).map(Condition::Unset) {
+                if !pin.when.contains(&condition) {
+                    pin.when.push(condition);
+                }
+            }
+            // Two old names of one input have one default.
+            if !pinned.contains(&(to.clone(), change.when.clone())) {
+                pinned.push((to, change.when));
+                guarded.push(pin);
+            }
+        }
+        let property = &mut drafts[index].property;
+        let always_applies =
+            |changes: &[Change]| changes.iter().any(|change| change.when.is_empty());
+        property.remains |= always_applies(&property.changes) && !always_applies(&guarded);
+        property.changes = guarded;
+    }
+}
+
+/// The paths in the new record that every old program gives a value.
+fn filled_paths(key: &RecordKey, drafts: &[Draft]) -> Vec<Vec<Name>> {
+    let mut paths = key.received.clone();
+    for Draft { property, leaving, .. } in drafts {
+        let mut filled = Vec::new();
+        if !property.was_optional {
+            filled.extend(places(property));
+            let hoisted = leaving.iter().filter(|(_, to)| to.up == 1);
+            filled.extend(hoisted.map(|(_, to)| Destination { up: 0, ..to.clone() }));
+        }
+        let pins = property.changes.iter().filter(|change| match change.phases().0 {
+            [] => false,
+            [Step::NoteIfUnset(_)] => change.basis != super::Basis::Derived,
+            _ => true,
+        });
+        filled.extend(pins.filter_map(|change| place(property, change)));
+        paths.extend(filled.iter().filter(|to| to.up == 0).map(|to| to.names().cloned().collect()));
+    }
+    paths
+}
+
+fn is_filled(key: &RecordKey, drafts: &[Draft], name: &Name) -> bool {
+    let is_kept = |d: &Draft| {
+        d.property.name == *name && !d.property.was_optional && d.property.changes.is_empty()
+    };
+    drafts.iter().any(is_kept) || filled_paths(key, drafts).iter().any(|path| names(&path[0], name))
+}
+
+/// The paths inside a property's object that other properties fill.
+fn received(key: &RecordKey, drafts: &[Draft], holder: &Property) -> Vec<Vec<Name>> {
+    let moves_in = |draft: &Draft| {
+        let mut all = draft.property.changes.iter().filter_map(Change::destination);
+        all.any(|to| !to.through.is_empty()) || !draft.leaving.is_empty()
+    };
+    if holder.shift.nested_record().is_none()
+        || key.received.is_empty() && !drafts.iter().any(moves_in)
+    {
+        return Vec::new();
+    }
+    let mut inside = Vec::new();
+    for to in places(holder).iter().filter(|to| to.up == 0) {
+        let start: Vec<_> = to.names().cloned().collect();
+        for path in filled_paths(key, drafts) {
+            inside
+                .extend(path.strip_prefix(&*start).filter(|rest| !rest.is_empty()).map(Vec::from));
+        }
+    }
+    inside
+}
+
+/// How many of Python's leading parameters keep their place, if any lose it.
+fn stable_positions(key: &RecordKey, old: &[Draft], new: &[Field]) -> Option<usize> {
+    let stays = |(draft, field): &(&Draft, &Field)| {
+        if draft.property.changes.is_empty() {
+            return draft.property.name == field.name;
+        }
+        let places = places(&draft.property);
+        !places.is_empty() && places.iter().all(|to| to.is_rename() && to.name == field.name)
+    };
+    let stable = old.iter().zip(new).take_while(stays).count();
+    let opts_moved = key.old.kind == SubjectKind::Function && old.len() != new.len();
+    (stable < old.len() || opts_moved).then_some(stable)
+}
+
+/// `PropertyFate` has words for a few changes only, and calls any other a removal.
+fn describe_fate(key: &RecordKey, draft: &mut Draft) {
+    let property = &mut draft.property;
+    let [change] = &property.changes[..] else {
+        if !property.changes.is_empty() {
+            property.fate = PropertyFate::Removed(Default::default());
+        }
+        return;
+    };
+    if let Some(Step::NoteIfUnset(note)) = change.steps.first()
+        && let Some(both) = note.strip_prefix("Its documented default changed from ")
+        && let Some((was, now)) = both.strip_suffix('.').and_then(|both| both.split_once(" to "))
+    {
+        property.default_change = Some((was.to_owned(), now.to_owned()));
+    }
+    property.fate = match change.phases().2 {
+        Some(Step::Report(_)) | None if !change.when.is_empty() => PropertyFate::Kept,
+        Some(Step::Report(advice)) => PropertyFate::Removed(advice.clone()),
+        _ if !change.when.is_empty() || matches!(change.shift, Shift::Recode(_)) => {
+            PropertyFate::Removed(Default::default())
+        }
+        None => PropertyFate::Kept,
+        Some(Step::Dissolve) => {
+            let members =
+                draft.leaving.iter().filter(|(_, to)| to.up == 1 && to.through.is_empty());
+            PropertyFate::Dissolved(
+                members.map(|(old, to)| (old.clone(), to.name.clone())).collect(),
+            )
+        }
+        Some(Step::Move(Destination { up, through, name, joins: false })) => {
+            match (up, &through[..]) {
+                (0, []) => PropertyFate::Renamed(name.clone()),
+                (0, [parent]) if !parent.is_list => {
+                    PropertyFate::MovedInto { parent: parent.name.clone(), name: name.clone() }
+                }
+                (1, []) if key.new.is_none() => PropertyFate::Kept,
+                (1, []) => PropertyFate::MovedOut(name.clone()),
+                _ => PropertyFate::Removed(Default::default()),
+            }
+        }
+        Some(_) => PropertyFate::Removed(Default::default()),
+    };
 }
 
 impl Property {
-    /// Whether programs can notice a change to it, other than inside a nested record.
+    /// Whether programs in some language can notice a change to it, other than inside a nested record.
     pub(super) fn is_changed(&self, side: Side) -> bool {
-        self.fate != PropertyFate::Kept
-            || self.shift.changes_value()
-            || self.default_change.is_some()
-            || side == Side::Output && self.is_optional && !self.was_optional
+        !self.changes.is_empty()
+            || self.replaces
+            || self.old != self.new
+            || self.is_optional != self.was_optional && (side == Side::Output || self.is_optional)
     }
 
-    pub(super) fn nested(&self) -> Option<RecordId> {
-        match *self.shift.innermost() {
-            Shift::Record(id) => Some(id),
-            _ => None,
-        }
+    /// The records that it leads to.
+    pub(super) fn nested_records(&self) -> impl Iterator<Item = RecordId> {
+        let shifts = self.changes.iter().map(|change| &change.shift).chain([&self.shift]);
+        shifts.filter_map(Shift::nested_record)
+    }
+
+    /// Whether every value of it needs a person.
+    pub(super) fn is_reported(&self) -> bool {
+        self.changes.iter().any(|change| change.when.is_empty() && change.advice().is_some())
     }
 }

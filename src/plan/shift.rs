@@ -131,6 +131,10 @@ pub struct Property {
     pub new: Ty,
     /// None if it is the same in both, apart from what a nested record says.
     pub changes: Vec<Change>,
+    /// Where none of its changes applies, the value may stay as it is. If not, it needs a person.
+    pub remains: bool,
+    /// A plan says that another value here replaces the resource.
+    pub replaces: bool,
     pub fate: PropertyFate,
     /// From the old type to the type of the successor.
     pub shift: Shift,

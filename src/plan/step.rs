@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value as Json, json};
 
 use super::change::{Advice, Destination};
-use super::template::{fill, member};
+use super::template::{fill, member, pieces};
 use crate::api::{Name, Scalar};
 
 /// One thing that happens to a property's value. An absent value passes every step but `Default`.
@@ -31,6 +31,8 @@ pub enum Step {
     Omit(Vec<Json>),
     /// New data, in which `"$"` stands for the value and `"$.name"` for one of its members.
     Template(Json),
+    /// Text with the same holes in braces: `"{$.start}-{$.end}"`.
+    Text(String),
     /// A number in another unit.
     Scale(Number),
     /// `"1m30s"` to `90`.
@@ -64,6 +66,8 @@ pub enum Step {
         #[serde(default)]
         secret: bool,
     },
+    /// The output is gone, and was this text over the resource's others: `"{$.id}.example.com"`.
+    FromOutputs(String),
     /// What an unset input meant, which must now be said.
     Default(Json),
     /// Advice for a program that leaves the input unset.
@@ -79,6 +83,14 @@ pub enum Step {
 }
 
 impl Step {
+    pub(super) fn is_about_unset(&self) -> bool {
+        matches!(self, Self::Default(_) | Self::NoteIfUnset(_))
+    }
+
+    pub(super) fn is_placing(&self) -> bool {
+        matches!(self, Self::Move(_) | Self::Dissolve | Self::Drop | Self::Report(_))
+    }
+
     /// The value after this step, with null for an absent one. `Err` is why a person is needed.
     /// Where the value goes is up to the record that holds it.
     pub fn apply(&self, value: Json) -> Result<Json, String> {
@@ -92,7 +104,7 @@ impl Step {
             }
             (Self::Report(advice), _) => return Err(advice.text.clone()),
             (Self::Retype, _) => return Err("No conversion is safe.".into()),
-            (Self::Refer { .. } | Self::LookUp { .. }, _) => {
+            (Self::Refer { .. } | Self::LookUp { .. } | Self::FromOutputs(_), _) => {
                 return Err("The new value is known only to the provider.".into());
             }
             (Self::Wrap, value) => json!([value]),
@@ -124,6 +136,15 @@ impl Step {
             (Self::Omit(values), value) if values.contains(&value) => Json::Null,
             (Self::Omit(_), value) => value,
             (Self::Template(template), value) => fill(template, &value),
+            (Self::Text(text), value) => {
+                let mut whole = String::new();
+                for piece in pieces(text) {
+                    let held = fill(&piece.into(), &value);
+                    let written = converted(&held, Scalar::String).ok_or_else(|| unfit(&held))?;
+                    whole += written.as_str().unwrap_or_default();
+                }
+                Json::String(whole)
+            }
             (Self::Scale(factor), Json::Number(amount)) => {
                 number(amount.as_f64().unwrap_or_default() * factor.as_f64().unwrap_or_default())
             }
@@ -152,7 +173,7 @@ impl Step {
                 for item in &items {
                     for (name, held) in item.as_object().ok_or_else(|| unfit(item))? {
                         let lost = || format!("`{name}` has no known counterpart.");
-                        fan_out(templates.get(name).ok_or_else(lost)?, held, &mut fanned);
+                        fan_out(templates.get(name).ok_or_else(lost)?, held, &mut fanned)?;
                     }
                 }
                 Json::Array(fanned)
@@ -179,26 +200,47 @@ pub fn apply_all(steps: &[Step], value: Json) -> Result<Json, String> {
 
 /// The member whose items a template of `FanOut` takes one by one: `names` of `"$.names[]"`.
 pub fn fanned_member(template: &Json) -> Option<&str> {
+    fanning_hole(template)?.trim_end_matches('?').strip_suffix("[]")
+}
+
+/// Whether the hole is `"$.names[]?"`: an object without any then gives one item that lacks them.
+/// With a plain `[]`, it needs a person.
+pub fn may_fan_nothing(template: &Json) -> bool {
+    fanning_hole(template).is_some_and(|hole| hole.ends_with('?'))
+}
+
+fn fanning_hole(template: &Json) -> Option<&str> {
     match template {
-        Json::String(hole) => hole.strip_prefix("$.")?.strip_suffix("[]"),
-        Json::Object(entries) => entries.values().find_map(fanned_member),
+        Json::String(hole) => {
+            hole.strip_prefix("$.").filter(|name| name.trim_end_matches('?').ends_with("[]"))
+        }
+        Json::Object(entries) => entries.values().find_map(fanning_hole),
         _ => None,
     }
 }
 
-fn fan_out(template: &Json, held: &Json, fanned: &mut Vec<Json>) {
+fn fan_out(template: &Json, held: &Json, fanned: &mut Vec<Json>) -> Result<(), String> {
     match (held, fanned_member(template)) {
         (Json::Null | Json::Bool(false), _) => {}
-        (Json::Array(items), _) => items.iter().for_each(|item| fan_out(template, item, fanned)),
+        (Json::Array(items), _) => {
+            items.iter().try_for_each(|item| fan_out(template, item, fanned))?
+        }
         (_, Some(name)) => {
-            for item in member(held, name).as_array().into_iter().flatten() {
+            // Without any, the object would vanish, though it may have stood for all.
+            let items = member(held, name).as_array().filter(|items| !items.is_empty());
+            if items.is_none() && may_fan_nothing(template) {
+                fanned.push(fill(template, held));
+                return Ok(());
+            }
+            for item in items.ok_or_else(|| format!("It has no `{name}`."))? {
                 let mut one = held.clone();
-                one[format!("{name}[]")] = item.clone();
+                one[fanning_hole(template).unwrap_or(name)] = item.clone();
                 fanned.push(fill(template, &one));
             }
         }
         (_, None) => fanned.push(fill(template, held)),
     }
+    Ok(())
 }
 
 /// The same value as another kind of scalar, if nothing is lost.
@@ -319,6 +361,27 @@ mod tests {
         ]);
         assert_eq!(run(steps.clone(), old), Ok(new));
         assert!(run(steps, json!([{"geos": ["x"]}])).is_err());
+    }
+
+    #[test]
+    fn an_object_with_nothing_to_fan_out_is_not_lost() {
+        let fan = |hole: &str, org| {
+            let steps = json!([{"fan-out": {"orgs": {"name": "$.name", "team": hole}}}]);
+            run(steps, json!([{"orgs": [org]}])).ok()
+        };
+        assert_eq!(fan("$.teams[]", json!({"name": "o"})), None);
+        assert_eq!(
+            fan("$.teams[]?", json!({"name": "o", "teams": []})),
+            Some(json!([{"name": "o"}]))
+        );
+        assert_eq!(fan("$.teams[]?", json!({"teams": ["t"]})), Some(json!([{"team": "t"}])));
+    }
+
+    #[test]
+    fn text_needs_each_of_its_members() {
+        let steps = json!([{"text": "{$.start}-{$.end} {x}"}]);
+        assert_eq!(run(steps.clone(), json!({"start": 1, "end": "b"})), Ok(json!("1-b {x}")));
+        assert!(run(steps, json!({"start": 1})).is_err());
     }
 
     #[test]

@@ -4,16 +4,16 @@ use serde::{Deserialize, Serialize};
 
 use super::Advice;
 use crate::api::path::{join, lower_first, split};
-use crate::api::{Name, Side};
+use crate::api::{Name, Scalar, Side, Ty};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Subject {
     pub path: String,
-    pub kind: Kind,
+    pub kind: SubjectKind,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Kind {
+pub enum SubjectKind {
     Resource,
     Function,
     Type,
@@ -25,17 +25,19 @@ pub enum Kind {
 /// One of a subject's sets of properties.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Part {
+pub enum Facet {
     Input,
     State,
     Output,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Outcome {
+pub enum Succession {
     Kept,
     /// The path may be the same, if only the token changed.
     Renamed(Successor),
+    /// It was only another name for this type.
+    Inlined(Scalar),
     Removed {
         advice: String,
         likely: Option<Successor>,
@@ -51,7 +53,7 @@ pub struct Successor {
 }
 
 impl Subject {
-    pub fn new(kind: Kind, path: impl Into<String>) -> Self {
+    pub fn new(kind: SubjectKind, path: impl Into<String>) -> Self {
         Self { path: path.into(), kind }
     }
 
@@ -59,14 +61,38 @@ impl Subject {
     pub fn title(&self) -> &str {
         self.path.split_once('#').map_or(&self.path, |(path, _)| path)
     }
+
+    /// Under which a plan files the rest of a dotted path that leads through this property.
+    pub fn inside(&self, property: &Name) -> Self {
+        Self::new(self.kind, format!("{}/{}", self.path, fold(&property.camel)))
+    }
 }
 
-impl Kind {
-    pub fn parts(self) -> &'static [Part] {
+/// The path of the nested type at the bottom of a type. The objects of a union count as one type,
+/// `A|B`, which has the properties of all.
+pub fn object_path(ty: &Ty) -> Option<String> {
+    let mut paths = Vec::new();
+    for leaf in ty.leaves() {
+        if let Ty::Object(path) = leaf
+            && !paths.contains(&path.as_str())
+        {
+            paths.push(path);
+        }
+    }
+    Some(paths.join("|")).filter(|path| !path.is_empty())
+}
+
+/// Whether a name in a plan, which may have been written in either spelling, means `actual`.
+pub fn names(written: &Name, actual: &Name) -> bool {
+    written.camel == actual.camel || written.snake == actual.snake
+}
+
+impl SubjectKind {
+    pub fn facets(self) -> &'static [Facet] {
         match self {
-            Self::Resource => &[Part::Input, Part::State, Part::Output],
-            Self::Function | Self::Type => &[Part::Input, Part::Output],
-            Self::Enum | Self::Constant => &[Part::Input],
+            Self::Resource => &[Facet::Input, Facet::State, Facet::Output],
+            Self::Function | Self::Type => &[Facet::Input, Facet::Output],
+            Self::Enum | Self::Constant => &[Facet::Input],
         }
     }
 
@@ -81,7 +107,14 @@ impl Kind {
     }
 }
 
-impl Part {
+impl Facet {
+    pub const ALL: [Self; 3] = [Self::Input, Self::State, Self::Output];
+
+    /// As a plan's `side` has it.
+    pub fn word(self) -> &'static str {
+        ["input", "state", "output"][self as usize]
+    }
+
     pub fn side(self) -> Side {
         if self == Self::Output { Side::Output } else { Side::Input }
     }
@@ -92,19 +125,19 @@ impl Part {
     }
 }
 
-impl Outcome {
+impl Succession {
     /// Where the subject is in the new SDK.
     pub fn new_path<'a>(&'a self, old: &'a str) -> Option<&'a str> {
         match self {
             Self::Kept => Some(old),
             Self::Renamed(successor) => Some(&successor.path),
-            Self::Removed { .. } => None,
+            Self::Inlined(_) | Self::Removed { .. } => None,
         }
     }
 }
 
 impl Successor {
-    pub fn new(kind: Kind, path: &str) -> Self {
+    pub fn new(kind: SubjectKind, path: &str) -> Self {
         Self { path: path.to_owned(), python: kind.python_name(path), token: None }
     }
 }

@@ -5,24 +5,24 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::subject::{Kind, Outcome, Part, Subject};
-use super::{Migration, Record, RecordId};
+use super::subject::{Facet, Subject, SubjectKind, Succession, Successor};
+use super::{Migration, Property, Record, RecordId};
 use crate::api::path::{split, upper_first};
 
 pub struct Survey<'a> {
     migration: &'a Migration,
-    /// The affected subjects, in order. Only a nested type can have different outcomes by part.
-    pub rows: Vec<Row>,
+    /// The affected subjects, in order. Only a nested type can have different outcomes by facet.
+    pub rows: Vec<SurveyRow>,
     /// Records that change or lead to a change.
     pub affected: FxHashSet<RecordId>,
     /// What a plan calls each nested record.
     pub labels: FxHashMap<RecordId, String>,
 }
 
-pub struct Row {
+pub struct SurveyRow {
     pub subject: Subject,
-    pub part: Part,
-    pub outcome: Outcome,
+    pub facet: Facet,
+    pub succession: Succession,
     /// `None` if it is removed or has no properties.
     pub record: Option<RecordId>,
 }
@@ -31,16 +31,24 @@ impl<'a> Survey<'a> {
     pub fn of(migration: &'a Migration) -> Self {
         let subjects: BTreeSet<_> = match &migration.sdks {
             Some(sdks) => sdks.old.everything(),
-            None => migration.stated.subjects().map(|(s, part, _)| (s.clone(), part)).collect(),
+            None => {
+                let claims = migration.plans.stages().flat_map(|stage| stage.claims());
+                let named = claims.filter(|claim| claim.python.is_some());
+                named
+                    .flat_map(|claim| {
+                        claim.facets.iter().map(|&facet| (claim.subject.clone(), facet))
+                    })
+                    .collect()
+            }
         };
         let rows: Vec<_> =
-            subjects.into_par_iter().filter_map(|(s, part)| row(migration, s, part)).collect();
+            subjects.into_par_iter().filter_map(|(s, facet)| row(migration, s, facet)).collect();
         let (reached, affected) = explore(migration, rows.iter().filter_map(|row| row.record));
         let mut survey = Self { migration, rows, affected, labels: FxHashMap::default() };
         survey.label(reached);
         let mut rows = std::mem::take(&mut survey.rows);
         rows.retain(|row| survey.is_affected(row));
-        rows.sort_unstable_by(|a, b| (&a.subject, a.part).cmp(&(&b.subject, b.part)));
+        rows.sort_unstable_by(|a, b| (&a.subject, a.facet).cmp(&(&b.subject, b.facet)));
         Self { rows, ..survey }
     }
 
@@ -55,22 +63,30 @@ impl<'a> Survey<'a> {
         others.sort_by_cached_key(|&id| format!("{:?}", key(id)));
         let mut counts = FxHashMap::<_, usize>::default();
         for id in others {
-            let (path, part) = (key(id).old.title().to_owned(), key(id).part.nested());
-            let count = counts.entry((path.clone(), part)).or_insert(1);
+            let (path, facet) = (key(id).old.title().to_owned(), key(id).facet.nested());
+            let count = counts.entry((path.clone(), facet)).or_insert(1);
             *count += 1;
-            let subject = Subject::new(Kind::Type, format!("{path}#{count}"));
+            let subject = Subject::new(SubjectKind::Type, format!("{path}#{count}"));
             self.labels.insert(id, subject.path.clone());
-            self.rows.push(Row { subject, part, outcome: Outcome::Kept, record: Some(id) });
+            let succession = match key(id).new.as_ref().filter(|new| **new != path) {
+                Some(new) => Succession::Renamed(Successor::new(SubjectKind::Type, new)),
+                None => Succession::Kept,
+            };
+            self.rows.push(SurveyRow { subject, facet, succession, record: Some(id) });
         }
     }
 
-    fn is_affected(&self, row: &Row) -> bool {
-        row.outcome != Outcome::Kept
+    fn is_affected(&self, row: &SurveyRow) -> bool {
+        row.succession != Succession::Kept
             || row.record.is_some_and(|id| self.affected.contains(&id))
-            || row.part == Part::Input
+            || row.facet == Facet::Input && row.subject.kind != SubjectKind::Type && {
+                let facts = self.migration.facts(&row.subject);
+                !facts.notes.is_empty() || facts.state_since.is_some()
+            }
+            || row.facet == Facet::Input
                 && match row.subject.kind {
-                    Kind::Function => self.migration.gained_arguments(&row.subject),
-                    Kind::Resource => {
+                    SubjectKind::Function => self.migration.gained_arguments(&row.subject),
+                    SubjectKind::Resource => {
                         let (was, is) = self.migration.init_args(&row.subject);
                         was != is
                     }
@@ -81,7 +97,7 @@ impl<'a> Survey<'a> {
     /// See `Migration::affected_words`.
     pub fn words(&self) -> Vec<String> {
         let mut all = BTreeSet::new();
-        for Row { subject, .. } in &self.rows {
+        for SurveyRow { subject, .. } in &self.rows {
             let name = split(subject.title()).1;
             all.extend([name.to_owned(), upper_first(name), self.migration.python_name(subject)]);
             if subject.path == "Provider" {
@@ -104,20 +120,22 @@ impl Migration {
     pub(super) fn python_name(&self, subject: &Subject) -> String {
         let name = match &self.sdks {
             Some(sdks) => sdks.old.python_name(subject),
-            None => self.stated.table(subject, Part::Input).and_then(|table| table.python.clone()),
+            None => self.plans.stages().find_map(|stage| stage.python_name(subject)),
         };
         name.unwrap_or_else(|| subject.kind.python_name(subject.title()))
     }
 }
 
-fn row(migration: &Migration, subject: Subject, part: Part) -> Option<Row> {
-    let (record, outcome) = match subject.kind {
-        Kind::Type => migration.nested_type(&subject.path, part).map(|(id, o)| (Some(id), o))?,
-        Kind::Enum | Kind::Constant => (None, migration.outcome(&subject)),
-        _ => (Some(migration.root(&subject, part)), migration.outcome(&subject)),
+fn row(migration: &Migration, subject: Subject, facet: Facet) -> Option<SurveyRow> {
+    let (record, succession) = match subject.kind {
+        SubjectKind::Type => {
+            migration.nested_type(&subject.path, facet).map(|(id, o)| (Some(id), o))?
+        }
+        SubjectKind::Enum | SubjectKind::Constant => (None, migration.succession(&subject)),
+        _ => (Some(migration.root(&subject, facet)), migration.succession(&subject)),
     };
-    let record = record.filter(|_| !matches!(outcome, Outcome::Removed { .. }));
-    Some(Row { subject, part, outcome, record })
+    let record = record.filter(|_| !matches!(succession, Succession::Removed { .. }));
+    Some(SurveyRow { subject, facet, succession, record })
 }
 
 /// Every record that `starts` lead to, and the affected ones among them.
@@ -133,7 +151,7 @@ fn explore(
         for (id, record) in records {
             // A type's second pairing is always listed, or a plan would apply the first one to it.
             changed.extend((is_changed(&record) || !named.contains(&id)).then_some(id));
-            for inner in record.properties.iter().filter_map(|property| property.nested()) {
+            for inner in record.properties.iter().flat_map(Property::nested_records) {
                 level.extend((!holders.contains_key(&inner)).then_some(inner));
                 holders.entry(inner).or_default().push(id);
             }

@@ -1,8 +1,8 @@
 //! The naming conventions of Pulumi's generators: from a path as a language spells it to a
 //! subject, and from the subject's successor back to that spelling.
 
-use super::migration::advice;
-use super::subject::{Kind, Outcome, Part, Subject, Successor, fold};
+use super::subject::{Facet, Subject, SubjectKind, Succession, Successor, fold};
+use super::succession::{SubjectFacts, advice};
 use super::{Fate, Migration, Spelling, Symbol, SymbolKind};
 use crate::api::is_python_keyword;
 use crate::api::path::{join, lower_first, split, upper_first};
@@ -10,67 +10,71 @@ use crate::api::path::{join, lower_first, split, upper_first};
 /// One of the names that a generator makes of a subject's name.
 #[derive(Clone, Copy)]
 struct Derivative {
-    kind: Kind,
+    kind: SubjectKind,
     prefix: &'static str,
     suffix: &'static str,
-    /// The part that it is the type of; `None` for the subject itself.
-    part: Option<Part>,
+    /// The facet that it is the type of; `None` for the subject itself.
+    facet: Option<Facet>,
 }
 
-const fn itself(kind: Kind, suffix: &'static str) -> Derivative {
-    Derivative { kind, prefix: "", suffix, part: None }
+const fn itself(kind: SubjectKind, suffix: &'static str) -> Derivative {
+    Derivative { kind, prefix: "", suffix, facet: None }
 }
 
-const fn type_of(kind: Kind, suffix: &'static str, part: Part) -> Derivative {
-    Derivative { kind, prefix: "", suffix, part: Some(part) }
+const fn type_of(kind: SubjectKind, suffix: &'static str, facet: Facet) -> Derivative {
+    Derivative { kind, prefix: "", suffix, facet: Some(facet) }
 }
 
 const SCHEMA: &[Derivative] = &[
-    itself(Kind::Resource, ""),
-    itself(Kind::Function, ""),
-    itself(Kind::Enum, ""),
-    itself(Kind::Constant, ""),
-    type_of(Kind::Type, "", Part::Input),
-    type_of(Kind::Type, "", Part::Output),
+    itself(SubjectKind::Resource, ""),
+    itself(SubjectKind::Function, ""),
+    itself(SubjectKind::Enum, ""),
+    itself(SubjectKind::Constant, ""),
+    type_of(SubjectKind::Type, "", Facet::Input),
+    type_of(SubjectKind::Type, "", Facet::Output),
 ];
 
 const NODE: &[Derivative] = &[
-    itself(Kind::Resource, ""),
-    itself(Kind::Function, ""),
-    itself(Kind::Enum, ""),
-    itself(Kind::Constant, ""),
-    itself(Kind::Function, "Output"),
-    type_of(Kind::Resource, "Args", Part::Input),
-    type_of(Kind::Resource, "State", Part::State),
-    type_of(Kind::Function, "Args", Part::Input),
-    type_of(Kind::Function, "OutputArgs", Part::Input),
-    type_of(Kind::Function, "Result", Part::Output),
+    itself(SubjectKind::Resource, ""),
+    itself(SubjectKind::Function, ""),
+    itself(SubjectKind::Enum, ""),
+    itself(SubjectKind::Constant, ""),
+    itself(SubjectKind::Function, "Output"),
+    type_of(SubjectKind::Resource, "Args", Facet::Input),
+    type_of(SubjectKind::Resource, "State", Facet::State),
+    type_of(SubjectKind::Function, "Args", Facet::Input),
+    type_of(SubjectKind::Function, "OutputArgs", Facet::Input),
+    type_of(SubjectKind::Function, "Result", Facet::Output),
 ];
-const NODE_INPUTS: &[Derivative] =
-    &[type_of(Kind::Type, "", Part::Input), type_of(Kind::Type, "Args", Part::Input)];
-const NODE_OUTPUTS: &[Derivative] = &[type_of(Kind::Type, "", Part::Output)];
+const NODE_INPUTS: &[Derivative] = &[
+    type_of(SubjectKind::Type, "", Facet::Input),
+    type_of(SubjectKind::Type, "Args", Facet::Input),
+];
+const NODE_OUTPUTS: &[Derivative] = &[type_of(SubjectKind::Type, "", Facet::Output)];
 
 const PYTHON: &[Derivative] = &[
-    itself(Kind::Resource, ""),
-    itself(Kind::Function, ""),
-    itself(Kind::Enum, ""),
-    itself(Kind::Constant, ""),
-    itself(Kind::Function, "_output"),
-    type_of(Kind::Resource, "Args", Part::Input),
-    type_of(Kind::Resource, "InitArgs", Part::Input),
-    Derivative { prefix: "_", ..type_of(Kind::Resource, "State", Part::State) },
-    type_of(Kind::Function, "Result", Part::Output),
-    Derivative { prefix: "Awaitable", ..type_of(Kind::Function, "Result", Part::Output) },
-    type_of(Kind::Type, "Args", Part::Input),
-    type_of(Kind::Type, "ArgsDict", Part::Input),
-    type_of(Kind::Type, "", Part::Input),
-    type_of(Kind::Type, "Dict", Part::Input),
+    itself(SubjectKind::Resource, ""),
+    itself(SubjectKind::Function, ""),
+    itself(SubjectKind::Enum, ""),
+    itself(SubjectKind::Constant, ""),
+    itself(SubjectKind::Function, "_output"),
+    type_of(SubjectKind::Resource, "Args", Facet::Input),
+    type_of(SubjectKind::Resource, "InitArgs", Facet::Input),
+    Derivative { prefix: "_", ..type_of(SubjectKind::Resource, "State", Facet::State) },
+    type_of(SubjectKind::Function, "Result", Facet::Output),
+    Derivative { prefix: "Awaitable", ..type_of(SubjectKind::Function, "Result", Facet::Output) },
+    type_of(SubjectKind::Type, "Args", Facet::Input),
+    type_of(SubjectKind::Type, "ArgsDict", Facet::Input),
+    type_of(SubjectKind::Type, "", Facet::Input),
+    type_of(SubjectKind::Type, "Dict", Facet::Input),
 ];
-const PYTHON_OUTPUTS: &[Derivative] =
-    &[type_of(Kind::Type, "", Part::Output), type_of(Kind::Type, "Result", Part::Output)];
+const PYTHON_OUTPUTS: &[Derivative] = &[
+    type_of(SubjectKind::Type, "", Facet::Output),
+    type_of(SubjectKind::Type, "Result", Facet::Output),
+];
 
 /// Where a path points, once the steps that are not modules are set aside.
-struct Place<'a> {
+struct SpelledPath<'a> {
     spelling: Spelling,
     /// The steps before and after the module that a successor's path needs too.
     around: (&'a [&'a str], &'a [&'a str]),
@@ -100,7 +104,8 @@ impl Migration {
             .map(|&step| step.strip_suffix('_').filter(|s| is_python_keyword(s)).unwrap_or(step))
             .collect();
         let at = |steps: &[&str], file: Option<&str>| {
-            let place = Place { spelling, around: (before, after), module: steps.join("."), name };
+            let place =
+                SpelledPath { spelling, around: (before, after), module: steps.join("."), name };
             derivatives.iter().find_map(|&derivative| {
                 let subject = self.subject_at(&place, derivative)?;
                 let is_its_file = |file| self.may_declare(file, &subject);
@@ -119,65 +124,74 @@ impl Migration {
         let (module, name) = split(&subject.path);
         match &self.sdks {
             _ if fold(file) == fold(name) => true,
-            _ if !matches!(subject.kind, Kind::Enum | Kind::Constant) => false,
+            _ if !matches!(subject.kind, SubjectKind::Enum | SubjectKind::Constant) => false,
             Some(sdks) => !sdks.old.api.modules().contains(&join(module, file)),
             None => true,
         }
     }
 
-    fn subject_at(&self, place: &Place, derivative: Derivative) -> Option<Subject> {
-        let Derivative { kind, prefix, suffix, part } = derivative;
+    fn subject_at(&self, place: &SpelledPath, derivative: Derivative) -> Option<Subject> {
+        let Derivative { kind, prefix, suffix, facet } = derivative;
         let name = place.name.strip_prefix(prefix)?.strip_suffix(suffix)?;
-        let path = match (kind, part) {
-            (Kind::Function, Some(_)) if name.starts_with(char::is_lowercase) => return None,
-            (Kind::Function, Some(_)) => join(&place.module, &lower_first(name)),
-            (Kind::Function | Kind::Constant, None) if place.spelling == Spelling::Python => {
+        let path = match (kind, facet) {
+            (SubjectKind::Function, Some(_)) if name.starts_with(char::is_lowercase) => {
+                return None;
+            }
+            (SubjectKind::Function, Some(_)) => join(&place.module, &lower_first(name)),
+            (SubjectKind::Function | SubjectKind::Constant, None)
+                if place.spelling == Spelling::Python =>
+            {
                 let spelled = join(&place.module, name);
                 match &self.sdks {
                     Some(sdks) => sdks.old.by_python_path(kind, &spelled)?,
-                    None => self.stated.by_python_path(kind, &spelled)?.to_owned(),
+                    None => self
+                        .plans
+                        .stages()
+                        .find_map(|stage| stage.by_python_path(kind, &spelled))?
+                        .to_owned(),
                 }
             }
             _ => join(&place.module, name),
         };
-        Some(Subject::new(kind, path)).filter(|subject| kind == Kind::Type || self.knows(subject))
+        Some(Subject::new(kind, path))
+            .filter(|subject| kind == SubjectKind::Type || self.knows(subject))
     }
 
     fn describe(
         &self,
-        place: &Place,
+        place: &SpelledPath,
         mut derivative: Derivative,
         subject: Subject,
     ) -> Option<Symbol> {
-        let root = |part| self.root(&subject, part);
-        let (kind, outcome) = match (subject.kind, derivative.part) {
-            (Kind::Type, part) => {
-                let (id, outcome) = self.nested_type(&subject.path, part?)?;
-                (SymbolKind::Type(id), outcome)
+        let root = |facet| self.root(&subject, facet);
+        let (kind, succession) = match (subject.kind, derivative.facet) {
+            (SubjectKind::Type, facet) => {
+                let (id, succession) = self.nested_type(&subject.path, facet?)?;
+                (SymbolKind::Type(id), succession)
             }
-            (kind, part) => {
-                let symbol_kind = match (kind, part) {
-                    (_, Some(part)) => SymbolKind::Type(root(part)),
-                    (Kind::Resource, _) => SymbolKind::Resource {
-                        inputs: root(Part::Input),
-                        state: root(Part::State),
-                        outputs: root(Part::Output),
+            (kind, facet) => {
+                let symbol_kind = match (kind, facet) {
+                    (_, Some(facet)) => SymbolKind::Type(root(facet)),
+                    (SubjectKind::Resource, _) => SymbolKind::Resource {
+                        inputs: root(Facet::Input),
+                        state: root(Facet::State),
+                        outputs: root(Facet::Output),
                     },
-                    (Kind::Function, _) => SymbolKind::Function {
-                        arguments: root(Part::Input),
-                        result: root(Part::Output),
+                    (SubjectKind::Function, _) => SymbolKind::Function {
+                        arguments: root(Facet::Input),
+                        result: root(Facet::Output),
                         lifted: !derivative.suffix.is_empty(),
                         gained_arguments: self.gained_arguments(&subject),
                     },
-                    (Kind::Enum, _) => SymbolKind::Enum,
+                    (SubjectKind::Enum, _) => SymbolKind::Enum,
                     _ => SymbolKind::Constant,
                 };
-                (symbol_kind, self.outcome(&subject))
+                (symbol_kind, self.succession(&subject))
             }
         };
 
-        if (place.spelling, subject.kind, derivative.part)
-            == (Spelling::Python, Kind::Resource, Some(Part::Input))
+        if (place.spelling, subject.kind, derivative.facet)
+            == (Spelling::Python, SubjectKind::Resource, Some(Facet::Input))
         {
             let (was_init, is_init) = self.init_args(&subject);
             if was_init && derivative.suffix == "Args" {
@@ -195,57 +209,61 @@ impl Migration {
             python: place.name.to_owned(),
             ..Successor::new(subject.kind, &subject.path)
         };
-        let spelled = match &outcome {
-            Outcome::Removed { .. } => None,
-            Outcome::Renamed(successor) => Some(spell(place, derivative, successor)),
-            Outcome::Kept if subject.kind == Kind::Resource => {
+        let spelled = match &succession {
+            Succession::Inlined(_) | Succession::Removed { .. } => None,
+            Succession::Renamed(successor) => Some(spell(place, derivative, successor)),
+            Succession::Kept if subject.kind == SubjectKind::Resource => {
                 Some(spell(place, derivative, &kept()))
             }
-            Outcome::Kept => Some(in_module(place, &place.module, place.name.to_owned())),
+            Succession::Kept => Some(in_module(place, &place.module, place.name.to_owned())),
         };
         let fate = match spelled {
-            None => Fate::Removed(advice(&subject, &outcome)),
+            None => match succession {
+                Succession::Inlined(scalar) => Fate::Inlined(scalar),
+                _ => Fate::Removed(advice(&subject, &succession)),
+            },
             Some(path) if path == in_module(place, &place.module, place.name.to_owned()) => {
                 Fate::Kept
             }
             Some(path) => Fate::Renamed(path),
         };
-        Some(Symbol::new(subject.path, kind, fate))
+        let SubjectFacts { alias, notes, source, .. } = self.facts(&subject);
+        Some(Symbol { path: subject.path, kind, fate, alias, notes, source })
     }
 
     /// Python calls a resource's arguments `XInitArgs` where a nested type has taken `XArgs`.
     /// Returns whether the old SDK does so, and whether the new one does.
     pub(super) fn init_args(&self, resource: &Subject) -> (bool, bool) {
-        let stated = self.stated.table(resource, Part::Input);
+        let stated = self.plans.subject(resource, Facet::Input, None);
         let derived = || {
             let sdks = self.sdks.as_ref()?;
-            let was = sdks.old.has_type(&resource.path, Part::Input);
-            let outcome = self.outcome(resource);
-            let new = outcome.new_path(&resource.path);
-            Some((was, new.map_or(was, |path| sdks.new.has_type(path, Part::Input))))
+            let was = sdks.old.has_type(&resource.path, Facet::Input);
+            let succession = self.succession(resource);
+            let new = succession.new_path(&resource.path);
+            Some((was, new.map_or(was, |path| sdks.new.has_type(path, Facet::Input))))
         };
-        stated.and_then(|table| table.init_args).or_else(derived).unwrap_or_default()
+        stated.init_args.or_else(derived).unwrap_or_default()
     }
 
     pub(super) fn gained_arguments(&self, function: &Subject) -> bool {
         let derived = || {
-            let key = self.caches.records.key(self.root(function, Part::Input));
+            let key = self.caches.records.key(self.root(function, Facet::Input));
             let (old, new) = self.sdks.as_ref()?.both_fields(&key)?;
             Some(old.is_empty() && !new.is_empty())
         };
-        match self.stated.table(function, Part::Input) {
-            Some(table) if table.ignored || table.gained_arguments => !table.ignored,
-            _ => derived().unwrap_or(false),
-        }
+        let stated = self.plans.subject(function, Facet::Input, None);
+        !stated.ignored && (stated.gained_arguments || derived().unwrap_or(false))
     }
 }
 
 /// The successor's path, in the spelling and form that were looked up.
-fn spell(place: &Place, derivative: Derivative, successor: &Successor) -> Vec<String> {
+fn spell(place: &SpelledPath, derivative: Derivative, successor: &Successor) -> Vec<String> {
     let (module, name) = split(&successor.path);
-    let name = match (derivative.kind, derivative.part) {
-        (Kind::Function, Some(_)) => upper_first(name),
-        (Kind::Function | Kind::Constant, None) if place.spelling == Spelling::Python => {
+    let name = match (derivative.kind, derivative.facet) {
+        (SubjectKind::Function, Some(_)) => upper_first(name),
+        (SubjectKind::Function | SubjectKind::Constant, None)
+            if place.spelling == Spelling::Python =>
+        {
             successor.python.clone()
         }
         _ => name.to_owned(),
@@ -253,7 +271,7 @@ fn spell(place: &Place, derivative: Derivative, successor: &Successor) -> Vec<St
     in_module(place, module, format!("{}{name}{}", derivative.prefix, derivative.suffix))
 }
 
-fn in_module(place: &Place, module: &str, name: String) -> Vec<String> {
+fn in_module(place: &SpelledPath, module: &str, name: String) -> Vec<String> {
     let (before, after) = place.around;
     let steps =
         before.iter().copied().chain(module.split_terminator('.')).chain(after.iter().copied());

@@ -28,3 +28,26 @@ pub fn fill(template: &Json, value: &Json) -> Json {
 pub(super) fn member<'a>(object: &'a Json, name: &str) -> &'a Json {
     &object[name]
 }
+
+/// All the holes in a template.
+pub fn holes(template: &Json) -> Vec<Vec<&str>> {
+    match template {
+        Json::Array(items) => items.iter().flat_map(holes).collect(),
+        Json::Object(entries) => entries.values().flat_map(holes).collect(),
+        _ => Vec::from_iter(hole(template)),
+    }
+}
+
+/// `"{$.id}.test"` is `"$.id"` and `".test"`. `hole` tells which pieces are holes.
+pub fn pieces(text: &str) -> Vec<&str> {
+    let (mut rest, mut all) = (text, Vec::new());
+    while let Some(start) = rest.find("{$")
+        && let Some(length) = rest[start..].find('}')
+    {
+        all.extend([&rest[..start], &rest[start + 1..start + length]]);
+        rest = &rest[start + length + 1..];
+    }
+    all.push(rest);
+    all.retain(|piece| !piece.is_empty());
+    all
+}

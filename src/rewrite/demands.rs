@@ -303,6 +303,8 @@ impl<'a> Sites<'a> {
             old: crate::api::Ty::Unknown,
             new: crate::api::Ty::Unknown,
             changes: Vec::new(),
+            remains: true,
+            replaces: false,
             fate: PropertyFate::Kept,
             shift: inner.clone(),
             was_optional: true,

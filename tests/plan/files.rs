@@ -1,217 +1,268 @@
-//! Plans that people write and edit.
+//! Plans that people write and edit, and plans that are printed.
 
 use std::path::Path;
 
-use sdkshift::api::Name;
-use sdkshift::plan::Spelling::{Node, Python, Schema};
-use sdkshift::plan::{Migration, Plan, PropertyFate};
+use sdkshift::api::{Name, Scalar, Ty};
+use sdkshift::plan::Spelling::{Node, Schema};
+use sdkshift::plan::{Migration, Plan};
 
-use crate::outline::{changes, derive, fate, inputs, outputs, plan, records};
-
-const TINY: &str = "\
-format = 1
-provider = \"open-stack\"
-
-[[change]] # Règles
-kind = \"single-to-list\"
-resource = \"compute.Group\"
-property = \"policies\"
-";
+use crate::outline::{advice, derive, fate, inputs, outputs, plan, records, reviewed};
 
 fn parse(text: &str) -> sdkshift::error::Result<Plan> {
     Plan::parse(text, Path::new("plan.toml"))
 }
 
-/// Also checks that the plan says the same once it is printed.
-fn alone(changes: &str) -> Migration {
-    let migration = Migration::from_plan(&plan(changes), false);
-    let printed = Migration::from_plan(&parse(&migration.to_toml().unwrap()).unwrap(), false);
-    if migration.symbol(Schema, &["R"]).is_some() {
-        let sorted = |mut lines: Vec<_>| (lines.sort(), lines).1;
-        assert_eq!(sorted(inputs(&printed, "R")), sorted(inputs(&migration, "R")));
-    }
+fn printed(migration: &Migration) -> Migration {
+    Migration::from_plan(&parse(&migration.to_toml().unwrap()).unwrap(), false)
+}
+
+#[track_caller]
+fn check(old: &str, new: &str, changes: &str, expected: &[&str]) -> Migration {
+    let changes: String = changes.lines().map(|line| format!("resource='R', {line}\n")).collect();
+    let migration =
+        reviewed(&format!("resource R; {old}"), &format!("resource R; {new}"), &changes);
+    assert_eq!(inputs(&migration, "R"), expected);
     migration
 }
 
 #[test]
-fn a_tiny_plan_is_enough_however_it_is_saved() {
-    for text in
-        [TINY.to_owned(), format!("\u{feff}{}", TINY.replace('\n', "\r\n")), TINY.replace('"', "'")]
-    {
-        let migration = Migration::from_plan(&parse(&text).unwrap(), false);
-        for id in records(&migration, Node, "compute.Group") {
-            assert_eq!(changes(&migration, id, &[]), ["policies wrap"]);
-        }
-        let package = migration.old_package();
-        assert_eq!(package.npm.as_deref(), Some("@pulumi/open-stack"));
-        assert_eq!(package.python.as_deref(), Some("pulumi_open_stack"));
+fn the_types_fill_in_what_a_move_leaves_out() {
+    check(
+        "a number",
+        "b string[]",
+        "property='a', steps=[{move='b'}]",
+        &["a -> b wrap Number to String"],
+    );
+    check(
+        "a string",
+        "b T[]; type T; c U; type U; d string",
+        "property='a', steps=[{move='b.c.d'}]",
+        &["a -> b[].c.d"],
+    );
+    check(
+        "a T; type T; x string[]",
+        "b U; type U; c V; type V; x string",
+        "property='a', steps=[{move='b.c'}]",
+        &["a -> b.c", "a.x unwrap"],
+    );
+    check(
+        "a boolean",
+        "b boolean",
+        "property='a', steps=['negate', {move='b'}]",
+        &[r#"a -> b ["negate"]"#],
+    );
+}
+
+#[test]
+fn an_object_dissolves_when_its_members_move_out() {
+    check(
+        "a! T[]; type T; x string; y string",
+        "b! string",
+        "property='a[].x', steps=[{move='../b'}]",
+        &["a dissolved unwrap", "a.x -> ../b", "a.y removed"],
+    );
+}
+
+#[test]
+fn a_default_fills_a_new_requirement_on_inputs_alone() {
+    let migration = check(
+        "a string",
+        "a string; ttl! number",
+        "property='ttl', steps=[{default=1}]",
+        &["ttl default 1"],
+    );
+    assert_eq!(outputs(&migration, "R"), [""; 0]);
+    let migration = check(
+        "off boolean",
+        "on! boolean",
+        "property='off', steps=[{default=false}]\nproperty='off', steps=['negate', {move='on'}]",
+        &[r#"off -> on ["negate"] default false"#],
+    );
+    assert_eq!(outputs(&migration, "R"), [r#"off -> on ["negate"]"#]);
+}
+
+#[test]
+fn a_default_yields_to_a_value_that_moves_to_its_place() {
+    check(
+        "a string",
+        "b string",
+        "property='a', steps=[{move='b'}]\nproperty='b', steps=[{default='x'}]",
+        &["a -> b", r#"b default "x" when [{"unset":"a"}]"#],
+    );
+}
+
+#[test]
+fn a_conditional_report_leaves_the_derived_change_in_force() {
+    check(
+        "a string",
+        "a string[]",
+        "property='a', when=[{is={property='a', values=['x']}}], steps=[{report='No.'}]",
+        &["a wrap", r#"a removed when [{"is":{"property":"a","values":["x"]}}]"#],
+    );
+}
+
+#[test]
+fn an_output_outlives_its_input() {
+    let migration = check("a string", "<a string", "property='a', steps=['drop']", &["a dropped"]);
+    assert_eq!(outputs(&migration, "R"), [""; 0]);
+}
+
+#[test]
+fn a_plan_may_name_the_id() {
+    let changes = "property='id', side='output', steps=[{move='name'}]";
+    assert_eq!(outputs(&check("name string", "name string", changes, &[]), "R"), ["id -> name"]);
+}
+
+#[test]
+fn no_steps_correct_derivation() {
+    check(
+        "a string; b string",
+        "a number; b number",
+        "property='a', steps=[]",
+        &["b String to Number"],
+    );
+}
+
+#[test]
+fn a_reviewed_change_that_does_not_fit_is_a_report() {
+    for (new, steps, cause) in [
+        ("c string", "{move='b'}", "the new SDK has no input `b`"),
+        ("<b string", "{move='b'}", "the new SDK has no input `b`"),
+        ("b T; type T; x string", "{move='b'}", "nothing leads from string to T"),
+        ("b T; type T; x string", "{template={y='$'}}, {move='b'}", "T has no `y`"),
+        ("b T; type T; x string; y! string", "{template={x='$'}}, {move='b'}", "T requires `y`"),
+        ("b string", "{template='$.x'}, {move='b'}", "no member `x`"),
+        ("b boolean", "'negate', {move='b'}", "its steps fail"),
+        ("b E; enum E; X x", "{map=[['p', 'y']]}, {move='b'}", r#""y" is not of the type enum<E>"#),
+        ("b string", "{map=[[true, 'y']]}, {move='b'}", "in the old SDK, true is not"),
+    ] {
+        let changes = format!("resource='R', property='a', steps=[{steps}]");
+        let migration = reviewed("resource R; >a string", &format!("resource R; {new}"), &changes);
+        let text = advice(&migration, "R", Some("a")).text;
+        assert!(text.contains(cause), "{steps}: {text}");
+    }
+}
+
+#[test]
+fn a_reviewed_rename_needs_its_target_and_an_alias() {
+    let with = |keys: &str| {
+        reviewed("resource a.Old", "resource a.New", &format!("resource='a.Old', {keys}"))
+    };
+    assert_eq!(fate(&with("to='a.Other', alias=true"), Schema, "a.Old"), "removed");
+    assert_eq!(fate(&with("to='a.New'"), Schema, "a.Old"), "removed");
+    let symbol = with("to='a.New', alias=true, note='Mind.'").symbol(Node, &["a", "Old"]).unwrap();
+    assert_eq!(symbol.alias.as_deref(), Some("acme:a/old:Old"));
+    assert_eq!(
+        (&symbol.notes[..], symbol.source.as_deref()),
+        (&["Mind.".to_owned()][..], Some("a/b@v1:c"))
+    );
+    assert_eq!(
+        fate(&reviewed("helper ARN", "", "constant='ARN', type-is='string'"), Node, "ARN"),
+        "String"
+    );
+}
+
+#[test]
+fn a_later_plan_overrides_a_whole_change() {
+    let mut migration = check(
+        "a boolean",
+        "b boolean; c boolean",
+        "property='a', steps=['negate', {move='b'}]",
+        &[r#"a -> b ["negate"]"#],
+    );
+    migration.overlay(&plan("resource='R', property='a', steps=[{move='c'}]"));
+    assert_eq!(inputs(&migration, "R"), ["a -> c"]);
+}
+
+#[test]
+fn typed_languages_see_what_needs_no_step() {
+    let derived = derive(
+        "resource A; n integer; resource B; >e E; enum E; X x; resource C; <o! string; resource D; t T; type T; x string; resource Same; n integer",
+        "resource A; n number; resource B; >e string; enum E; X x; resource C; <o string; resource D; t U; type U; x string; resource Same; n integer",
+    );
+    for migration in [printed(&derived), derived] {
+        assert_eq!(migration.affected_words(), ["A", "B", "C", "D", "T"]);
+        let record = migration.record(records(&migration, Schema, "A")[0]);
+        let n = record.property("n").unwrap();
         assert_eq!(
-            migration.by_token("open-stack:compute/group:Group").unwrap().path,
-            "compute.Group"
+            (&n.old, &n.new, n.changes.len()),
+            (&Ty::Scalar(Scalar::Integer), &Ty::Scalar(Scalar::Number), 0)
         );
     }
 }
 
 #[test]
-fn each_kind_of_property_change_can_be_written() {
-    for (change, expected) in [
-        ("kind='list-to-single', property='as', to='a'", "as -> a unwrap"),
-        ("kind='convert', property='a', was='number', now='string'", "a Number to String"),
-        ("kind='convert', property='a', now='map<string>'", "a values to String"),
-        ("kind='convert', property='a{}', now='string'", "a values to String"),
-        ("kind='narrow', property='a', values=['x']", "a only x"),
-        ("kind='retype', property='a', was='string', now='number'", "a retyped"),
-        ("kind='rename', property='old_name', to='new_name'", "oldName -> newName"),
-        ("kind='rename', property='a', to='b', confirmed=false", "a removed, perhaps b"),
-        ("kind='rename', property='a.b[].c', to='d'", "a.b.c -> d"),
-        (r"kind='rename', property='odata\.type', to='d'", "odata.type -> d"),
-        ("kind='move-into', property='a', to='b.c'", "a -> b.c"),
-        ("kind='move-out', property='a.b'", "a.b -> ../b"),
-        ("kind='dissolve', property='a', members=['b', 'c -> d']", "a b=>b c=>d"),
-        ("kind='removed', property='a', advice='Go.'", "a removed"),
-        ("kind='required', property='a.b'", "a.b required"),
-        ("kind='default', property='a', was_default='1', now_default='2'", "a default 1 2"),
-    ] {
-        assert_eq!(inputs(&alone(&format!("resource='R', {change}")), "R"), [expected]);
-    }
-}
-
-#[test]
-fn written_changes_compose_and_keep_to_their_side() {
-    let migration = alone(
-        "resource='R', kind='list-to-single', property='rules', to='rule'
-         resource='R', kind='single-to-list', property='rules[].port', side='input'
-         resource='R', kind='convert', property='rules.port', was='number', now='string'",
-    );
-    assert_eq!(
-        inputs(&migration, "R"),
-        ["rules -> rule unwrap", "rules.port wrap Number to String"]
-    );
-    assert_eq!(outputs(&migration, "R"), ["rules -> rule unwrap", "rules.port Number to String"]);
-    let class = records(&migration, Python, "RRuleArgs")[0];
-    assert_eq!(changes(&migration, class, &[]), ["port wrap Number to String"]);
-}
-
-#[test]
-fn subjects_can_be_renamed_and_removed() {
-    let written = "resource='s3.BoxV2', kind='rename', to='s3.Box'
-        function='lambda_.get_old', kind='rename', to='net.get_new'
-        type='s3.Rule', kind='rename', to='s3.Law'
-        constant='s3.Acl.ReadAll', kind='rename', to='s3.Acl.PublicRead'
-        enum='s3.Tier', kind='removed'
-        resource='s3.Dated', kind='rename', to='s3.Fresh', deprecated=true";
-    let migration = alone(written);
-    assert_eq!(fate(&migration, Python, "s3.BoxV2Args"), "s3.BoxArgs");
-    assert_eq!(migration.new_token("acme:s3/boxV2:BoxV2").unwrap(), "acme:s3/box:Box");
-    assert_eq!(fate(&migration, Node, "lambda.getOldOutput"), "net.getNewOutput");
-    assert_eq!(fate(&migration, Python, "lambda_.get_old"), "net.get_new");
-    assert_eq!(fate(&migration, Python, "s3.RuleArgs"), "s3.LawArgs");
-    assert_eq!(fate(&migration, Python, "s3.Acl.READ_ALL"), "s3.Acl.PUBLIC_READ");
-    assert_eq!(fate(&migration, Node, "s3.Tier"), "removed");
-    assert_eq!(fate(&migration, Node, "s3.Dated"), "unknown");
-    assert_eq!(fate(&Migration::from_plan(&plan(written), true), Node, "s3.Dated"), "s3.Fresh");
-}
-
-#[test]
-fn names_outside_pulumi_are_literal() {
-    let migration = alone(
-        "resource='OS::Net::Port', kind='rename', property='fixed_ips[].subnet_id', to='sub_net'",
-    );
-    assert_eq!(inputs(&migration, "OS::Net::Port"), ["fixed_ips.subnet_id -> sub_net"]);
-    assert_eq!(migration.by_token("OS::Net::Port").unwrap().path, "OS::Net::Port");
-}
-
-#[test]
-fn a_plan_adds_to_and_overrides_what_is_derived() {
-    let mut migration = derive(
-        "resource R; a string; b number; loose any; podIps T[]; type T; x string; resource Gone",
-        "resource R; a string[]; b string; loose any; podIPs T; must! string; type T; y number",
-    );
-    migration.overlay(&plan(
-        "resource='R', kind='ignore', property='a'
-         resource='R', kind='ignore', property='must'
-         resource='R', kind='single-to-list', property='loose'
-         resource='R', kind='rename', property='pod_ips.x', to='y'
-         resource='R', kind='rename', property='typo', to='y'
-         resource='Gone', kind='ignore'
-         resource='Typo', kind='removed'",
-    ));
-    migration.overlay(&plan("resource='R', kind='removed', property='b'"));
-    assert_eq!(
-        inputs(&migration, "R"),
-        ["b removed", "loose wrap", "podIps -> podIPs unwrap", "podIps.x -> y String to Number"]
-    );
-    assert_eq!(fate(&migration, Node, "Gone"), "kept");
-    assert_eq!(
-        migration.unmatched(),
-        ["plan.toml:8: the old SDK has no R.typo", "plan.toml:10: the old SDK has no Typo"]
-    );
+fn a_printed_plan_knows_the_types_that_a_value_moves_into() {
+    let new = "b T; type T; c! U; type U; d string";
+    let migration =
+        printed(&check("a string", new, "property='a', steps=[{move='b.c.d'}]", &["a -> b.c.d"]));
+    let id = records(&migration, Schema, "R")[0];
+    let holder = migration.new_property(id, &Name::from_camel("b")).unwrap();
+    let inner = migration.new_member(&holder.ty, &Name::from_camel("c")).unwrap();
+    assert_eq!((inner.ty, inner.required), (Ty::Object("U".into()), true));
 }
 
 #[test]
 fn one_word_confirms_or_switches_off_a_printed_change() {
     let derived =
         derive("resource R; name string; a string", "resource R; dbName string; a string[]");
-    let printed = derived.to_toml().unwrap();
-    let edited = printed
-        .replace("\nconfirmed = false", "\nconfirmed = true")
-        .replace("single-to-list", "ignore");
-    let migration = Migration::from_plan(&parse(&edited).unwrap(), false);
-    assert_eq!(inputs(&migration, "R"), ["name -> dbName"]);
-    let record = migration.record(records(&migration, Schema, "R")[0]);
-    assert_eq!(record.properties[1].fate, PropertyFate::Renamed(Name::from_camel("dbName")));
+    let edited = derived.to_toml().unwrap().replace("\nconfirmed = false", "\nconfirmed = true");
+    let edited = edited.replace("steps = [\"wrap\"]", "steps = [\"wrap\"]\nignore = true");
+    assert_eq!(
+        inputs(&Migration::from_plan(&parse(&edited).unwrap(), false), "R"),
+        ["name -> dbName"]
+    );
 }
 
 #[test]
 fn a_printed_change_reads_like_a_written_one() {
-    let printed = derive("resource R; <id string", "resource R; <ids string[]").to_toml().unwrap();
-    let expected = "\n[[change]]\nkind = \"single-to-list\"\nresource = \"R\"\nproperty = \"id\"\n\
-                    side = [\"state\", \"output\"]\nto = \"ids\"\nwas = \"string\"\nnow = \"list<string>\"\n";
-    assert!(printed.contains(&format!("format = 1\nprovider = \"acme\"\n{expected}")), "{printed}");
+    let printed = derive("resource R; <ip string", "resource R; <ips string[]").to_toml().unwrap();
+    let expected = r#"format = 2
+provider = "acme"
+
+[[change]]
+resource = "R"
+property = "ip"
+side = ["state", "output"]
+steps = ["wrap", { move = "ips" }]
+was = "string"
+now = "list<string>"
+"#;
+    assert!(printed.contains(expected), "{printed}");
 }
 
 #[test]
-fn rules_know_where_their_query_starts() {
-    let text =
-        "format = 1\n[[rule]]\nname = 'a'\nlanguage = 'python'\nquery = '''\n(call) @c\n'''\n";
-    let plan = parse(text).unwrap();
-    assert_eq!((plan.provider(), plan.rules[0].query_line), (None, 6));
+fn names_outside_pulumi_are_literal() {
+    let written =
+        plan("resource='OS::Net::Port', property='net_id', steps=[{move='sub_net.imageRef'}]");
+    let migration = printed(&Migration::from_plan(&written, false));
+    let record = migration.record(records(&migration, Schema, "OS::Net::Port")[0]);
+    let to = record.property("net_id").unwrap().changes[0].destination().unwrap();
+    assert_eq!(Vec::from_iter(to.names().map(|name| &*name.camel)), ["sub_net", "imageRef"]);
 }
 
 #[test]
-fn a_bad_plan_is_an_error_with_its_line() {
-    let with = |from, to| TINY.replace(from, to);
-    let again =
-        "[[change]]\nkind = 'list-to-single'\nresource = 'compute.Group'\nproperty = 'policies'";
-    let deep = format!("was = '{}string'\nnow = 'string'", "list<".repeat(100_000));
-    for (text, expected) in [
-        (String::new(), "1: the plan has no `format`"),
-        (with("format = 1", "novelty = 1\nformat = 2"), "2: the plan has format 2"),
-        (with("provider = \"open-stack\"", ""), "4: a plan with changes needs a `provider`"),
-        (with("open-stack", "OpenStack"), "2: \"OpenStack\" is not a provider's name"),
-        (with("provider", "provdier"), "2: unknown field `provdier`"),
-        (with("property", "proprety"), "7: unknown field `proprety`"),
-        (with("single-to-list", "wrap"), "5: unknown variant `wrap`"),
-        (with("policies\"", "policies"), "7: invalid basic string"),
-        (with("single-to-list", "rename"), "4: a change of kind \"rename\" needs `to`"),
-        (with("resource = \"compute.Group\"", ""), "4: a change needs exactly one of"),
+fn a_bad_change_is_an_error_with_its_line() {
+    for (change, expected) in [
+        ("", "the change says nothing"),
+        ("kind = 'rename'", "unknown field `kind`"),
+        ("steps = ['wrap']", "`steps` needs `property`"),
+        ("property = 'a'\nto = 'b'", "`to` does not go with `property`"),
+        ("to = 'S'\nreport = 'x'", "`to` does not go with `report`"),
+        ("property = 'a'\nsteps = ['rap']", "in `steps`: unknown variant `rap`"),
         (
-            with("compute.Group", "os:compute/group:Group"),
-            "4: `os:compute/group:Group` is not a path",
+            "property = 'a'\nsteps = [{move = 'b'}, 'wrap']",
+            "`default` and `note-if-unset` come first",
         ),
-        (with("policies", "a..b"), "4: `a..b` is not a property"),
-        (format!("{TINY}side = 'inputs'"), "8: unknown variant `inputs`"),
-        (format!("{TINY}stable = 1"), "4: `stable` does not go with"),
-        (format!("{TINY}was = 'list<string>'\nnow = 'string'"), "4: `was` and `now` contradict"),
-        (format!("{TINY}was = 'str'\nnow = 'string'"), "4: `str` is not a type"),
-        (format!("{TINY}{deep}"), "4: `list<list<"),
-        (format!("{TINY}{again}"), "8: this change contradicts an earlier one"),
+        ("property = 'a'\nsteps = [{move = '../b'}]", "only a nested property"),
+        ("property = 'a'\nsteps = ['wrap']\nsince = 'new'", "`new` is not a version"),
         (
-            TINY.to_owned() + &again.replace("list-to-single", "removed"),
-            "8: this change contradicts",
+            "property = 'a'\nsteps = ['wrap']\n[[change]]\nresource = 'R'\nproperty = 'a'\nsteps = ['unwrap']",
+            "contradicts",
         ),
     ] {
+        let text = format!("format = 2\nprovider = 'acme'\n[[change]]\nresource = 'R'\n{change}");
         let cause = parse(&text).unwrap_err().cause;
-        assert!(cause.starts_with(&format!("plan.toml:{expected}")), "{expected}: {cause:.200}");
+        assert!(cause.starts_with("plan.toml:") && cause.contains(expected), "{expected}: {cause}");
     }
 }

@@ -1,6 +1,10 @@
 //! Deriving migrations, and reading and printing plans.
 
+mod chains;
+mod checker;
+mod data;
 mod files;
+mod format1;
 mod items;
 mod names;
 mod outline;

@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use sdkshift::plan::{
-    Advice, Fate, Migration, Plan, PropertyFate, RecordId, Shift, Spelling, SymbolKind,
+    Advice, Change, Fate, Migration, Plan, RecordId, Shift, Spelling, Step, SymbolKind,
 };
+
+use serde_json::json;
 
 use crate::round_trip;
 use crate::sketch::sdk;
@@ -23,12 +25,30 @@ pub fn derive_with(old: &str, new: &str, deprecations: bool) -> Migration {
     Migration::derive(old, new, deprecations).unwrap()
 }
 
-/// `changes` are the insides of inline tables, one to a line.
-pub fn plan(changes: &str) -> Plan {
+/// `changes` are the insides of inline tables, one to a line. `head` has more top-level keys.
+pub fn plan_with(head: &str, changes: &str) -> Plan {
     let tables: String =
         changes.trim().lines().map(|change| format!("{{ {change} }},\n")).collect();
-    let text = format!("format = 1\nprovider = 'acme'\nchange = [\n{tables}]");
+    let text = format!("{head}\nprovider = 'acme'\nchange = [\n{tables}]");
     Plan::parse(&text, Path::new("plan.toml")).unwrap()
+}
+
+pub fn plan(changes: &str) -> Plan {
+    plan_with("format = 2", changes)
+}
+
+/// SDKs under a reviewed plan. Also checks the round trip through a printed plan.
+pub fn reviewed(old: &str, new: &str, changes: &str) -> Migration {
+    let (old, new) = (sdk(old), sdk(new));
+    let sourced: String =
+        changes.trim().lines().map(|line| format!("{line}, source='a/b@v1:c'\n")).collect();
+    let build = || {
+        let mut migration = Migration::derive(old.clone(), new.clone(), false).unwrap();
+        migration.overlay(&plan(&sourced));
+        migration
+    };
+    round_trip::check_migration(&old, build);
+    build()
 }
 
 /// The records of a resource (inputs, state, outputs), a function or a type.
@@ -47,23 +67,9 @@ pub fn outputs(migration: &Migration, path: &str) -> Vec<String> {
 pub fn changes(migration: &Migration, id: RecordId, within: &[RecordId]) -> Vec<String> {
     let (record, mut lines) = (migration.record(id), Vec::new());
     for property in &record.properties {
-        let fate = match &property.fate {
-            PropertyFate::Kept => String::new(),
-            PropertyFate::Renamed(name) => format!(" -> {}", name.camel),
-            PropertyFate::MovedInto { parent, name } => {
-                format!(" -> {}.{}", parent.camel, name.camel)
-            }
-            PropertyFate::MovedOut(name) => format!(" -> ../{}", name.camel),
-            PropertyFate::Dissolved(members) => {
-                members.iter().map(|(old, new)| format!(" {}=>{}", old.camel, new.camel)).collect()
-            }
-            PropertyFate::Removed(advice) => format!(" {}", removed(advice)),
-        };
-        let (shift, nested) = shift(&property.shift);
-        let default =
-            property.default_change.iter().map(|(was, now)| format!(" default {was} {now}"));
-        let line = format!("{fate}{shift}{}", String::from_iter(default));
-        lines.extend((!line.is_empty()).then(|| format!("{}{line}", property.name.camel)));
+        let name = &property.name.camel;
+        lines.extend(property.changes.iter().map(|change| format!("{name}{}", line(change))));
+        let nested = property.shift.nested_record();
         if let Some(nested) = nested.filter(|nested| *nested != id && !within.contains(nested)) {
             let inner = changes(migration, nested, &[within, &[id]].concat());
             lines.extend(inner.iter().map(|line| format!("{}.{line}", property.name.camel)));
@@ -73,23 +79,49 @@ pub fn changes(migration: &Migration, id: RecordId, within: &[RecordId]) -> Vec<
     lines
 }
 
-fn shift(outer: &Shift) -> (String, Option<RecordId>) {
-    let around = |word, inner| {
-        let (text, nested) = shift(inner);
-        let is_silent = text.is_empty() && matches!(word, "each" | "values");
-        (if is_silent { text } else { format!(" {word}{text}") }, nested)
+fn line(change: &Change) -> String {
+    let mut text = match change.steps.last() {
+        Some(Step::Move(to)) => {
+            // Without the second of two spellings.
+            let written = String::from(to.clone());
+            format!(
+                " -> {}",
+                written
+                    .strip_suffix(&format!("/{}", to.name.snake))
+                    .filter(|_| to.up == 0)
+                    .unwrap_or(&written)
+            )
+        }
+        Some(Step::Dissolve) => " dissolved".into(),
+        Some(Step::Drop) => " dropped".into(),
+        Some(Step::Report(advice)) => format!(" {}", removed(advice)),
+        _ => String::new(),
     };
+    text += &shift(&change.shift);
+    match change.steps.first() {
+        Some(Step::Default(value)) => text += &format!(" default {value}"),
+        Some(Step::NoteIfUnset(note)) => text += &format!(" if unset: {note}"),
+        _ => {}
+    }
+    if !change.when.is_empty() {
+        text += &format!(" when {}", json!(change.when));
+    }
+    text
+}
+
+fn shift(outer: &Shift) -> String {
     match outer {
-        Shift::Opaque | Shift::Scalar(_) => (String::new(), None),
-        Shift::Record(id) => (String::new(), Some(*id)),
-        Shift::List(inner) => around("each", inner),
-        Shift::Map(inner) => around("values", inner),
-        Shift::Wrap(inner) => around("wrap", inner),
-        Shift::Unwrap(inner) => around("unwrap", inner),
-        Shift::Convert { from: Some(from), to } => (format!(" {from:?} to {to:?}"), None),
-        Shift::Convert { from: None, to } => (format!(" to {to:?}"), None),
-        Shift::Narrow(values) => (format!(" only {}", values.join(",")), None),
-        Shift::Retype { .. } => (" retyped".into(), None),
+        _ if !outer.affects_value() => String::new(),
+        Shift::Opaque | Shift::Scalar(_) | Shift::Record(_) => String::new(),
+        Shift::List(inner) => format!(" each{}", shift(inner)),
+        Shift::Map(inner) => format!(" values{}", shift(inner)),
+        Shift::Wrap(inner) => format!(" wrap{}", shift(inner)),
+        Shift::Unwrap(inner) => format!(" unwrap{}", shift(inner)),
+        Shift::Convert { from: Some(from), to } => format!(" {from:?} to {to:?}"),
+        Shift::Convert { from: None, to } => format!(" to {to:?}"),
+        Shift::Narrow(values) => format!(" only {}", values.join(",")),
+        Shift::Retype { .. } => " retyped".into(),
+        Shift::Recode(steps) => format!(" {}", json!(steps)),
     }
 }
 
@@ -103,6 +135,7 @@ pub fn fate(migration: &Migration, spelling: Spelling, path: &str) -> String {
         return "unknown".into();
     };
     match &symbol.fate {
+        Fate::Inlined(scalar) => format!("{scalar:?}"),
         Fate::Kept => "kept".into(),
         Fate::Renamed(path) => path.join("."),
         Fate::Removed(advice) => removed(advice),
@@ -116,9 +149,8 @@ pub fn advice(migration: &Migration, path: &str, property: Option<&str>) -> Advi
         (Fate::Removed(advice), _) => advice.clone(),
         (_, SymbolKind::Resource { inputs, .. }) => {
             let record = migration.record(*inputs);
-            match &record.properties.iter().find(|p| Some(&*p.name.camel) == property).unwrap().fate
-            {
-                PropertyFate::Removed(advice) => advice.clone(),
+            match record.property(property.unwrap()).unwrap().changes[0].steps.last() {
+                Some(Step::Report(advice)) => advice.clone(),
                 other => panic!("{other:?}"),
             }
         }

@@ -238,12 +238,17 @@ fn properties_move_out_of_objects() {
     check(
         "options T[]; type T; bundle string; name string; extra string",
         "bundle string; name string",
-        &["options bundle=>bundle name=>name unwrap", "options.extra removed"],
+        &[
+            "options dissolved unwrap",
+            "options.bundle -> ../bundle",
+            "options.name -> ../name",
+            "options.extra removed",
+        ],
     );
     check(
         "trust T; type T; enabled boolean",
         "trustEnabled boolean",
-        &["trust enabled=>trustEnabled"],
+        &["trust dissolved", "trust.enabled -> ../trustEnabled"],
     );
     check("owner T; type T; name string", "name string", &["owner removed"]);
 }
@@ -254,7 +259,7 @@ fn requirements_and_defaults() {
     check(
         "a boolean # Defaults to `true`.; b number # Default is 5.; c string # Defaults to \"\", in bytes.",
         "a boolean # Defaults to `false`.; b number # The default is `5.0`; c string # Defaults to \"\", in letters.",
-        &["a default true false"],
+        &["a if unset: Its documented default changed from true to false."],
     );
 }
 

@@ -6,12 +6,15 @@ use std::sync::Arc;
 
 use sdkshift::api::{Api, Field, Item, Name, Side, Ty};
 use sdkshift::plan::{
-    Fate, Migration, Plan, Property, PropertyFate, RecordId, Shift, Spelling, SymbolKind,
+    Basis, Change, Fate, Migration, Plan, Property, RecordId, Shift, Spelling, SymbolKind,
 };
 
 /// Returns the printed plan.
 pub fn check(old: &Arc<dyn Api>, new: &Arc<dyn Api>, deprecations: bool) -> String {
-    let derive = || Migration::derive(old.clone(), new.clone(), deprecations).unwrap();
+    check_migration(old, || Migration::derive(old.clone(), new.clone(), deprecations).unwrap())
+}
+
+pub fn check_migration(old: &Arc<dyn Api>, derive: impl Fn() -> Migration) -> String {
     let derived = derive();
     let text = derived.to_toml().unwrap();
     let plan = Plan::parse(&text, Path::new("printed.toml")).unwrap();
@@ -41,6 +44,12 @@ impl Comparison<'_> {
         let Some(derived) = self.derived.symbol(spelling, &steps) else { return };
         let other = self.other.symbol(spelling, &steps);
         assert_eq!(&derived.fate, other.as_ref().map_or(&Fate::Kept, |s| &s.fate), "{path}");
+        let facts = other.as_ref().map(|s| (s.alias.clone(), s.notes.clone(), s.source.clone()));
+        assert_eq!(
+            (derived.alias.clone(), derived.notes.clone(), derived.source.clone()),
+            facts.unwrap_or_default(),
+            "{path}"
+        );
         if matches!(derived.fate, Fate::Removed(_)) {
             return;
         }
@@ -77,13 +86,17 @@ impl Comparison<'_> {
         for property in &derived.properties {
             let path = format!("{path}.{}", property.name.camel);
             let stated = other.iter().flat_map(|r| &r.properties).find(|p| p.name == property.name);
-            let plain = |property: &Property| Property { shift: Shift::Opaque, ..property.clone() };
             match stated {
-                Some(stated) => assert_eq!(plain(property), plain(stated), "{path}"),
+                Some(stated) => {
+                    assert_eq!(without_records(property), without_records(stated), "{path}");
+                    for (one, other) in property.changes.iter().zip(&stated.changes) {
+                        self.shift(&one.shift, Some(&other.shift), &path);
+                    }
+                }
                 None => {
                     assert_eq!(
-                        (&property.fate, &property.default_change),
-                        (&PropertyFate::Kept, &None),
+                        (&property.changes[..], &property.old),
+                        (&[][..], &property.new),
                         "{path}"
                     );
                     assert!(
@@ -111,6 +124,16 @@ impl Comparison<'_> {
             _ => assert_eq!(Some(derived), other, "{path}"),
         }
     }
+}
+
+/// Records are numbered as they are met, and what was derived is the user's once it is printed.
+fn without_records(property: &Property) -> Property {
+    let plain = |change: &Change| {
+        let basis = change.source().map_or(Basis::User, |source| Basis::Reviewed(source.into()));
+        Change { shift: Shift::Opaque, basis, ..change.clone() }
+    };
+    let changes = property.changes.iter().map(plain).collect();
+    Property { shift: Shift::Opaque, changes, ..property.clone() }
 }
 
 pub fn records(kind: &SymbolKind) -> Vec<RecordId> {

@@ -30,6 +30,15 @@ pub fn sdk(text: &str) -> Arc<dyn Api> {
 }
 
 pub fn sdk_of(provider: &str, text: &str) -> Arc<dyn Api> {
+    sdk_with(Package { provider: provider.into(), ..Package::default() }, text)
+}
+
+pub fn sdk_at(version: &str, text: &str) -> Arc<dyn Api> {
+    let version = Some(version.into());
+    sdk_with(Package { provider: "acme".into(), version, ..Package::default() }, text)
+}
+
+fn sdk_with(package: Package, text: &str) -> Arc<dyn Api> {
     let mut declarations = BTreeMap::<_, Vec<_>>::new();
     let mut current = (false, String::new());
     for line in text.split(['\n', ';']).map(str::trim).filter(|line| !line.is_empty()) {
@@ -41,10 +50,7 @@ pub fn sdk_of(provider: &str, text: &str) -> Arc<dyn Api> {
         }
         declarations.entry(current.clone()).or_default().push(line.to_owned());
     }
-    Arc::new(Sketch {
-        package: Package { provider: provider.into(), ..Package::default() },
-        declarations,
-    })
+    Arc::new(Sketch { package, declarations })
 }
 
 impl Sketch {

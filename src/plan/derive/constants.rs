@@ -7,18 +7,18 @@ use super::sdk::Sdk;
 use super::words::{self, only};
 use crate::api::path::{join, split};
 use crate::api::{Constant, Item};
-use crate::plan::subject::{Kind, Outcome, fold};
+use crate::plan::subject::{SubjectKind, Succession, fold};
 
 impl Sdks {
     /// `None` if it is kept, or cannot be read.
-    pub(super) fn constant_outcome(&self, path: &str) -> Option<Outcome> {
+    pub(super) fn constant_succession(&self, path: &str) -> Option<Succession> {
         if let Some(Item::Helper { deprecation }) = self.old.item(path).as_deref() {
             let advice = words::quote(deprecation.as_deref()).unwrap_or_default();
             return self
                 .new
                 .lookup(path)?
                 .is_none()
-                .then_some(Outcome::Removed { advice, likely: None });
+                .then_some(Succession::Removed { advice, likely: None });
         }
         let old = self.old.constant(path)?;
         let kept = self.new.constant(path);
@@ -26,12 +26,12 @@ impl Sdks {
             return None;
         }
         let parent = split(path).0;
-        let is_member = self.old.kind(parent) == Some(Kind::Enum);
+        let is_member = self.old.kind(parent) == Some(SubjectKind::Enum);
         self.new.lookup(if is_member { parent } else { path })?;
 
         // Another enum's member is no substitute while the type that expects this one remains.
         let stays_in_enum =
-            is_member && kept.is_none() && self.new.kind(parent) == Some(Kind::Enum);
+            is_member && kept.is_none() && self.new.kind(parent) == Some(SubjectKind::Enum);
         let all = self.new.constants_in(if is_member { split(parent).0 } else { parent });
         let mut equal: Vec<_> = all.iter().filter(|(_, new)| new.value == old.value).collect();
         equal.retain(|(other, _)| !stays_in_enum || split(other).0 == parent);
@@ -43,19 +43,19 @@ impl Sdks {
         let paths: Vec<_> = equal.iter().map(|(other, _)| other.as_str()).collect();
         let hint = match *paths {
             [successor] => {
-                return Some(Outcome::Renamed(self.successor(Kind::Constant, successor)));
+                return Some(Succession::Renamed(self.successor(SubjectKind::Constant, successor)));
             }
             _ if kept.is_some() => return None,
             [] => format!("Its value was \"{}\".", old.value),
             _ => format!("Several constants have its value: `{}`.", paths.join("`, `")),
         };
         let advice = words::sentences([words::quote(old.deprecation.as_deref()), Some(hint)]);
-        Some(Outcome::Removed { advice, likely: None })
+        Some(Succession::Removed { advice, likely: None })
     }
 
     /// An enum is renamed if one new enum has all its members, under the same names.
-    pub(super) fn enum_outcome(&self, path: &str) -> Option<Outcome> {
-        if self.new.lookup(path)?.is_some() && self.new.kind(path) == Some(Kind::Enum) {
+    pub(super) fn enum_succession(&self, path: &str) -> Option<Succession> {
+        if self.new.lookup(path)?.is_some() && self.new.kind(path) == Some(SubjectKind::Enum) {
             return None;
         }
         let members = self.old.with_enum(path, <[_]>::to_vec)?;
@@ -75,8 +75,10 @@ impl Sdks {
         Some(
             match only(enums.into_iter().filter(|e| self.new.with_enum(e, holds_all) == Some(true)))
             {
-                Some(successor) => Outcome::Renamed(self.successor(Kind::Enum, successor)),
-                None => Outcome::Removed { advice: String::new(), likely: None },
+                Some(successor) => {
+                    Succession::Renamed(self.successor(SubjectKind::Enum, successor))
+                }
+                None => Succession::Removed { advice: String::new(), likely: None },
             },
         )
     }

@@ -10,8 +10,10 @@ use super::sdk::Sdk;
 use super::words::{self, only};
 use crate::api::path::{join, split};
 use crate::api::{Field, Function, Item, Name, Resource, Side};
-use crate::plan::route::Route;
-use crate::plan::subject::{Kind, Outcome, Part, Subject, Successor, fold, paths_of_token};
+use crate::plan::compare::TypeComparer;
+use crate::plan::subject::{
+    Facet, Subject, SubjectKind, Succession, Successor, fold, paths_of_token,
+};
 
 /// For each token, the new resources that take over its state.
 pub type Heirs = FxHashMap<String, Vec<String>>;
@@ -21,17 +23,17 @@ const REPLACES: &str = "so Pulumi would delete the resource and create a new one
 
 impl Sdks {
     /// `None` if it is kept, or cannot be read.
-    pub(super) fn item_outcome(&self, path: &str) -> Option<Outcome> {
+    pub(super) fn item_succession(&self, path: &str) -> Option<Succession> {
         let (old, new) = (self.old.item(path)?, self.new.lookup(path)?);
         match (&*old, new.as_deref()) {
             (Item::Resource(old), Some(Item::Resource(new))) => self.kept_resource(path, old, new),
             (Item::Resource(old), _) => Some(self.lost_resource(path, old)),
             (Item::Function(old), Some(Item::Function(new))) => {
                 let deprecation = new.deprecation.as_deref().filter(|_| self.deprecations);
-                let successor = self.announced(path, Kind::Function, deprecation);
+                let successor = self.announced(path, SubjectKind::Function, deprecation);
                 let retokened = || (old.token != new.token).then(|| path.to_owned());
-                Some(Outcome::Renamed(
-                    self.successor(Kind::Function, &successor.or_else(retokened)?),
+                Some(Succession::Renamed(
+                    self.successor(SubjectKind::Function, &successor.or_else(retokened)?),
                 ))
             }
             (Item::Function(old), _) => Some(self.lost_function(path, old)),
@@ -39,35 +41,35 @@ impl Sdks {
         }
     }
 
-    fn kept_resource(&self, path: &str, old: &Resource, new: &Resource) -> Option<Outcome> {
+    fn kept_resource(&self, path: &str, old: &Resource, new: &Resource) -> Option<Succession> {
         if self.deprecations && new.deprecation.is_some() {
             let is_current = |heir: &&String| matches!(self.new.item(heir).as_deref(), Some(Item::Resource(r)) if r.deprecation.is_none());
             if let Some(heir) = only(self.heirs(&old.token).iter().filter(is_current)) {
-                return Some(Outcome::Renamed(self.successor(Kind::Resource, heir)));
+                return Some(Succession::Renamed(self.successor(SubjectKind::Resource, heir)));
             }
         }
         if old.token == new.token || old.token.is_empty() || new.token.is_empty() {
             return None;
         }
-        let successor = self.successor(Kind::Resource, path);
+        let successor = self.successor(SubjectKind::Resource, path);
         if new.aliases.contains(&old.token) {
-            return Some(Outcome::Renamed(successor));
+            return Some(Succession::Renamed(successor));
         }
         let advice = format!(
             "Its type token is now `{}`, with no alias for `{}`, {REPLACES}.",
             new.token, old.token
         );
-        Some(Outcome::Removed { advice, likely: Some(successor) })
+        Some(Succession::Removed { advice, likely: Some(successor) })
     }
 
-    fn lost_resource(&self, path: &str, old: &Resource) -> Outcome {
+    fn lost_resource(&self, path: &str, old: &Resource) -> Succession {
         let (hint, likely) = match self.heirs(&old.token) {
-            [heir] => return Outcome::Renamed(self.successor(Kind::Resource, heir)),
+            [heir] => return Succession::Renamed(self.successor(SubjectKind::Resource, heir)),
             [] => {
                 let likely = self
-                    .announced(path, Kind::Resource, old.deprecation.as_deref())
+                    .announced(path, SubjectKind::Resource, old.deprecation.as_deref())
                     .or_else(|| self.heir_of_successor(path, old))
-                    .or_else(|| self.namesake(path, Kind::Resource));
+                    .or_else(|| self.namesake(path, SubjectKind::Resource));
                 let hint = |new| {
                     format!(
                         "The likely successor is `{new}`, but it has no alias for this type, {REPLACES}."
@@ -83,9 +85,9 @@ impl Sdks {
                 (Some(hint), None)
             }
         };
-        Outcome::Removed {
+        Succession::Removed {
             advice: words::sentences([words::quote(old.deprecation.as_deref()), hint]),
-            likely: likely.map(|path| self.successor(Kind::Resource, &path)),
+            likely: likely.map(|path| self.successor(SubjectKind::Resource, &path)),
         }
     }
 
@@ -113,9 +115,9 @@ impl Sdks {
         index.get(token).map_or(&[], Vec::as_slice)
     }
 
-    fn lost_function(&self, path: &str, old: &Function) -> Outcome {
+    fn lost_function(&self, path: &str, old: &Function) -> Succession {
         let (module, name) = split(path);
-        let is_function = |other: &String| self.new.kind(other) == Some(Kind::Function);
+        let is_function = |other: &String| self.new.kind(other) == Some(SubjectKind::Function);
         let recased = || {
             let alike =
                 self.new.paths(module).into_iter().filter(|other| fold(other) == fold(path));
@@ -133,20 +135,20 @@ impl Sdks {
             });
             only(rivals.filter(|other| self.stands_in(other, &heir))).map(|_| heir)
         };
-        let announced = self.announced(path, Kind::Function, old.deprecation.as_deref());
+        let announced = self.announced(path, SubjectKind::Function, old.deprecation.as_deref());
         if let Some(successor) = announced.or_else(recased).or_else(lookalike) {
-            return Outcome::Renamed(self.successor(Kind::Function, &successor));
+            return Succession::Renamed(self.successor(SubjectKind::Function, &successor));
         }
-        let likely = self.namesake(path, Kind::Function);
+        let likely = self.namesake(path, SubjectKind::Function);
         let hint = |new| {
             format!("The likely successor is `{new}`, but nothing proves that it does the same.")
         };
-        Outcome::Removed {
+        Succession::Removed {
             advice: words::sentences([
                 words::quote(old.deprecation.as_deref()),
                 likely.as_ref().map(hint),
             ]),
-            likely: likely.map(|path| self.successor(Kind::Function, &path)),
+            likely: likely.map(|path| self.successor(SubjectKind::Function, &path)),
         }
     }
 
@@ -163,8 +165,11 @@ impl Sdks {
             words::have_same_words(&Name::from_camel(old_path), &Name::from_camel(new_path));
         let covers = |old: &[Field], new: &[Field], side| {
             let survives = |field: &Field| {
-                let is_same =
-                    |n: &Field| Route::between(&field.ty, &n.ty, side, Some(self)).is_same_type();
+                let is_same = |n: &Field| {
+                    !TypeComparer { side, sdks: Some(self) }
+                        .between(&field.ty, &n.ty)
+                        .affects_value()
+                };
                 // The generator adds an `id` to some results only.
                 new.iter().any(|n| n.name == field.name && is_same(n))
                     || may_grow && side == Side::Output && field.name.camel == "id"
@@ -178,26 +183,31 @@ impl Sdks {
     }
 
     /// The one new resource or function that a deprecation names.
-    fn announced(&self, path: &str, kind: Kind, deprecation: Option<&str>) -> Option<String> {
+    fn announced(
+        &self,
+        path: &str,
+        kind: SubjectKind,
+        deprecation: Option<&str>,
+    ) -> Option<String> {
         let mentioned = mentioned(deprecation?, &self.new, path);
         only(mentioned.into_iter().filter(|other| self.new.kind(other) == Some(kind)))
     }
 
     /// The one subject whose name differs by case, number or version only, or else the one that
     /// has the same name and mostly the same inputs in another module.
-    fn namesake(&self, path: &str, kind: Kind) -> Option<String> {
+    fn namesake(&self, path: &str, kind: SubjectKind) -> Option<String> {
         let (module, name) = split(path);
         let own = words::unversioned(name);
         let is_alike = |other: &String| {
             let other = words::unversioned(split(other).1);
             fold(&other.snake) == fold(&own.snake) || words::differ_in_number(&own, &other)
         };
-        let inputs = self.old.fields(&Subject::new(kind, path), Part::Input)?;
+        let inputs = self.old.fields(&Subject::new(kind, path), Facet::Input)?;
         let is_moved = |other: &String| {
             let takes =
                 |new: Vec<Field>| inputs.iter().filter(|i| named(&new, &i.name).is_some()).count();
             self.old.kind(other).is_none()
-                && self.new.fields(&Subject::new(kind, other), Part::Input).map_or(0, takes) * 2
+                && self.new.fields(&Subject::new(kind, other), Facet::Input).map_or(0, takes) * 2
                     > inputs.len()
         };
         let is_of_kind = |other: &String| self.new.kind(other) == Some(kind);
@@ -207,7 +217,12 @@ impl Sdks {
         })
     }
 
-    pub(super) fn successor(&self, kind: Kind, path: &str) -> Successor {
+    /// Advice for any program that uses a subject, whose successor is at `new`.
+    pub fn notes(&self, _subject: &Subject, _new: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    pub fn successor(&self, kind: SubjectKind, path: &str) -> Successor {
         let python = self.new.python_name(&Subject::new(kind, path));
         Successor {
             path: path.to_owned(),

@@ -1,97 +1,55 @@
 //! Pairs each old property with its successor.
 
-use std::borrow::Cow;
-
+use super::values::needs_split;
 use super::words::{self, only};
-use super::{Lifted, Pairing, Sdks};
-use crate::api::{Field, Name, Scalar, Side, Ty};
+use super::{Derived, Sdks};
+use crate::api::{Field, Name};
+use crate::plan::compare::{OBJECTS, TypeComparer};
 use crate::plan::file::notation;
-use crate::plan::record::Key;
-use crate::plan::route::{Layer, Leaf, Route};
-use crate::plan::stated::names;
-use crate::plan::subject::{Part, fold};
-use crate::plan::{Advice, PropertyFate};
+use crate::plan::records::RecordKey;
+use crate::plan::subject::fold;
+use crate::plan::{Advice, Destination, Shift, Step};
 
 /// The old and the new properties of one record.
 pub(super) struct Comparison<'s, 'a> {
     pub sdks: &'s Sdks,
-    pub key: &'s Key,
+    pub key: &'s RecordKey,
     pub old: &'a [Field],
     pub new: &'a [Field],
 }
 
 impl Sdks {
-    /// One pairing for each of `old`.
-    pub fn pair<'a>(&self, key: &Key, old: &'a [Field], new: &'a [Field]) -> Vec<Pairing<'a>> {
+    /// One for each of `old`.
+    pub fn derive_properties(&self, key: &RecordKey, old: &[Field], new: &[Field]) -> Vec<Derived> {
         let comparison = Comparison { sdks: self, key, old, new };
         let renames: Vec<_> = old.iter().map(|field| comparison.proven_successor(field)).collect();
-        let pair = |(field, rename): (&'a Field, &Option<&'a Field>)| {
-            if let Some(lifted) = key.lifted.iter().find(|lifted| lifted.member == field.name) {
-                return Some(lifted.pairing(field, key.new.is_none()));
+        let pair = |(field, rename): (&Field, &Option<&Field>)| {
+            if let Some((_, sibling)) = key.lifted.iter().find(|(member, _)| *member == field.name)
+            {
+                return Some(Derived::at(Step::Move(Destination {
+                    up: 1,
+                    ..Destination::named(sibling.clone())
+                })));
             }
-            // Two properties cannot both become one.
-            let (fate, successor) = match rename {
+            match rename {
+                // Two properties cannot both become one.
                 Some(successor)
                     if only(renames.iter().filter(|other| *other == rename)).is_some() =>
                 {
-                    (PropertyFate::Renamed(successor.name.clone()), *successor)
+                    Some(Derived::at(Step::Move(Destination::named(successor.name.clone()))))
                 }
-                _ => (PropertyFate::Kept, named(new, &field.name)?),
-            };
-            Some(Pairing::new(fate, Some(Cow::Borrowed(successor))))
+                _ => named(new, &field.name).map(|_| Derived::default()),
+            }
         };
-        let mut pairings: Vec<_> = old.iter().zip(&renames).map(pair).collect();
-        comparison.find_moves(&mut pairings);
+        let mut found: Vec<_> = old.iter().zip(&renames).map(pair).collect();
+        comparison.find_moves(&mut found);
 
         let lost: Vec<_> =
-            old.iter().zip(&pairings).filter(|(_, p)| p.is_none()).map(|(f, _)| f).collect();
-        let or_removed = |(field, pairing): (_, Option<_>)| {
-            pairing.unwrap_or_else(|| comparison.removal(field, &lost))
+            old.iter().zip(&found).filter(|(_, p)| p.is_none()).map(|(f, _)| f).collect();
+        let or_removed = |(field, derived): (_, Option<_>)| {
+            derived.unwrap_or_else(|| Derived::at(Step::Report(comparison.removal(field, &lost))))
         };
-        old.iter().zip(pairings).map(or_removed).collect()
-    }
-
-    /// The pairing for a fate that a plan states, with the SDK's own spelling of the names.
-    pub fn follow<'a>(
-        &self,
-        old: &Field,
-        fate: PropertyFate,
-        new: &'a [Field],
-        part: Part,
-    ) -> Pairing<'a> {
-        let find = |name: &Name| new.iter().find(|field| names(name, &field.name));
-        match fate {
-            PropertyFate::Kept => Pairing::new(fate, find(&old.name).map(Cow::Borrowed)),
-            PropertyFate::Renamed(name) => {
-                let successor = find(&name);
-                let name = successor.map_or(name, |field| field.name.clone());
-                Pairing::new(PropertyFate::Renamed(name), successor.map(Cow::Borrowed))
-            }
-            PropertyFate::MovedInto { ref parent, ref name } => {
-                let members = find(parent).map(|parent| self.new.members(&parent.ty, part));
-                let member = members.into_iter().flatten().find(|member| names(name, &member.name));
-                Pairing::new(fate, member.map(Cow::Owned))
-            }
-            PropertyFate::Dissolved(ref members) => {
-                let lift =
-                    |(member, sibling): &(Name, Name)| Some(Lifted::new(member, find(sibling)?));
-                let lifted = members.iter().filter_map(lift).collect();
-                Pairing { lifted, ..Pairing::new(fate, None) }
-            }
-            PropertyFate::MovedOut(_) | PropertyFate::Removed(_) => Pairing::new(fate, None),
-        }
-    }
-
-    /// How a property's value gets to its successor.
-    pub fn route(&self, old: &Field, pairing: &Pairing, side: Side) -> Route {
-        match (&pairing.fate, &pairing.successor) {
-            (PropertyFate::Dissolved(_), _) => {
-                Route::between(&old.ty, element(&old.ty), side, Some(self))
-            }
-            (_, Some(new)) if needs_split(old, new) => Route::retype(&old.ty, &new.ty),
-            (_, Some(new)) => Route::between(&old.ty, &new.ty, side, Some(self)),
-            (_, None) => Route::OPAQUE,
-        }
+        old.iter().zip(found).map(or_removed).collect()
     }
 }
 
@@ -158,22 +116,23 @@ impl<'a> Comparison<'_, 'a> {
     }
 
     fn is_flip(&self, old: &Field, new: &Field) -> bool {
-        let route = self.between(old, new);
-        route.flip().is_some() && !needs_split(old, new) && self.holds_the_same(&route)
+        self.between(old, new).is_flip() && !needs_split(old, new) && self.holds_the_same(old, new)
     }
 
     pub fn is_same_type(&self, old: &Field, new: &Field) -> bool {
-        let route = self.between(old, new);
+        let shift = self.between(old, new);
         // An unknown type goes with anything, which is no evidence.
-        let is_known = route != Route::OPAQUE || old.ty == new.ty;
-        is_known && route.is_same_type() && self.holds_the_same(&route)
+        let is_known = shift != Shift::Opaque || old.ty == new.ty;
+        is_known && !shift.affects_value() && self.holds_the_same(old, new)
     }
 
     /// Two object types with no member in common are not one type renamed.
-    fn holds_the_same(&self, route: &Route) -> bool {
-        let Leaf::Objects(old, new) = &route.leaf else { return true };
-        let old = self.sdks.old.members(&Ty::Object(old.clone()), self.key.part);
-        let new = self.sdks.new.members(&Ty::Object(new.clone()), self.key.part);
+    fn holds_the_same(&self, old: &Field, new: &Field) -> bool {
+        if *self.between(old, new).innermost() != OBJECTS {
+            return true;
+        }
+        let old = self.sdks.old.members(old.ty.innermost(), self.key.facet);
+        let new = self.sdks.new.members(new.ty.innermost(), self.key.facet);
         let survives = |member: &Field| {
             new.iter()
                 .any(|n| n.name == member.name || words::differ_in_number(&n.name, &member.name))
@@ -181,8 +140,9 @@ impl<'a> Comparison<'_, 'a> {
         old.is_empty() || old.iter().any(survives)
     }
 
-    fn between(&self, old: &Field, new: &Field) -> Route {
-        Route::between(&old.ty, &new.ty, self.key.part.side(), Some(self.sdks))
+    fn between(&self, old: &Field, new: &Field) -> Shift {
+        TypeComparer { side: self.key.facet.side(), sdks: Some(self.sdks) }
+            .between(&old.ty, &new.ty)
     }
 
     /// What a deprecation names, or else the one property that resembles this one and no other
@@ -205,17 +165,16 @@ impl<'a> Comparison<'_, 'a> {
     }
 
     /// Names the likely successor, and suggests it if a rename could be right.
-    fn removal(&self, field: &Field, lost: &[&Field]) -> Pairing<'a> {
+    fn removal(&self, field: &Field, lost: &[&Field]) -> Advice {
         let quoted = words::quote(field.deprecation.as_deref());
         let Some(new) = self.likely_successor(field, lost) else {
-            let advice = Advice { text: quoted.unwrap_or_default(), suggestion: None };
-            return Pairing::new(PropertyFate::Removed(advice), None);
+            return quoted.unwrap_or_default().into();
         };
         let obstacle = if needs_split(field, new) {
             Some("which takes as a list the values that this string held together")
         } else if words::contrast(&field.name, &new.name) {
             Some("whose name suggests that it takes a different value")
-        } else if self.between(field, new).leaf.changes_value()
+        } else if self.between(field, new).innermost().affects_value()
             || !self.is_same_type(field, new) && !self.is_flip(field, new)
         {
             Some("which has another type")
@@ -228,11 +187,10 @@ impl<'a> Comparison<'_, 'a> {
         let hint = format!("The likely successor is `{camel}`{python}, {doubt}.");
         let text = words::sentences([quoted, Some(hint)]);
         if obstacle.is_some() {
-            return Pairing::new(PropertyFate::Removed(Advice { text, suggestion: None }), None);
+            return text.into();
         }
         let old = format!("{}.{}", self.key.old.title(), field.name.camel);
-        let advice = Advice::suggesting(text, &old, &notation::write_name(&new.name));
-        Pairing::new(PropertyFate::Removed(advice), Some(Cow::Borrowed(new)))
+        Advice::suggesting(text, &old, &notation::write_name(&new.name))
     }
 }
 
@@ -246,19 +204,4 @@ fn pointed_to<'a>(field: &Field, among: &'a [Field]) -> Vec<&'a Field> {
     let mentioned: Vec<_> = words::pointed_to(deprecation).into_iter().map(fold).collect();
     let others = among.iter().filter(|other| other.name.camel != field.name.camel);
     others.filter(|other| mentioned.contains(&fold(&other.name.camel))).collect()
-}
-
-/// A list's element, or the type itself.
-pub(super) fn element(ty: &Ty) -> &Ty {
-    if let Ty::List(element) = ty { element } else { ty }
-}
-
-/// A string of several values that became a list is not that list's one element.
-fn needs_split(old: &Field, new: &Field) -> bool {
-    let wraps = || Route::between(&old.ty, &new.ty, Side::Input, None).flip() == Some(Layer::Wrap);
-    // A deprecated property often loses its description to its successor.
-    let witness = if old.description.is_empty() { new } else { old };
-    old.ty == Ty::Scalar(Scalar::String)
-        && wraps()
-        && [old, witness].into_iter().any(words::holds_several)
 }

@@ -11,11 +11,11 @@ use crate::api::path::{join, split};
 use crate::api::{Api, Constant, Field, Item, Ty};
 use crate::error::{Error, Result};
 use crate::memo::Memo;
-use crate::plan::subject::{Kind, Part, Subject, fold};
+use crate::plan::subject::{Facet, Subject, SubjectKind, fold, object_path};
 
 pub struct Sdk {
     pub api: Arc<dyn Api>,
-    kinds: Memo<String, Option<Kind>>,
+    kinds: Memo<String, Option<SubjectKind>>,
     /// Kept once read, since each member of an enum asks for it again.
     enums: Memo<String, Option<Arc<Item>>>,
     pub(super) constants: Memo<String, Arc<Vec<(String, Constant)>>>,
@@ -52,13 +52,13 @@ impl Sdk {
     }
 
     /// The kind of anything but a nested type.
-    pub fn kind(&self, path: &str) -> Option<Kind> {
+    pub fn kind(&self, path: &str) -> Option<SubjectKind> {
         self.kinds.get(path.to_owned(), || match self.item(path).as_deref() {
-            Some(Item::Resource(_)) => Some(Kind::Resource),
-            Some(Item::Function(_)) => Some(Kind::Function),
-            Some(Item::Enum(_)) => Some(Kind::Enum),
-            Some(Item::Helper { .. }) => Some(Kind::Constant),
-            _ => self.constant(path).map(|_| Kind::Constant),
+            Some(Item::Resource(_)) => Some(SubjectKind::Resource),
+            Some(Item::Function(_)) => Some(SubjectKind::Function),
+            Some(Item::Enum(_)) => Some(SubjectKind::Enum),
+            Some(Item::Helper { .. }) => Some(SubjectKind::Constant),
+            _ => self.constant(path).map(|_| SubjectKind::Constant),
         })
     }
 
@@ -74,22 +74,28 @@ impl Sdk {
         self.readable(self.api.tokens(path)).unwrap_or_default()
     }
 
-    pub fn has_type(&self, path: &str, part: Part) -> bool {
-        !matches!(self.readable(self.api.object(path, part.side())), Some(None))
+    pub fn has_type(&self, path: &str, facet: Facet) -> bool {
+        path.split('|')
+            .all(|path| !matches!(self.readable(self.api.object(path, facet.side())), Some(None)))
     }
 
-    pub fn fields(&self, subject: &Subject, part: Part) -> Option<Vec<Field>> {
-        if subject.kind == Kind::Type {
-            let object = self.readable(self.api.object(&subject.path, part.side()))??;
+    pub fn fields(&self, subject: &Subject, facet: Facet) -> Option<Vec<Field>> {
+        if subject.path.contains('|') {
+            let each = |path| self.fields(&Subject::new(SubjectKind::Type, path), facet);
+            return Some(merged(&subject.path.split('|').map(each).collect::<Option<Vec<_>>>()?));
+        }
+        if subject.kind == SubjectKind::Type {
+            let object = self.readable(self.api.object(&subject.path, facet.side()))??;
             return Some(Arc::unwrap_or_clone(object).fields);
         }
-        Some(fields_of(&*self.item(&subject.path)?, part).to_vec())
+        Some(fields_of(&*self.item(&subject.path)?, facet).to_vec())
     }
 
     /// The members of an object type; none for any other type.
-    pub fn members(&self, ty: &Ty, part: Part) -> Vec<Field> {
-        let Ty::Object(path) = ty else { return Vec::new() };
-        self.fields(&Subject::new(Kind::Type, path), part).unwrap_or_default()
+    pub fn members(&self, ty: &Ty, facet: Facet) -> Vec<Field> {
+        let is_object = matches!(ty, Ty::Object(_) | Ty::Union(_));
+        let Some(path) = object_path(ty).filter(|_| is_object) else { return Vec::new() };
+        self.fields(&Subject::new(SubjectKind::Type, path), facet).unwrap_or_default()
     }
 
     /// Calls `read` with the members of an enum.
@@ -119,8 +125,8 @@ impl Sdk {
 
     pub fn python_name(&self, subject: &Subject) -> Option<String> {
         match subject.kind {
-            Kind::Constant => Some(self.constant(&subject.path)?.name.snake),
-            Kind::Function => match &*self.item(&subject.path)? {
+            SubjectKind::Constant => Some(self.constant(&subject.path)?.name.snake),
+            SubjectKind::Function => match &*self.item(&subject.path)? {
                 Item::Function(function) => Some(function.snake_name.clone()),
                 _ => None,
             },
@@ -129,9 +135,9 @@ impl Sdk {
     }
 
     /// The path of the function or enum member that Python spells so.
-    pub fn by_python_path(&self, kind: Kind, spelled: &str) -> Option<String> {
+    pub fn by_python_path(&self, kind: SubjectKind, spelled: &str) -> Option<String> {
         let (parent, name) = split(spelled);
-        if kind == Kind::Constant {
+        if kind == SubjectKind::Constant {
             let find = |all: &[Constant]| {
                 all.iter().find(|m| m.name.snake == name).map(|m| join(parent, &m.name.camel))
             };
@@ -173,38 +179,41 @@ impl Sdk {
             .filter_map(|path| Some(Subject::new(self.kind(&path)?, path)))
     }
 
-    /// Each part of each item, enum member and nested type.
-    pub fn everything(&self) -> BTreeSet<(Subject, Part)> {
-        let parts_of = |path: String| {
+    /// Each facet of each item, enum member and nested type.
+    pub fn everything(&self) -> BTreeSet<(Subject, Facet)> {
+        let facets_of = |path: String| {
             let kind = self.kind(&path);
-            let parts = kind.into_iter().flat_map(Kind::parts);
-            parts.filter_map(move |&part| Some((Subject::new(kind?, &path), part)))
+            let facets = kind.into_iter().flat_map(SubjectKind::facets);
+            facets.filter_map(move |&facet| Some((Subject::new(kind?, &path), facet)))
         };
-        let mut level: Vec<_> = self.all_paths().into_par_iter().flat_map_iter(parts_of).collect();
+        let mut level: Vec<_> = self.all_paths().into_par_iter().flat_map_iter(facets_of).collect();
         let mut all = BTreeSet::new();
         while !level.is_empty() {
             level.retain(|found| all.insert(found.clone()));
-            level = level.par_iter().flat_map_iter(|(s, part)| self.inside(s, *part)).collect();
+            level = level.par_iter().flat_map_iter(|(s, facet)| self.inside(s, *facet)).collect();
         }
         all
     }
 
     /// An enum's members, or the nested types that a subject's properties hold.
-    fn inside(&self, subject: &Subject, part: Part) -> Vec<(Subject, Part)> {
-        if subject.kind == Kind::Enum {
-            let member =
-                |m: &Constant| Subject::new(Kind::Constant, join(&subject.path, &m.name.camel));
-            let members = |all: &[Constant]| all.iter().map(|m| (member(m), part)).collect();
+    fn inside(&self, subject: &Subject, facet: Facet) -> Vec<(Subject, Facet)> {
+        if subject.kind == SubjectKind::Enum {
+            let member = |m: &Constant| {
+                Subject::new(SubjectKind::Constant, join(&subject.path, &m.name.camel))
+            };
+            let members = |all: &[Constant]| all.iter().map(|m| (member(m), facet)).collect();
             return self.with_enum(&subject.path, members).unwrap_or_default();
         }
-        let fields = self.fields(subject, part).unwrap_or_default();
+        let fields = self.fields(subject, facet).unwrap_or_default();
         let mut types: Vec<_> = fields.into_iter().map(|field| field.ty).collect();
         let mut found = Vec::new();
         while let Some(ty) = types.pop() {
             match ty {
                 Ty::List(inner) | Ty::Map(inner) => types.push(*inner),
                 Ty::Union(members) => types.extend(members),
-                Ty::Object(path) => found.push((Subject::new(Kind::Type, path), part.nested())),
+                Ty::Object(path) => {
+                    found.push((Subject::new(SubjectKind::Type, path), facet.nested()))
+                }
                 _ => {}
             }
         }
@@ -212,13 +221,30 @@ impl Sdk {
     }
 }
 
-fn fields_of(item: &Item, part: Part) -> &[Field] {
-    match (item, part) {
-        (Item::Resource(resource), Part::Input) => &resource.inputs,
-        (Item::Resource(resource), Part::State) => &resource.state,
-        (Item::Resource(resource), Part::Output) => &resource.outputs,
-        (Item::Function(function), Part::Input) => &function.arguments,
-        (Item::Function(function), Part::Output) => &function.result,
+/// The properties of all the objects of a union. One is required if each object requires it.
+fn merged(objects: &[Vec<Field>]) -> Vec<Field> {
+    let mut all: Vec<Field> = Vec::new();
+    for field in objects.iter().flatten() {
+        match all.iter_mut().find(|known| known.name == field.name) {
+            Some(known) => known.ty = Ty::union([known.ty.clone(), field.ty.clone()]),
+            None => all.push(field.clone()),
+        }
+    }
+    for field in &mut all {
+        let requires =
+            |object: &Vec<Field>| object.iter().any(|own| own.name == field.name && own.required);
+        field.required = objects.iter().all(requires);
+    }
+    all
+}
+
+fn fields_of(item: &Item, facet: Facet) -> &[Field] {
+    match (item, facet) {
+        (Item::Resource(resource), Facet::Input) => &resource.inputs,
+        (Item::Resource(resource), Facet::State) => &resource.state,
+        (Item::Resource(resource), Facet::Output) => &resource.outputs,
+        (Item::Function(function), Facet::Input) => &function.arguments,
+        (Item::Function(function), Facet::Output) => &function.result,
         _ => &[],
     }
 }

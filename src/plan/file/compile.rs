@@ -1,262 +1,280 @@
-//! Turns one `[[change]]` into statements. An `Err` is the cause, to which the caller adds the line.
+//! Turns one `[[change]]` into claims. An `Err` is the cause, to which the caller adds the line.
 
-use super::entry::{ChangeKind, Entry, Sides};
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
+
+use super::entry::{ChangeTable, Several};
 use super::notation;
 use crate::api::path::{join, split, upper_first};
-use crate::api::{Name, Side, Ty};
+use crate::api::{Name, Ty};
 use crate::plan::derive::singular;
-use crate::plan::route::{Layer, Leaf, Route};
-use crate::plan::stated::{Change, Statement, Step, Table};
-use crate::plan::subject::{Kind, Outcome, Part, Subject, Successor};
-use crate::plan::{Advice, PropertyFate, Shift};
+use crate::plan::stated::{Claim, StatedProperty, StatedSubject, Topic, Validity};
+use crate::plan::subject::{Facet, Subject, SubjectKind, Succession, Successor};
+use crate::plan::{Advice, Basis, Change, Step};
 
 type Result<T> = std::result::Result<T, String>;
 
-struct Compiler<'a> {
-    entry: &'a Entry,
+struct TableReader<'a> {
+    table: &'a ChangeTable,
+    source: Option<&'a str>,
     subject: Subject,
 }
 
-pub fn statements(entry: &Entry, line: usize) -> Result<Vec<Statement>> {
-    entry.check_keys()?;
-    let named = [
-        (Kind::Resource, &entry.resource),
-        (Kind::Function, &entry.function),
-        (Kind::Type, &entry.r#type),
-        (Kind::Enum, &entry.r#enum),
-        (Kind::Constant, &entry.constant),
-    ];
-    let named: Vec<_> =
-        named.iter().filter_map(|(kind, path)| Some((*kind, path.as_ref()?))).collect();
-    let [(kind, written)] = *named else {
+/// For each subject and property, a claim for each step of the property's path.
+pub fn claims(mut table: ChangeTable, source: Option<&str>) -> Result<Vec<Vec<Claim>>> {
+    use SubjectKind::{Constant, Enum, Function, Resource, Type};
+    let named = [Resource, Function, Type, Enum, Constant]
+        .map(|kind| Some((kind, table.subjects(kind).clone()?)));
+    let mut named = named.into_iter().flatten();
+    let (Some((kind, Several(subjects))), None) = (named.next(), named.next()) else {
         return Err(
             "a change needs exactly one of `resource`, `function`, `type`, `enum` and `constant`"
                 .into(),
         );
     };
-    let (path, python) = notation::path(kind, written)?;
-    let compiler = Compiler { entry, subject: Subject::new(kind, path) };
+    let facets = facets(&table, kind)?;
+    let ChangeTable { since, until, old_since, .. } = table;
+    let validity = Validity { since, until, old_since, deprecated: table.deprecated == Some(true) };
 
-    let mut statements = Vec::new();
-    for part in compiler.parts()? {
-        let mut tables = match &entry.property {
-            Some(path) => compiler.along(path, part)?,
-            None => vec![(compiler.subject.clone(), compiler.whole_subject()?)],
+    let mut all = Vec::new();
+    for written in &subjects {
+        let (path, python) = notation::path(kind, written)?;
+        let reader = TableReader { table: &table, source, subject: Subject::new(kind, path) };
+        let each = match &table.property {
+            Some(Several(paths)) => {
+                paths.iter().map(|path| reader.along(path)).collect::<Result<_>>()?
+            }
+            None => vec![vec![(reader.subject.clone(), Topic::Subject(reader.whole_subject()?))]],
         };
-        tables[0].1.python = Some(python.clone());
-        let deprecated = entry.deprecated == Some(true);
-        let statement = |(subject, table)| Statement { subject, part, table, line, deprecated };
-        statements.extend(tables.into_iter().map(statement));
+        for topics in each {
+            let mut python = Some(python.clone());
+            let claim = |(subject, topic)| Claim {
+                subject,
+                python: python.take(),
+                facets: facets.clone(),
+                topic,
+                validity,
+            };
+            all.push(topics.into_iter().map(claim).collect());
+        }
     }
-    Ok(statements)
+    Ok(all)
 }
 
-impl Compiler<'_> {
-    fn parts(&self) -> Result<Vec<Part>> {
-        let (entry, kind) = (self.entry, self.subject.kind);
-        let is_about_properties = entry.property.is_some() || entry.kind == ChangeKind::Positions;
-        if is_about_properties && matches!(kind, Kind::Enum | Kind::Constant) {
-            return Err("an enum or a constant has no properties".into());
+fn facets(table: &ChangeTable, kind: SubjectKind) -> Result<Vec<Facet>> {
+    let is_about_properties = table.property.is_some() || table.parameters.is_some();
+    if is_about_properties && matches!(kind, SubjectKind::Enum | SubjectKind::Constant) {
+        return Err("an enum or a constant has no properties".into());
+    }
+    let Some(Several(facets)) = &table.side else { return Ok(table.usual_facets(kind).to_vec()) };
+    if !is_about_properties && kind != SubjectKind::Type {
+        Err("`side` needs a `property`".into())
+    } else if facets.is_empty() || facets.iter().any(|facet| !kind.facets().contains(facet)) {
+        Err("`side` must be \"input\", \"output\" or, for a resource, \"state\"".into())
+    } else {
+        Ok(facets.clone())
+    }
+}
+
+impl TableReader<'_> {
+    fn whole_subject(&self) -> Result<StatedSubject> {
+        let table = self.table;
+        if table.ignore == Some(true) {
+            return Ok(StatedSubject { ignored: true, ..StatedSubject::default() });
         }
-        let Some(Sides(parts)) = &entry.side else {
-            return Ok(entry.kind.usual_parts(kind).to_vec());
+        let mut succession = table.type_is.map(Succession::Inlined);
+        if let Some(advice) = table.report.clone() {
+            succession = Some(Succession::Removed { advice, likely: None });
+        }
+        if let Some(to) = &table.to {
+            let (path, python) = notation::path(self.subject.kind, to)?;
+            let successor = Successor { path, python, token: table.token.clone() };
+            let advice = table.advice.clone().unwrap_or_default();
+            succession = Some(match table.confirmed {
+                Some(false) => Succession::Removed { advice, likely: Some(successor) },
+                _ => Succession::Renamed(successor),
+            });
+        }
+        let alias = match &table.alias {
+            None | Some(Json::Bool(false)) => None,
+            Some(Json::Bool(true)) => Some(String::new()),
+            Some(Json::String(token)) => Some(token.clone()),
+            Some(_) => return Err("`alias` must be true, or the old type token".into()),
         };
-        if !is_about_properties && kind != Kind::Type {
-            Err("`side` needs a `property`".into())
-        } else if parts.is_empty() || parts.iter().any(|part| !kind.parts().contains(part)) {
-            Err("`side` must be \"input\", \"output\" or, for a resource, \"state\"".into())
-        } else {
-            Ok(parts.clone())
+        let parameters =
+            table.parameters.as_ref().map(|all| all.split_whitespace().map(|name| self.name(name)));
+        let positions = parameters.map(|names| (Vec::from_iter(names), table.stable));
+        if positions.as_ref().is_some_and(|(names, stable)| *stable > Some(names.len())) {
+            return Err("`stable` is more than the number of `parameters`".into());
         }
-    }
-
-    fn whole_subject(&self) -> Result<Table> {
-        let (entry, mut table) = (self.entry, Table::default());
-        let advice = entry.advice.clone().unwrap_or_default();
-        match (entry.kind, &entry.to) {
-            (ChangeKind::Rename, Some(to)) => {
-                let (path, python) = notation::path(self.subject.kind, to)?;
-                let successor = Successor { path, python, token: entry.new_token.clone() };
-                table.outcome = Some(match entry.confirmed {
-                    Some(false) => Outcome::Removed { advice, likely: Some(successor) },
-                    _ => Outcome::Renamed(successor),
-                });
-            }
-            (ChangeKind::Removed, _) => {
-                table.outcome = Some(Outcome::Removed { advice, likely: None })
-            }
-            (ChangeKind::Positions, _) => {
-                let names: Vec<_> =
-                    entry.parameters.iter().flatten().map(|p| self.name(p)).collect();
-                if entry.stable.is_some_and(|stable| stable > names.len()) {
-                    return Err("`stable` is more than the number of `parameters`".into());
-                }
-                table.positions = Some((names, entry.stable));
-            }
-            (ChangeKind::ArgsClass, _) => {
-                let is_init = |suffix: &Option<String>| match suffix.as_deref() {
-                    Some("Args") => Ok(false),
-                    Some("InitArgs") => Ok(true),
-                    _ => Err("`was` and `now` must be \"Args\" or \"InitArgs\"".to_owned()),
-                };
-                table.init_args = Some((is_init(&entry.was)?, is_init(&entry.now)?));
-            }
-            (ChangeKind::GainedArguments, _) => table.gained_arguments = true,
-            _ => table.ignored = true,
-        }
-        Ok(table)
-    }
-
-    /// A table for each step of a dotted path, the subject's own first.
-    fn along(&self, path: &str, part: Part) -> Result<Vec<(Subject, Table)>> {
-        let steps = notation::steps(path)?;
-        let (module, owner) = split(self.subject.title());
-        let mut usual_type = join(module, &upper_first(owner));
-        let (mut holder, mut tables) = (self.subject.clone(), Vec::new());
-        for (index, (written, layers)) in steps.iter().enumerate() {
-            let name = self.name(written);
-            let owner =
-                if index == 0 { self.subject.title().to_owned() } else { usual_type.clone() };
-            let is_plain = layers.is_empty();
-            usual_type +=
-                &upper_first(&if is_plain { name.camel.clone() } else { singular(&name.camel) });
-            let rest = Subject::new(holder.kind, format!("{}/{}", holder.path, name.camel));
-            let step =
-                Step { rest: rest.clone(), layers: layers.clone(), usual_type: usual_type.clone() };
-
-            let mut table = Table::default();
-            if index + 1 < steps.len() {
-                table.properties.push((name, Change { step: Some(step), ..Change::default() }));
-            } else if self.entry.kind == ChangeKind::Required {
-                table.required.push(name);
-            } else if self.entry.kind == ChangeKind::MoveOut
-                && index == 0
-                && holder.kind != Kind::Type
-            {
-                return Err("only a nested property, such as `limits.timeout`, can move out".into());
-            } else {
-                let change = self.change(&owner, &name, step, part)?;
-                table.properties.push((name, change));
-            }
-            tables.push((std::mem::replace(&mut holder, rest), table));
-        }
-        Ok(tables)
-    }
-
-    fn change(&self, owner: &str, name: &Name, mut step: Step, part: Part) -> Result<Change> {
-        let entry = self.entry;
-        if entry.kind == ChangeKind::Ignore {
-            return Ok(Change { ignored: true, ..Change::default() });
-        }
-        let flip = match entry.kind {
-            ChangeKind::SingleToList => Some(Layer::Wrap),
-            ChangeKind::ListToSingle => Some(Layer::Unwrap),
-            _ => None,
+        let is_init = |suffix: &str| match suffix {
+            "Args" | "InitArgs" => Ok(suffix == "InitArgs"),
+            _ => Err("a class of arguments ends in \"Args\" or \"InitArgs\"".to_owned()),
         };
-        let mut route = self.route(part)?;
-        if flip.is_some() && entry.was.is_some() && route.flip() != flip {
-            return Err("`was` and `now` contradict the change's kind".into());
-        }
-        if entry.kind == ChangeKind::Dissolve {
-            step.layers
-                .iter_mut()
-                .filter(|layer| **layer == Layer::List)
-                .for_each(|l| *l = Layer::Unwrap);
-        } else if flip.is_none() && route.leaf.changes_value() {
-            // `tags{}` means each value of the map.
-            route.layers.splice(..0, step.layers.iter().copied());
-        }
-        let was_required =
-            Sides::holds(&entry.was_required, part) || entry.kind == ChangeKind::Optional;
-        let required = (was_required, Sides::holds(&entry.now_required, part));
-        let default = entry.was_default.clone().zip(entry.now_default.clone());
-        Ok(Change {
+        let init_args = table
+            .args_class
+            .as_ref()
+            .map(|[was, now]| Ok::<_, String>((is_init(was)?, is_init(now)?)));
+        Ok(StatedSubject {
             ignored: false,
-            fate: self.fate(owner, name)?,
-            flip,
-            layers: Some(route.layers).filter(|layers| !layers.is_empty()),
-            step: Some(step).filter(|_| entry.kind == ChangeKind::Dissolve && entry.was.is_none()),
-            leaf: Some(route.leaf).filter(|leaf| *leaf != Leaf::Value(Shift::Opaque)),
-            required: Some(required).filter(|&required| required != (false, false)),
-            default: default.filter(|_| part == Part::Input),
+            succession,
+            alias,
+            source: self.source.map(str::to_owned),
+            notes: table.note.clone().map(|notes| notes.0).unwrap_or_default(),
+            state_since: table.state_since,
+            gained_arguments: table.gained_arguments == Some(true),
+            init_args: init_args.transpose()?,
+            positions,
         })
     }
 
-    fn route(&self, part: Part) -> Result<Route> {
-        let entry = self.entry;
-        let read = |written: &Option<String>| written.as_deref().map(notation::ty).transpose();
-        let converts = entry.kind == ChangeKind::Convert;
-        let (was, now) = match (read(&entry.was)?, read(&entry.now)?) {
-            (Some(was), Some(now)) => (was, now),
-            (None, Some(now)) if converts => (any_within(&now), now),
-            (None, None) => (Ty::Unknown, Ty::Unknown),
-            _ => return Err("`was` and `now` go together".into()),
-        };
-        let mut route =
-            Route::between(&was, &now, if converts { Side::Input } else { part.side() }, None);
-        match (entry.kind, &route.leaf) {
-            (ChangeKind::Convert, Leaf::Value(Shift::Convert { .. }))
-            | (ChangeKind::Retype, Leaf::Value(Shift::Retype { .. })) => {}
-            (ChangeKind::Convert, _) => {
-                return Err("only a string and a number or boolean convert to each other".into());
+    /// A topic for each step of a dotted path, the subject's own first.
+    fn along(&self, path: &str) -> Result<Vec<(Subject, Topic)>> {
+        let steps = notation::steps(path)?;
+        let (module, owner) = split(self.subject.title());
+        let (mut owner, mut usual_path) = (join(module, owner), join(module, &upper_first(owner)));
+        let (mut holder, mut topics) = (self.subject.clone(), Vec::new());
+        for (index, (written, marked)) in steps.iter().enumerate() {
+            let name = self.name(written);
+            let is_plain = *marked == Ty::Unknown;
+            usual_path +=
+                &upper_first(&if is_plain { name.camel.clone() } else { singular(&name.camel) });
+            let usual = marked.map_leaves(&|_| Ty::Object(usual_path.clone()));
+            let rest = holder.inside(&name);
+            let mut property = StatedProperty { name, ..StatedProperty::default() };
+            if index + 1 < steps.len() {
+                property.usual = Some(usual);
+            } else {
+                self.read_property(&mut property, &owner, marked)?;
+                if property.reach() > index && holder.kind != SubjectKind::Type {
+                    return Err(
+                        "only a nested property, such as `limits.timeout`, can move out".into()
+                    );
+                }
+                if property
+                    .changes
+                    .iter()
+                    .flatten()
+                    .any(|change| change.steps.contains(&Step::Dissolve))
+                {
+                    property.usual = Some(usual);
+                }
             }
-            (ChangeKind::Retype, _) => route = Route::retype(&was, &now),
-            _ => {}
+            topics.push((std::mem::replace(&mut holder, rest), Topic::Property(property)));
+            owner.clone_from(&usual_path);
         }
-        if let Some(values) = &entry.values {
-            route.leaf = Leaf::Value(Shift::Narrow(values.clone()));
-        }
-        Ok(route)
+        Ok(topics)
     }
 
-    fn fate(&self, owner: &str, name: &Name) -> Result<Option<PropertyFate>> {
-        let entry = self.entry;
-        let text = entry.advice.clone().unwrap_or_default();
-        let to = entry.to.as_deref().map(notation::steps).transpose()?.unwrap_or_default();
-        let to: Vec<_> = to.iter().map(|(step, _)| self.name(step)).collect();
-        Ok(Some(match (entry.kind, &*to) {
-            (ChangeKind::Removed, _) => PropertyFate::Removed(Advice { text, suggestion: None }),
-            (ChangeKind::Dissolve, _) => {
-                let pair = |written: &String| {
-                    let (old, new) = written.split_once("->").unwrap_or((written, written));
-                    (self.name(old.trim()), self.name(new.trim()))
-                };
-                PropertyFate::Dissolved(entry.members.iter().flatten().map(pair).collect())
+    /// `marked` has the lists and maps that the path shows after the property's name.
+    fn read_property(&self, property: &mut StatedProperty, owner: &str, marked: &Ty) -> Result<()> {
+        let table = self.table;
+        if table.ignore == Some(true) {
+            property.ignored = true;
+            return Ok(());
+        }
+        let ty =
+            |written: &Option<String>| written.as_deref().map_or(Ok(Ty::Unknown), notation::ty);
+        let sides =
+            |written: &Option<Several<Facet>>| written.clone().map(|all| all.0).unwrap_or_default();
+        (property.old, property.new) = (ty(&table.was)?, ty(&table.now)?);
+        (property.was_required, property.now_required) =
+            (sides(&table.was_required), sides(&table.now_required));
+        (property.amends, property.is_unsided) =
+            (table.amends, table.side.is_none() && !table.amends);
+        (property.remains, property.replaces) = (table.remains, table.replaces == Some(true));
+        property.newly_required = table.required == Some(true);
+        let Some(steps) = &table.steps else { return Ok(()) };
+        if property.newly_required {
+            property.now_required = vec![Facet::Input];
+        }
+
+        let basis = self.source.map_or(Basis::User, |source| Basis::Reviewed(source.to_owned()));
+        let mut change =
+            Change { new: property.new.clone(), ..Change::new(self.read("steps", steps)?, basis) };
+        change.when = table.when.as_ref().map_or(Ok(Vec::new()), |when| self.read("when", when))?;
+        check_order(&change)?;
+        let (unset, value, place) = change.phases();
+        let (mut value, mut place) = (value.to_vec(), place.cloned());
+        // `tags{}` means each value of the map, unless the steps take the whole.
+        let takes_whole = |step: &Step| {
+            matches!(
+                step,
+                Step::Wrap | Step::Unwrap | Step::FanOut(_) | Step::Index { .. } | Step::Keys
+            ) || matches!(step, Step::Each(_)) && !table.amends
+        };
+        if *marked != Ty::Unknown && !value.is_empty() && !value.iter().any(takes_whole) {
+            let mut layers = marked;
+            while let Ty::List(inner) | Ty::Map(inner) = layers {
+                (value, layers) = (vec![Step::Each(value)], inner);
             }
-            (ChangeKind::MoveInto, [parent, name]) => {
-                PropertyFate::MovedInto { parent: parent.clone(), name: name.clone() }
+            if property.old == Ty::Unknown {
+                property.old = marked.clone();
             }
-            (ChangeKind::MoveInto, _) => {
-                return Err("`to` must be an object and a name, such as `limits.timeout`".into());
-            }
-            (_, [_, _, ..]) => {
-                return Err("`to` must be one name; to nest a property, use \"move-into\"".into());
-            }
-            (ChangeKind::MoveOut, _) => PropertyFate::MovedOut(to.first().unwrap_or(name).clone()),
-            (_, [new]) if entry.confirmed == Some(false) => {
-                let old = format!("{owner}.{}", name.camel);
-                PropertyFate::Removed(Advice::suggesting(text, &old, &notation::write_name(new)))
-            }
-            (_, [new]) if new == name => PropertyFate::Kept,
-            (_, [new]) => PropertyFate::Renamed(new.clone()),
-            (_, []) => return Ok(None),
-        }))
+        }
+        if table.confirmed == Some(false) {
+            let Some(Step::Move(to)) = place else {
+                return Err("`confirmed = false` needs a `move`".into());
+            };
+            let (text, old) = (
+                table.advice.clone().unwrap_or_default(),
+                format!("{owner}.{}", property.name.camel),
+            );
+            place = Some(Step::Report(Advice::suggesting(text, &old, &String::from(to))));
+        }
+        change.steps = [unset, &value, place.as_slice()].concat();
+        let says_nothing = change.steps.is_empty() && change.when.is_empty();
+        property.changes = Some(if says_nothing { Vec::new() } else { vec![change] });
+        Ok(())
+    }
+
+    fn read<T: DeserializeOwned>(&self, key: &str, written: &Json) -> Result<T> {
+        let mut written = written.clone();
+        if self.is_literal() {
+            spell_literally(&mut written);
+        }
+        serde_json::from_value(written).map_err(|cause| format!("in `{key}`: {cause}"))
     }
 
     /// Types such as `OS::Neutron::Port` are not Pulumi's, and their names have one spelling.
+    fn is_literal(&self) -> bool {
+        self.subject.path.contains("::")
+    }
+
     fn name(&self, written: &str) -> Name {
-        match self.subject.path.contains("::") {
-            true => notation::literal_name(written),
-            false => notation::name(written),
+        if self.is_literal() && !written.contains('/') {
+            notation::literal_name(written)
+        } else {
+            notation::name(written)
         }
     }
 }
 
-/// The same lists and maps, holding anything.
-fn any_within(ty: &Ty) -> Ty {
-    match ty {
-        Ty::List(inner) => Ty::List(any_within(inner).into()),
-        Ty::Map(inner) => Ty::Map(any_within(inner).into()),
-        _ => Ty::Any,
+fn check_order(change: &Change) -> Result<()> {
+    fn is_misplaced(step: &Step) -> bool {
+        step.is_about_unset()
+            || step.is_placing()
+            || matches!(step, Step::Each(steps) if steps.iter().any(is_misplaced))
+    }
+    if change.phases().1.iter().any(is_misplaced) {
+        return Err("`default` and `note-if-unset` come first in `steps`, and one `move`, `drop`, `dissolve` or `report` last".into());
+    }
+    Ok(())
+}
+
+/// Gives each name in steps or conditions the same two spellings: `a_b` becomes `a_b/a_b`.
+fn spell_literally(written: &mut Json) {
+    let both = |step: &str| {
+        let name = step.trim_end_matches("[]");
+        if name.contains('/') { step.to_owned() } else { format!("{name}/{step}") }
+    };
+    for item in written.as_array_mut().into_iter().flatten() {
+        for pointer in ["/move", "/set", "/unset", "/is/property", "/index/key", "/index/value"] {
+            if let Some(Json::String(path)) = item.pointer_mut(pointer) {
+                let below = path.trim_start_matches("../");
+                let steps: Vec<_> = below.split('.').map(both).collect();
+                *path = path[..path.len() - below.len()].to_owned() + &steps.join(".");
+            }
+        }
     }
 }

@@ -2,22 +2,30 @@
 
 mod compile;
 mod entry;
+mod format1;
 pub mod notation;
 pub mod print;
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use toml::Spanned;
 
 use super::Rule;
-use super::stated::{Stated, Statement};
-use crate::api::Package;
+use super::stated::{Claim, Topic};
+use super::subject::{Subject, names};
+use super::version::Interval;
+use crate::api::{Field, Name, Package, Side};
 use crate::error::{Error, Result};
 use crate::text::LineIndex;
-use entry::Entry;
+use entry::ChangeTable;
+use format1::KindedChange;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const REMEDY: &str = "correct the plan; docs/plans.md describes the format";
 
 #[derive(Debug, Clone)]
@@ -26,13 +34,27 @@ pub struct Plan {
     /// With the old version.
     package: Option<Package>,
     new_version: Option<String>,
-    pub(super) origin: PathBuf,
-    pub(super) statements: Vec<Statement>,
+    pub(super) refresh: bool,
+    pub(super) items: Vec<PlanItem>,
+    /// Those of the new SDK's properties that changes lead into, by their owner's path.
+    pub(super) new_fields: NewFields,
+}
+
+pub type NewFields = BTreeMap<(Side, String), Vec<Field>>;
+
+/// One `[[change]]`, for one of its subjects.
+#[derive(Debug, Clone)]
+pub struct PlanItem {
+    /// The file and the line.
+    pub origin: (Arc<Path>, usize),
+    pub source: Option<String>,
+    /// One for each step of its property's path, the subject's own first.
+    pub claims: Vec<Arc<Claim>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Document {
+struct PlanDocument<C> {
     #[serde(rename = "format")]
     _format: u32,
     provider: Option<Spanned<String>>,
@@ -41,9 +63,22 @@ struct Document {
     npm: Option<String>,
     python: Option<String>,
     #[serde(default)]
-    change: Vec<Spanned<Entry>>,
+    refresh: bool,
+    #[serde(default)]
+    sources: BTreeMap<String, String>,
+    #[serde(default = "Vec::new")]
+    change: Vec<Spanned<C>>,
+    #[serde(default)]
+    new: BTreeMap<Side, BTreeMap<String, BTreeMap<String, Spanned<String>>>>,
     #[serde(default)]
     rule: Vec<Rule>,
+}
+
+/// A plan's text, for messages.
+struct PlanText<'a> {
+    text: &'a str,
+    origin: Arc<Path>,
+    lines: LineIndex<'a>,
 }
 
 #[derive(Deserialize)]
@@ -54,32 +89,106 @@ struct Versioned {
 impl Plan {
     /// `origin` names the plan in messages.
     pub fn parse(text: &str, origin: &Path) -> Result<Self> {
-        let lines = LineIndex::new(text.as_bytes());
-        let fault = |offset, cause: &str, remedy| {
-            Error::new(format!("{}:{}: {cause}", origin.display(), lines.line(offset)), remedy)
-        };
-        let invalid = |error: toml::de::Error| {
-            fault(error.span().map_or(0, |span| span.start), error.message(), REMEDY)
-        };
+        let file = PlanText { text, origin: origin.into(), lines: LineIndex::new(text.as_bytes()) };
+        let table = toml::de::DeTable::parse(text).map_err(|error| file.invalid(&error))?;
 
         // A newer format may have any keys, so its number is read first.
-        let table = toml::de::DeTable::parse(text).map_err(invalid)?;
-        let read = || toml::de::Deserializer::from(table.clone());
-        match Versioned::deserialize(read()).map_err(invalid)?.format {
-            None => return Err(fault(0, "the plan has no `format`", "begin it with `format = 1`")),
-            Some(format) if *format.get_ref() != FORMAT => {
+        let mut head = table.get_ref().iter().filter(|(key, _)| key.get_ref() == "format");
+        let head = head.next().map(|(key, value)| (key.clone(), value.clone()));
+        let head =
+            toml::de::Deserializer::from(Spanned::new(table.span(), head.into_iter().collect()));
+        let Some(format) =
+            Versioned::deserialize(head).map_err(|error| file.invalid(&error))?.format
+        else {
+            return Err(file.fault(0, "the plan has no `format`", "begin it with `format = 2`"));
+        };
+        match *format.get_ref() {
+            1 => file.read(table.into(), |change: KindedChange| change.convert()),
+            FORMAT => file.read(table.into(), |change: ChangeTable| {
+                change.check_keys().map(|()| vec![change])
+            }),
+            _ => {
                 let cause = format!(
-                    "the plan has format {format}, and this sdkshift reads format {FORMAT}"
+                    "the plan has format {format}, and this sdkshift reads formats 1 and {FORMAT}"
                 );
-                return Err(fault(
+                Err(file.fault(
                     format.span().start,
                     &cause,
                     "use a newer sdkshift, or print the plan again",
-                ));
+                ))
             }
-            Some(_) => {}
         }
-        let mut document = Document::deserialize(read()).map_err(invalid)?;
+    }
+
+    pub fn is_of_the_same_upgrade(&self, other: &Self) -> bool {
+        (&self.package, &self.new_version) == (&other.package, &other.new_version)
+    }
+
+    /// Takes in another file of the same plan.
+    pub fn absorb(&mut self, other: Self) {
+        self.refresh |= other.refresh;
+        self.rules.extend(other.rules);
+        self.items.extend(other.items);
+        self.new_fields.extend(other.new_fields);
+    }
+
+    /// `None` if the plan holds only rules.
+    pub fn provider(&self) -> Option<&str> {
+        self.package.as_ref().map(|package| package.provider.as_str())
+    }
+
+    pub(super) fn packages(&self) -> (Package, Package) {
+        let old = self.package.clone().unwrap_or_default();
+        (old.clone(), Package { version: self.new_version.clone(), ..old })
+    }
+
+    pub(super) fn interval(&self) -> Option<Interval> {
+        Interval::parse(self.package.as_ref()?.version.as_deref(), self.new_version.as_deref())
+    }
+
+    pub(super) fn claims(&self) -> impl Iterator<Item = &Arc<Claim>> {
+        self.items.iter().flat_map(|item| &item.claims)
+    }
+}
+
+impl PlanItem {
+    /// `plan.toml:12`
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.origin.0.display(), self.origin.1)
+    }
+
+    pub fn subject(&self) -> &Subject {
+        &self.claims[0].subject
+    }
+
+    /// The steps of its property's path.
+    pub fn path(&self) -> impl Iterator<Item = &Name> {
+        self.claims.iter().filter_map(|claim| match &claim.topic {
+            Topic::Property(property) => Some(&property.name),
+            Topic::Subject(_) => None,
+        })
+    }
+}
+
+impl PlanText<'_> {
+    fn fault(&self, offset: usize, cause: &str, remedy: &str) -> Error {
+        Error::new(
+            format!("{}:{}: {cause}", self.origin.display(), self.lines.line(offset)),
+            remedy,
+        )
+    }
+
+    fn invalid(&self, error: &toml::de::Error) -> Error {
+        self.fault(error.span().map_or(0, |span| span.start), error.message(), REMEDY)
+    }
+
+    fn read<C: DeserializeOwned>(
+        &self,
+        table: toml::de::Deserializer,
+        convert: impl Fn(C) -> std::result::Result<Vec<ChangeTable>, String>,
+    ) -> Result<Plan> {
+        let mut document =
+            PlanDocument::<C>::deserialize(table).map_err(|error| self.invalid(&error))?;
 
         // A misspelt provider would match no import, and the run would look clean.
         if let Some(provider) = &document.provider {
@@ -91,49 +200,101 @@ impl Plan {
             if provider.get_ref().is_empty() || !provider.get_ref().chars().all(is_allowed) {
                 let cause = format!("{:?} is not a provider's name", provider.get_ref());
                 let remedy = "write it as in type tokens, such as \"aws\" or \"azure-native\"";
-                return Err(fault(provider.span().start, &cause, remedy));
+                return Err(self.fault(provider.span().start, &cause, remedy));
             }
         }
 
-        let (mut statements, mut stated) = (Vec::new(), Stated::default());
-        for entry in &document.change {
-            let at = entry.span().start;
+        let (mut items, mut by_subject) =
+            (Vec::new(), FxHashMap::<Subject, Vec<Arc<Claim>>>::default());
+        for change in document.change {
+            let at = change.span().start;
             if document.provider.is_none() {
                 let remedy = "add one before the first change, such as `provider = \"aws\"`";
-                return Err(fault(at, "a plan with changes needs a `provider`", remedy));
+                return Err(self.fault(at, "a plan with changes needs a `provider`", remedy));
             }
-            let compiled = compile::statements(entry.get_ref(), lines.line(at));
-            for statement in compiled.map_err(|cause| fault(at, &cause, REMEDY))? {
-                if stated.add(&statement) {
-                    let cause = "this change contradicts an earlier one";
-                    return Err(fault(
-                        at,
-                        cause,
-                        "remove one of them, or give each its own `side`",
-                    ));
+            let invalid = |cause: String| self.fault(at, &cause, REMEDY);
+            for table in convert(change.into_inner()).map_err(invalid)? {
+                let source =
+                    table.source.as_ref().map(|written| expanded(written, &document.sources));
+                for claims in compile::claims(table, source.as_deref()).map_err(invalid)? {
+                    let claims: Vec<_> = claims.into_iter().map(Arc::new).collect();
+                    let last = &claims[claims.len() - 1];
+                    let earlier = by_subject.entry(last.subject.clone()).or_default();
+                    if earlier.iter().any(|earlier| contradicts(earlier, last)) {
+                        let remedy = "remove one of them, or give each its own `side`";
+                        return Err(self.fault(
+                            at,
+                            "this change contradicts an earlier one",
+                            remedy,
+                        ));
+                    }
+                    earlier.push(last.clone());
+                    let origin = (self.origin.clone(), self.lines.line(at));
+                    items.push(PlanItem { origin, source: source.clone(), claims });
                 }
-                statements.push(statement);
             }
         }
-        document.rule.iter_mut().for_each(|rule| rule.locate(text, origin));
+
+        let mut new_fields = NewFields::new();
+        for (side, owners) in document.new {
+            for (owner, properties) in owners {
+                let field = |(name, ty): (String, Spanned<String>)| {
+                    let (name, required) =
+                        (notation::name(name.trim_end_matches('!')), name.ends_with('!'));
+                    let ty = notation::ty(ty.get_ref())
+                        .map_err(|cause| self.fault(ty.span().start, &cause, REMEDY))?;
+                    Ok(Field { name, ty, required, ..Field::default() })
+                };
+                new_fields.insert(
+                    (side, owner),
+                    properties.into_iter().map(field).collect::<Result<_>>()?,
+                );
+            }
+        }
+        document.rule.iter_mut().for_each(|rule| rule.locate(self.text, &self.origin));
 
         let package = document.provider.map(|provider| {
             let usual = usual_package(provider.get_ref());
             let (npm, python) = (document.npm.or(usual.npm), document.python.or(usual.python));
             Package { version: document.from, npm, python, ..usual }
         });
-        let (rules, new_version) = (document.rule, document.to);
-        Ok(Self { rules, package, new_version, origin: origin.to_owned(), statements })
+        let (rules, new_version, refresh) = (document.rule, document.to, document.refresh);
+        Ok(Plan { rules, package, new_version, refresh, items, new_fields })
     }
+}
 
-    /// `None` if the plan holds only rules.
-    pub fn provider(&self) -> Option<&str> {
-        self.package.as_ref().map(|package| package.provider.as_str())
+/// `code:ec2/eip.go` begins with what `[sources]` has under `code`.
+fn expanded(source: &str, sources: &BTreeMap<String, String>) -> String {
+    let (name, rest) = source.split_once(':').unwrap_or((source, ""));
+    sources.get(name).map_or_else(|| source.to_owned(), |start| format!("{start}{rest}"))
+}
+
+fn contradicts(earlier: &Claim, later: &Claim) -> bool {
+    if earlier.validity != later.validity
+        || !earlier.facets.iter().any(|f| later.facets.contains(f))
+    {
+        return false;
     }
-
-    pub(super) fn packages(&self) -> (Package, Package) {
-        let old = self.package.clone().unwrap_or_default();
-        (old.clone(), Package { version: self.new_version.clone(), ..old })
+    match (&earlier.topic, &later.topic) {
+        (Topic::Subject(earlier), Topic::Subject(later)) => earlier.clone().overlay(later),
+        (Topic::Property(earlier), Topic::Property(later)) if names(&earlier.name, &later.name) => {
+            match (earlier.changes.as_deref(), later.changes.as_deref()) {
+                _ if later.amends => earlier.clone().overlay(later),
+                // Two changes may copy a value, but not to one place, and not if one says it has none.
+                (Some([one]), Some([other]))
+                    if one.when == other.when && one.is_pin() == other.is_pin() =>
+                {
+                    let is_lost = |change: &super::Change| change.advice().is_some();
+                    one.phases().2 == other.phases().2
+                        && !one.is_pin()
+                        && one.destination().is_none_or(|to| !to.joins)
+                        || is_lost(one)
+                        || is_lost(other)
+                }
+                _ => false,
+            }
+        }
+        _ => false,
     }
 }
 

@@ -1,18 +1,23 @@
 //! Prints a migration as a plan that gives the same migration without the SDKs.
 
-use rayon::prelude::*;
+use std::collections::BTreeMap;
 
-use super::entry::{ChangeKind, Entry, Sides};
-use super::notation::{write_name, write_path, write_types};
+use rayon::prelude::*;
+use serde_json::json;
+
+use super::entry::{ChangeTable, Several};
+use super::notation::{write_name, write_path, write_type};
 use super::{FORMAT, usual_package};
-use crate::plan::subject::{Kind, Outcome, Part, Subject, Successor};
-use crate::plan::survey::{Row, Survey};
-use crate::plan::{Migration, Property, PropertyFate, Record, RecordId, Shift};
+use crate::api::{Field, Side, Ty};
+use crate::plan::compare::TypeComparer;
+use crate::plan::subject::{Facet, Subject, SubjectKind, Succession, Successor, object_path};
+use crate::plan::survey::{Survey, SurveyRow};
+use crate::plan::{Change, Migration, Property, RecordId, Shift, Step};
 
 const PREAMBLE: &str = "\
 # A migration plan. Edit it, then pass it to sdkshift with --plan.
 #   To accept a suggestion, change `confirmed = false` to `true`.
-#   To switch a change off, change its kind to \"ignore\".
+#   To switch a change off, add `ignore = true` to it.
 ";
 
 const PYTHON_HEADING: &str = "
@@ -20,7 +25,7 @@ const PYTHON_HEADING: &str = "
 # and the names of argument classes.
 ";
 
-struct Printer<'a> {
+struct PlanPrinter<'a> {
     migration: &'a Migration,
     survey: &'a Survey<'a>,
 }
@@ -39,209 +44,294 @@ pub fn plan(migration: &Migration, survey: &Survey) -> String {
     for (key, value) in header {
         text.extend(value.map(|value| format!("{key} = {}\n", toml::Value::from(value.as_str()))));
     }
+    if migration.needs_refresh() {
+        text += "refresh = true\n";
+    }
 
-    let printer = Printer { migration, survey };
+    let printer = PlanPrinter { migration, survey };
     let subjects = survey.rows.par_chunk_by(|one, other| one.subject == other.subject);
     let (changes, python): (String, String) = subjects.map(|rows| printer.subject(rows)).unzip();
     text += &changes;
+    text += &printer.new_types();
     if !python.is_empty() {
         text += PYTHON_HEADING;
     }
     text + &python
 }
 
-impl Printer<'_> {
+impl PlanPrinter<'_> {
     /// The changes of one subject: those for every language, and those for Python alone.
-    fn subject(&self, rows: &[Row]) -> (String, String) {
+    fn subject(&self, rows: &[SurveyRow]) -> (String, String) {
         let subject = &rows[0].subject;
-        let mut entries = self.whole_subject(&rows[0]);
+        let mut tables = self.whole_subject(&rows[0]);
         for row in rows {
-            let outcome = outcome(row).filter(|_| subject.kind == Kind::Type);
+            let succession = self.succession(row).filter(|_| subject.kind == SubjectKind::Type);
             let record = row.record.filter(|id| self.survey.affected.contains(id));
-            let record = record.map(|id| self.record(&self.migration.record(id), row.part));
-            for entry in outcome.into_iter().chain(record.into_iter().flatten()) {
-                add(&mut entries, entry, row.part);
+            let record = record.map(|id| self.record(id, row.facet));
+            for table in succession.into_iter().chain(record.into_iter().flatten()) {
+                add(&mut tables, table, row.facet);
             }
         }
-        entries.sort_by(|one, other| one.property.cmp(&other.property));
+        tables.sort_by(|one, other| one.property.cmp(&other.property));
 
+        let written = write_path(subject.kind, &subject.path, &self.migration.python_name(subject));
         let (mut changes, mut python) = (String::new(), String::new());
-        for mut entry in entries {
-            self.name_subject(&mut entry, subject);
-            let usual = entry.kind.usual_parts(subject.kind);
-            entry.side.take_if(|sides| sides.0 == usual);
-            let is_python = matches!(entry.kind, ChangeKind::Positions | ChangeKind::ArgsClass);
+        for mut table in tables {
+            *table.subjects(subject.kind) = Several::one(written.clone());
+            let usual = table.usual_facets(subject.kind);
+            table.side.take_if(|sides| sides.0 == usual);
+            let is_python = table.parameters.is_some() || table.args_class.is_some();
             let text = if is_python { &mut python } else { &mut changes };
             *text += "\n[[change]]\n";
-            *text +=
-                &toml::to_string(&entry).expect("an entry holds only strings, numbers and lists");
+            for (key, value) in toml::Table::try_from(&table).expect("a plan's data came from TOML")
+            {
+                *text += &format!("{key} = {value}\n");
+            }
         }
         (changes, python)
     }
 
-    fn name_subject(&self, entry: &mut Entry, subject: &Subject) {
-        let key = match subject.kind {
-            Kind::Resource => &mut entry.resource,
-            Kind::Function => &mut entry.function,
-            Kind::Type => &mut entry.r#type,
-            Kind::Enum => &mut entry.r#enum,
-            Kind::Constant => &mut entry.constant,
-        };
-        *key = Some(write_path(subject.kind, &subject.path, &self.migration.python_name(subject)));
-    }
-
-    /// What holds for all parts of a subject at once.
-    fn whole_subject(&self, row: &Row) -> Vec<Entry> {
+    /// What holds for all sides of a subject at once.
+    fn whole_subject(&self, row: &SurveyRow) -> Vec<ChangeTable> {
         let subject = &row.subject;
-        let mut entries = Vec::from_iter(outcome(row).filter(|_| subject.kind != Kind::Type));
-        if subject.kind == Kind::Function && self.migration.gained_arguments(subject) {
-            entries.push(Entry { kind: ChangeKind::GainedArguments, ..Entry::default() });
+        if subject.kind == SubjectKind::Type {
+            return Vec::new();
         }
-        if subject.kind == Kind::Resource
+        let facts = self.migration.facts(subject);
+        let mut tables = Vec::from_iter(self.succession(row));
+        if !facts.notes.is_empty() || facts.state_since.is_some() {
+            let note = Some(Several(facts.notes)).filter(|notes| !notes.0.is_empty());
+            tables.push(ChangeTable {
+                note,
+                state_since: facts.state_since,
+                ..ChangeTable::default()
+            });
+        }
+        if subject.kind == SubjectKind::Function && self.migration.gained_arguments(subject) {
+            tables.push(ChangeTable { gained_arguments: Some(true), ..ChangeTable::default() });
+        }
+        if subject.kind == SubjectKind::Resource
             && let (was, now) = self.migration.init_args(subject)
             && (was || now)
         {
-            let suffix = |is_init| Some(if is_init { "InitArgs" } else { "Args" }.to_owned());
-            let (was, now) = (suffix(was), suffix(now));
-            entries.push(Entry { kind: ChangeKind::ArgsClass, was, now, ..Entry::default() });
-        }
-        entries
-    }
-
-    fn record(&self, record: &Record, part: Part) -> Vec<Entry> {
-        let leads_on =
-            |p: &Property| p.nested().is_some_and(|id| self.survey.affected.contains(&id));
-        let properties =
-            record.properties.iter().filter(|p| p.is_changed(record.side) || leads_on(p));
-        let mut entries: Vec<_> =
-            properties.map(|property| self.property(property, part)).collect();
-        entries.extend(record.newly_required.iter().map(|name| Entry {
-            kind: ChangeKind::Required,
-            property: Some(write_name(name)),
-            ..Entry::default()
-        }));
-        if !record.positions.is_empty() || record.stable_positions.is_some() {
-            entries.push(Entry {
-                kind: ChangeKind::Positions,
-                parameters: Some(record.positions.iter().map(write_name).collect()),
-                stable: record.stable_positions,
-                ..Entry::default()
+            let suffix = |is_init| if is_init { "InitArgs" } else { "Args" }.to_owned();
+            tables.push(ChangeTable {
+                args_class: Some([was, now].map(suffix)),
+                ..ChangeTable::default()
             });
         }
-        entries
+        tables
     }
 
-    fn property(&self, property: &Property, part: Part) -> Entry {
-        let required = |is_optional: bool| (!is_optional).then(|| Sides(vec![part]));
-        let mut entry = Entry {
-            kind: kind_of_shift(property, part),
-            property: Some(write_name(&property.name)),
+    fn succession(&self, row: &SurveyRow) -> Option<ChangeTable> {
+        let rename = |successor: &Successor| ChangeTable {
+            to: Some(write_path(row.subject.kind, &successor.path, &successor.python)),
+            token: successor.token.clone(),
+            ..ChangeTable::default()
+        };
+        let table = match &row.succession {
+            Succession::Kept => return None,
+            Succession::Renamed(successor) => rename(successor),
+            Succession::Inlined(scalar) => {
+                ChangeTable { type_is: Some(*scalar), ..ChangeTable::default() }
+            }
+            Succession::Removed { advice, likely: None } => {
+                ChangeTable { report: Some(advice.clone()), ..ChangeTable::default() }
+            }
+            Succession::Removed { advice, likely: Some(successor) } => ChangeTable {
+                confirmed: Some(false),
+                advice: Some(advice.clone()),
+                ..rename(successor)
+            },
+        };
+        let facts = self.migration.facts(&row.subject);
+        Some(ChangeTable { alias: facts.alias.map(Into::into), source: facts.source, ..table })
+    }
+
+    fn record(&self, id: RecordId, facet: Facet) -> Vec<ChangeTable> {
+        let (record, mut tables) = (self.migration.record(id), Vec::new());
+        for property in &record.properties {
+            if property.is_changed(record.side)
+                || property.nested_records().any(|id| self.survey.affected.contains(&id))
+            {
+                tables.extend(self.property(property, facet));
+            }
+        }
+        for name in &record.newly_required {
+            let property = Several::one(write_name(name));
+            tables.push(ChangeTable { property, required: Some(true), ..ChangeTable::default() });
+        }
+        if !record.positions.is_empty() || record.stable_positions.is_some() {
+            let parameters =
+                Some(record.positions.iter().map(write_name).collect::<Vec<_>>().join(" "));
+            tables.push(ChangeTable {
+                parameters,
+                stable: record.stable_positions,
+                ..ChangeTable::default()
+            });
+        }
+        tables
+    }
+
+    /// One table for each change, and one with the types unless a single change can hold them.
+    fn property(&self, property: &Property, facet: Facet) -> Vec<ChangeTable> {
+        let required = |is_optional: bool| Several::one(facet).filter(|_| !is_optional);
+        let (old, new) = self.types(property);
+        let name = Several::one(write_name(&property.name));
+        let types = |table| ChangeTable {
+            property: name.clone(),
+            was: known(&old),
+            now: known(&new),
             was_required: required(property.was_optional),
             now_required: required(property.is_optional),
-            ..Entry::default()
+            replaces: property.replaces.then_some(true),
+            ..table
         };
-        (entry.was_default, entry.now_default) = property.default_change.clone().unzip();
-        if property.shift != Shift::Opaque {
-            let (was, now) = write_types(&property.shift, &|id| self.nested_types(id));
-            (entry.was, entry.now) = (Some(was), Some(now));
+        match &property.changes[..] {
+            [] => {
+                let shown = TypeComparer { side: facet.side(), sdks: None }.between(&old, &new);
+                vec![types(ChangeTable {
+                    steps: shown.affects_value().then(|| json!([])),
+                    ..ChangeTable::default()
+                })]
+            }
+            [only] if only.when.is_empty() => vec![types(change_table(only))],
+            several => {
+                let each = |change| ChangeTable { property: name.clone(), ..change_table(change) };
+                let remains = several
+                    .iter()
+                    .all(|change| !change.when.is_empty())
+                    .then_some(property.remains);
+                several
+                    .iter()
+                    .map(each)
+                    .chain([types(ChangeTable { remains, ..ChangeTable::default() })])
+                    .collect()
+            }
         }
-        if let Shift::Narrow(values) = property.shift.innermost() {
-            entry.values = Some(values.clone());
-        }
+    }
 
-        let is_flip = matches!(entry.kind, ChangeKind::SingleToList | ChangeKind::ListToSingle);
-        (entry.kind, entry.to) = match &property.fate {
-            PropertyFate::Kept => (entry.kind, None),
-            PropertyFate::Renamed(name) if is_flip => (entry.kind, Some(write_name(name))),
-            PropertyFate::Renamed(name) => (ChangeKind::Rename, Some(write_name(name))),
-            PropertyFate::MovedOut(name) => (ChangeKind::MoveOut, Some(write_name(name))),
-            PropertyFate::MovedInto { parent, name } => {
-                (ChangeKind::MoveInto, Some(format!("{}.{}", write_name(parent), write_name(name))))
-            }
-            PropertyFate::Dissolved(members) => {
-                let member = |(old, new): &(_, _)| match old == new {
-                    true => write_name(old),
-                    false => format!("{} -> {}", write_name(old), write_name(new)),
-                };
-                entry.members = Some(members.iter().map(member).collect());
-                (ChangeKind::Dissolve, None)
-            }
-            PropertyFate::Removed(advice) => {
-                entry.advice = Some(advice.text.clone()).filter(|text| !text.is_empty());
-                let successor = advice.suggested_successor().map(str::to_owned);
-                entry.confirmed = successor.is_some().then_some(false);
-                (
-                    if successor.is_some() { ChangeKind::Rename } else { ChangeKind::Removed },
-                    successor,
-                )
-            }
+    /// The old type names its nested record as the plan labels it.
+    fn types(&self, property: &Property) -> (Ty, Ty) {
+        let (old, new) = (property.old.clone(), property.new.clone());
+        let Some(label) = property.nested_records().last().map(|id| &self.survey.labels[&id])
+        else {
+            return (old, new);
         };
-        if entry.kind == ChangeKind::Optional {
-            entry.was_required = None;
+        if object_path(&old).is_none() {
+            return outlines(&property.shift, label);
         }
-        entry
+        let last = label.rsplit('|').next().unwrap_or(label);
+        let labelled = old.map_leaves(&|leaf| match leaf {
+            Ty::Object(path) if last.split('#').next() == Some(path) => Ty::Object(last.to_owned()),
+            other => other.clone(),
+        });
+        (labelled, new)
     }
 
-    fn nested_types(&self, id: RecordId) -> (String, String) {
-        let (label, key) = (&self.survey.labels[&id], self.migration.caches.records.key(id));
-        (label.clone(), key.new.clone().unwrap_or_else(|| label.clone()))
+    /// The new SDK's types that values move into or are built as, which typed languages spell out.
+    fn new_types(&self) -> String {
+        let mut owners = BTreeMap::<(Side, String), BTreeMap<String, String>>::new();
+        for &id in &self.survey.affected {
+            let (key, record) = (self.migration.caches.records.key(id), self.migration.record(id));
+            let mut note = |owner: &Subject, is_wanted: &dyn Fn(&Field) -> bool| {
+                let mut fields = self.migration.new_fields(owner, key.facet);
+                let known = owners.entry((record.side, owner.path.clone())).or_default();
+                fields.retain(|field| {
+                    let name = write_name(&field.name) + if field.required { "!" } else { "" };
+                    is_wanted(field) && known.insert(name, write_type(&field.ty)).is_none()
+                });
+                fields
+            };
+            let nested =
+                |ty: &Ty| object_path(ty).map(|path| Subject::new(SubjectKind::Type, path));
+            for change in record.properties.iter().flat_map(|property| &property.changes) {
+                if let Some(to) = change.destination() {
+                    let mut owner = to
+                        .up
+                        .checked_sub(1)
+                        .map_or(key.successor(), |up| key.outer.get(up).cloned().flatten());
+                    for (index, name) in to.names().enumerate().filter(|_| !to.through.is_empty()) {
+                        let Some(subject) = owner else { break };
+                        note(&subject, &|field| index > 0 || field.name == *name);
+                        let fields = self.migration.new_fields(&subject, key.facet);
+                        owner = fields
+                            .iter()
+                            .find(|field| field.name == *name)
+                            .and_then(|field| nested(&field.ty));
+                    }
+                }
+                let is_built = matches!(change.shift, Shift::Recode(_))
+                    || matches!(change.steps.first(), Some(Step::Default(_)));
+                let mut pending = Vec::from_iter(nested(&change.new).filter(|_| is_built));
+                while let Some(subject) = pending.pop() {
+                    pending.extend(
+                        note(&subject, &|_| true).iter().filter_map(|field| nested(&field.ty)),
+                    );
+                }
+            }
+        }
+        let (mut text, mut last_side) = (String::new(), None);
+        for ((side, owner), fields) in owners.into_iter().filter(|(_, fields)| !fields.is_empty()) {
+            if last_side.replace(side) != Some(side) {
+                text += if side == Side::Input { "\n[new.input]\n" } else { "\n[new.output]\n" };
+            }
+            text += &format!("{} = {}\n", toml::Value::from(owner), toml::Value::from(fields));
+        }
+        text
     }
 }
 
-fn kind_of_shift(property: &Property, part: Part) -> ChangeKind {
-    match (&property.shift, property.shift.innermost()) {
-        (Shift::Wrap(_), _) => ChangeKind::SingleToList,
-        (Shift::Unwrap(_), _) => ChangeKind::ListToSingle,
-        (_, Shift::Convert { .. }) => ChangeKind::Convert,
-        (_, Shift::Narrow(_)) => ChangeKind::Narrow,
-        (_, Shift::Retype { .. }) => ChangeKind::Retype,
-        _ if property.default_change.is_some() => ChangeKind::Default,
-        _ if part == Part::Output && property.is_optional && !property.was_optional => {
-            ChangeKind::Optional
-        }
-        _ => ChangeKind::Nested,
-    }
-}
-
-fn outcome(row: &Row) -> Option<Entry> {
-    let rename = |successor: &Successor| Entry {
-        kind: ChangeKind::Rename,
-        to: Some(write_path(row.subject.kind, &successor.path, &successor.python)),
-        new_token: successor.token.clone(),
-        ..Entry::default()
+fn change_table(change: &Change) -> ChangeTable {
+    let mut steps = json!(change.steps);
+    let mut table = ChangeTable {
+        when: Some(json!(change.when)).filter(|_| !change.when.is_empty()),
+        now: known(&change.new),
+        source: change.source().map(str::to_owned),
+        ..ChangeTable::default()
     };
-    match &row.outcome {
-        Outcome::Kept => None,
-        Outcome::Renamed(successor) => Some(rename(successor)),
-        Outcome::Removed { advice, likely } => {
-            let advice = Some(advice.clone()).filter(|text| !text.is_empty());
-            Some(match likely {
-                Some(successor) => Entry { confirmed: Some(false), advice, ..rename(successor) },
-                None => Entry { kind: ChangeKind::Removed, advice, ..Entry::default() },
-            })
-        }
-    }
-}
-
-/// Adds an entry for one part, joining it to one that says the same of another part.
-fn add(entries: &mut Vec<Entry>, entry: Entry, part: Part) {
-    let unsided = |entry: &Entry| Entry {
-        side: None,
-        was_required: None,
-        now_required: None,
-        ..entry.clone()
-    };
-    let same =
-        entries.iter().position(|e| e.property == entry.property && unsided(e) == unsided(&entry));
-    let index = same.unwrap_or_else(|| {
-        entries.push(unsided(&entry));
-        entries.len() - 1
-    });
-    let Entry { side, was_required, now_required, .. } = &mut entries[index];
-    let wanted = [true, entry.was_required.is_some(), entry.now_required.is_some()];
-    for (sides, _) in
-        [side, was_required, now_required].into_iter().zip(wanted).filter(|(_, wanted)| *wanted)
+    if let Some(advice) = change.advice()
+        && let Some(successor) = advice.suggested_successor()
     {
-        sides.get_or_insert_default().0.push(part);
+        steps[change.steps.len() - 1] = json!({"move": successor});
+        (table.confirmed, table.advice) = (Some(false), Some(advice.text.clone()));
+    }
+    ChangeTable { steps: Some(steps), ..table }
+}
+
+fn known(ty: &Ty) -> Option<String> {
+    (*ty != Ty::Unknown).then(|| write_type(ty))
+}
+
+/// The old and the new type, as far as a shift that leads to a record shows them.
+fn outlines(shift: &Shift, label: &str) -> (Ty, Ty) {
+    let Some((old, new)) = shift.inner().map(|inner| outlines(inner, label)) else {
+        return (Ty::Object(label.to_owned()), Ty::Object(label.to_owned()));
+    };
+    match shift {
+        Shift::Map(_) => (Ty::Map(old.into()), Ty::Map(new.into())),
+        Shift::Wrap(_) => (old, Ty::List(new.into())),
+        Shift::Unwrap(_) => (Ty::List(old.into()), new),
+        _ => (Ty::List(old.into()), Ty::List(new.into())),
+    }
+}
+
+/// Adds a table for one side, joining it to one that says the same of another side.
+fn add(tables: &mut Vec<ChangeTable>, mut table: ChangeTable, facet: Facet) {
+    let wanted = [true, table.was_required.take().is_some(), table.now_required.take().is_some()];
+    let says_the_same = |known: &ChangeTable| {
+        known.property == table.property
+            && ChangeTable { side: None, was_required: None, now_required: None, ..known.clone() }
+                == table
+    };
+    let index = tables.iter().position(says_the_same).unwrap_or_else(|| {
+        tables.push(table);
+        tables.len() - 1
+    });
+    let ChangeTable { side, was_required, now_required, .. } = &mut tables[index];
+    for (sides, is_wanted) in [side, was_required, now_required].into_iter().zip(wanted) {
+        if is_wanted {
+            sides.get_or_insert(Several(Vec::new())).0.push(facet);
+        }
     }
 }

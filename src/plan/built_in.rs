@@ -1,0 +1,69 @@
+//! The reviewed plans in plans/, which the build embeds. One is parsed only when a bump needs it.
+
+use std::path::Path;
+
+use super::Plan;
+use super::version::{Interval, Release};
+use crate::error::Result;
+
+pub struct BuiltInPlan {
+    pub provider: &'static str,
+    pub from: &'static str,
+    pub to: &'static str,
+    /// Each one's path in the repository, and its text.
+    files: &'static [(&'static str, &'static str)],
+}
+
+/// By provider, and then from old to new.
+pub const BUILT_IN_PLANS: &[BuiltInPlan] = include!(concat!(env!("OUT_DIR"), "/plans.rs"));
+
+impl BuiltInPlan {
+    pub fn parse(&self) -> Result<Plan> {
+        let mut files = self.files.iter().map(|(path, text)| Plan::parse(text, Path::new(path)));
+        let mut plan = files.next().expect("a plan has a file")?;
+        for file in files {
+            plan.absorb(file?);
+        }
+        Ok(plan)
+    }
+}
+
+/// The plans for a bump, in order. One whose major is behind it keeps only its minors' breaks.
+pub fn for_bump(provider: &str, bump: Interval) -> Result<Vec<Plan>> {
+    let mut plans = Vec::new();
+    for built_in in BUILT_IN_PLANS.iter().filter(|plan| plan.provider == provider) {
+        let Some(to) = Release::parse(built_in.to) else { continue };
+        if bump.crosses(to) {
+            plans.push(built_in.parse()?);
+        } else if bump.from.major() == to.major()
+            && bump.from < bump.to
+            && built_in.files.iter().any(|file| file.1.contains("since"))
+        {
+            let mut plan = built_in.parse()?;
+            plan.items.retain(|item| item.claims[0].validity.since.is_some());
+            plan.refresh = false;
+            plans.push(plan);
+        }
+    }
+    Ok(plans)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_plan_is_what_its_path_says_and_cites_its_sources() {
+        for built_in in BUILT_IN_PLANS {
+            for (path, text) in built_in.files {
+                let plan = Plan::parse(text, Path::new(path)).unwrap();
+                assert_eq!(plan.provider(), Some(built_in.provider), "{path}");
+                let named = Interval::parse(Some(built_in.from), Some(built_in.to));
+                assert_eq!(plan.interval(), Some(named.unwrap()), "{path}");
+                for item in &plan.items {
+                    assert!(item.source.is_some(), "{}", item.place());
+                }
+            }
+        }
+    }
+}

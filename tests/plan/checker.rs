@@ -1,0 +1,51 @@
+//! `sdkshift plan --check`.
+
+use serde_json::json;
+
+use crate::outline::{derive, plan};
+
+#[test]
+fn each_entry_is_held_against_both_sdks() {
+    let migration = derive(
+        "resource R; name! string; a string; b string; c string; d string; resource Gone",
+        "resource R; name! string; x string; <y string; must! number; also! number",
+    );
+    let audit = migration
+        .audit(&[plan(
+            "resource='R', property='a', steps=[{move='x'}], source='o/r@v1:f'
+         resource='R', property='b', steps=[{move='y'}], source='o/r@v1:f'
+         resource='R', property='typo', steps=['drop'], source='o/r@v1:f'
+         resource='R', property='c', steps=[{report='Ask.'}]
+         resource='R', property='must', steps=[{default='one'}], source='guide'
+         resource='Gone', to='R', source='o/r@v1:f'",
+        )])
+        .unwrap();
+    assert_eq!(
+        audit.faults,
+        [
+            "plan.toml:5: R.b: the new SDK has no input `y`",
+            "plan.toml:6: R.typo: the old SDK has no such thing, or no change leads to it",
+            "plan.toml:7: R.c: it has no `source`",
+            "plan.toml:8: R.must: `guide` is not in [sources]",
+            "plan.toml:8: R.must: in the new SDK, \"one\" is not of the type number",
+            "plan.toml:9: Gone: `R` has no alias for this type, so Pulumi would delete the resource",
+        ]
+    );
+    let printed = audit.to_string();
+    let counts = printed.lines().find(|line| line.starts_with("removed inputs")).unwrap();
+    assert_eq!(Vec::from_iter(counts.split_whitespace().skip(2)), ["1", "2", "1"]);
+    assert!(printed.contains("uncovered: newly required inputs: R.also"), "{printed}");
+}
+
+#[test]
+fn an_example_meets_its_entrys_path_and_conditions() {
+    let migration = derive(
+        "resource R; dbName! string; rules T[]; type T; kind string; port number",
+        "resource R; dbName! string; rules T[]; type T; kind string; tcpPort2 number",
+    );
+    let changes = "resource='R', property='rules[].port', when=[{is={property='kind', values=['tcp']}}], steps=[{move='tcpPort2'}]";
+    let example = &migration.audit(&[plan(changes)]).unwrap().examples[0];
+    assert_eq!(example["old"], json!({"dbName": "sample", "rules": [{"kind": "tcp", "port": 7}]}));
+    assert_eq!(example["new"]["rules"], json!([{"kind": "tcp", "tcpPort2": 7}]));
+    assert_eq!(example["python"]["dbName"], "db_name");
+}
