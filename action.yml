@@ -27,7 +27,7 @@ inputs:
     description: Used for the comment only. A read-only token leaves the report in the step summary.
     default: ${{ github.token }}
   binary:
-    description: An sdkshift to use. By default it is built from this action's source and cached.
+    description: An sdkshift to use. By default it is this version's released binary, or else built from this action's source.
     default: ""
 
 outputs:
@@ -44,20 +44,22 @@ runs:
     - id: source
       if: inputs.binary == ''
       shell: bash
-      working-directory: ${{ github.action_path }}
-      run: |
-        hash=$(find Cargo.* src queries recipes -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
-        echo "hash=$hash" >> "$GITHUB_OUTPUT"
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        BASE: ${{ inputs.base }}
+        ARGUMENTS: ${{ inputs.arguments }}
+      run: python3 "$GITHUB_ACTION_PATH/packaging/binary.py" prepare
 
     - id: cache
-      if: inputs.binary == ''
+      if: steps.source.outputs.needed == 'true' && steps.source.outputs.binary == ''
       uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/sdkshift-install
         key: sdkshift-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
 
     - id: build
-      if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
+      if: steps.cache.outcome == 'success' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       working-directory: ${{ github.action_path }}
       run: cargo install --locked --path . --root "$RUNNER_TEMP/sdkshift-install"
@@ -73,7 +75,8 @@ runs:
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
-        SDKSHIFT: ${{ inputs.binary || format('{0}/sdkshift-install/bin/sdkshift', runner.temp) }}
+        SDKSHIFT: ${{ inputs.binary || steps.source.outputs.binary || format('{0}/sdkshift-install/bin/sdkshift', runner.temp) }}
+        NEEDED: ${{ steps.source.outputs.needed }}
         BASE: ${{ inputs.base }}
         ARGUMENTS: ${{ inputs.arguments }}
       run: python3 "$GITHUB_ACTION_PATH/packaging/action.py" preview

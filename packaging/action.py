@@ -21,12 +21,19 @@ def preview() -> None:
     """Writes the patch and the report outside the work tree, and prints the annotations."""
     folder = Path(tempfile.mkdtemp(dir=os.environ["RUNNER_TEMP"]))
     patch, report = folder / "sdkshift.patch", folder / "report.md"
-    print_as_text(sdkshift("diff", "--output", str(patch)).stderr)
-    sdkshift("check", "--format", "markdown", "--output", str(report))
-    check = sdkshift("check", "--format", "github")
-    sys.stdout.buffer.write(check.stdout)
+    is_pending = False
+    if os.environ["NEEDED"] == "false":
+        # An earlier comment may be about a bump that has been taken back.
+        report.write_text("## sdkshift: Nothing to migrate\n\nNo file that pins an SDK changed.\n")
+        patch.touch()
+    else:
+        print_as_text(sdkshift("diff", "--output", str(patch)).stderr)
+        sdkshift("check", "--format", "markdown", "--output", str(report))
+        check = sdkshift("check", "--format", "github")
+        sys.stdout.buffer.write(check.stdout)
+        is_pending = check.returncode != 0
     outputs = {
-        "pending": "true" if check.returncode else "false",
+        "pending": "true" if is_pending else "false",
         "patch": patch if patch.stat().st_size else "",
         "report": report,
     }

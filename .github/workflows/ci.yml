@@ -26,3 +26,17 @@ jobs:
           path: ~/.cache/sdkshift-judge
           key: judges-${{ hashFiles('.ci/requirements.txt', 'tests/acceptance/examples_*/**', 'tests/acceptance/examples_pairs.toml', 'tests/acceptance/behaviour_judge/**') }}
       - run: bash .ci/run
+
+  # The job above runs these on Linux.
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    steps:
+      # Tests compare exact bytes.
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+      - run: cargo test --locked --no-fail-fast

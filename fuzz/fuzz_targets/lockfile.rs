@@ -1,4 +1,4 @@
-//! Splices the input into a lockfile or manifest that a real tool wrote, and reads the result.
+//! Splices the input into a lockfile or manifest of each format, and reads the result.
 
 #![no_main]
 
@@ -7,14 +7,42 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
 use sdkshift::base::manifest::Format;
+use sdkshift::base::requirement::Requirement;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/locks");
+
+const WRITTEN: [(Format, &str); 17] = [
+    (Format::Pyproject, "project.dependencies = ['a[b]==1']\ntool.poetry.dependencies.c = '^2'"),
+    (Format::PackageJson, r#"{"dependencies": {"a": "catalog:", "b": "1.x || >=2 <3"}}"#),
+    (Format::NodeCatalog, "catalog: {a: ^1.0.0}\ncatalogs:\n  b: {a: 1 - 2}\noverrides: {a@1: 2}"),
+    (Format::DenoLock, r#"{"specifiers": {"npm:a@1": "1.0.0_b"}, "npm": {"a@1.0.0_b": {}}}"#),
+    (Format::TomlLock, "[[package]]\nname = 'a'\nversion = '1'\ndependencies = ['pulumi<4']"),
+    (Format::Pylock, "[[packages]]\nname = 'a'\nversion = '1'\nsdist.hashes.sha256 = '0'"),
+    (Format::SetupCfg, "[options]\ninstall_requires =\n  a~=1.0\n  b==2 # why"),
+    (Format::SetupPy, "V = '1'\nsetup(install_requires=[f'a=={V}', \"b!=\" + V, 'c==1'])"),
+    (Format::GoMod, "require (\n\th/o/pulumi-a/sdk/v2 v2.0.0 // indirect\n)\nreplace a v1 => ./b"),
+    (Format::GoWork, "use (\n\t./a\n)\nreplace h/o/pulumi-a/sdk => h/o/pulumi-a/sdk v1.0.0"),
+    (Format::NugetLock, r#"{"dependencies": {"net": {"Pulumi.A": {"resolved": "1.0.0"}}}}"#),
+    (Format::MsBuild, r#"<P><PackageReference Include="Pulumi.A" Version="[1.*,$(V))"/></P>"#),
+    (Format::GradleLock, "com.pulumi:a:1.0.0=compileClasspath"),
+    (
+        Format::Pom,
+        "<dependency><groupId>com.pulumi</groupId><artifactId>a</artifactId>\
+         <version>(,1.0],[2,)</version></dependency>",
+    ),
+    (
+        Format::GradleScript,
+        "val v = '1' /* a */\napi(\"com.pulumi:a:${p(\"v\")}\", 'com.pulumi:b:1.+')",
+    ),
+    (Format::GradleCatalog, "versions.a = '1'\nlibraries.a = 'com.pulumi:a:1.0'"),
+    (Format::PulumiYaml, "packages: {a: a@1.0.0}\nr:\n  type: b:C\n  options: {version: 1}"),
+];
 
 static SAMPLES: LazyLock<Vec<(Format, Vec<u8>)>> = LazyLock::new(|| {
     let files = ignore::Walk::new(FIXTURES).flatten().map(ignore::DirEntry::into_path);
     let locks = files.filter_map(|file| Some((Format::of(&file)?, fs::read(file).ok()?)));
-    let pyproject = b"project.dependencies = ['a[b]==1']\ntool.poetry.dependencies.c = '2'";
-    let mut samples: Vec<_> = locks.chain([(Format::Pyproject, pyproject.to_vec())]).collect();
+    let written = WRITTEN.map(|(format, text)| (format, text.as_bytes().to_vec()));
+    let mut samples: Vec<_> = locks.chain(written).collect();
     samples.sort();
     samples
 });
@@ -25,8 +53,14 @@ fuzz_target!(|splice: (u8, u16, u8, &[u8])| {
     let (before, rest) = original.split_at(usize::from(start) % (original.len() + 1));
     let after = rest.get(usize::from(removed)..).unwrap_or_default();
     let Ok(manifest) = format.read(&[before, inserted, after].concat()) else { return };
-    // Both become arguments of npm or pip, and folders in the cache.
-    for (_, pin) in manifest.pins {
+    for range in &manifest.ranges {
+        if let Some(wanted) = Requirement::parse(&range.text, format.runtime()) {
+            let _ = (wanted.floor(), wanted.ceiling());
+        }
+    }
+    // Both become parts of a URL, and folders in the cache.
+    let exact = manifest.ranges.iter().filter_map(|range| format.exact(range));
+    for pin in manifest.pins.iter().map(|(_, pin)| pin.clone()).chain(exact) {
         for part in pin.release.name().split('/').chain([pin.release.version()]) {
             assert!(!part.is_empty() && !part.starts_with(['-', '.']) && !part.contains(':'));
         }

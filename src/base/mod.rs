@@ -7,11 +7,11 @@ mod files;
 mod gate;
 mod generated;
 mod git;
-mod left_behind;
 mod link;
 mod majors;
 pub mod manifest;
 mod mentions;
+mod own_pins;
 mod pinned;
 mod pins;
 mod provider;
@@ -31,7 +31,7 @@ use git::Repository;
 use search::{Doubt, Search};
 
 pub use gate::Baseline;
-pub use left_behind::left_behind;
+pub use own_pins::move_own_pins;
 
 /// An error lists this many files.
 const MOST_LISTED: usize = 10;

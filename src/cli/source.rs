@@ -64,7 +64,7 @@ impl Work {
         if let Some(baseline) = &self.baseline {
             baseline.settle(&mut report)?;
         }
-        report.manual.extend(base::left_behind(&report));
+        report.fixes.extend(base::move_own_pins(&report));
         report.notes.extend_from_slice(&self.discovered.notes);
         report.account.extend_from_slice(&self.discovered.account);
         report.skipped.extend_from_slice(&self.discovered.skipped);

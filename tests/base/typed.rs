@@ -147,6 +147,25 @@ fn pulumi_yaml_pins_its_own_project() {
     );
 }
 
+#[test]
+fn a_yaml_program_that_is_rewritten_takes_its_pin_along() {
+    let scratch = Scratch::new();
+    let program = |policies, version| {
+        format!(
+            "name: p\nruntime: yaml\ndescription: 3.12.0\nresources:\n  g:\n    \
+             type: openstack:compute:ServerGroup\n    properties: {{policies: {policies}}}\n    \
+             options: {{version: 'v{version}'}}\n"
+        )
+    };
+    scratch.write("Pulumi.yaml", program("a", "3.12.0"));
+    let sdk = |version| format!("{}/fixtures/sdks/openstack-{version}", env!("CARGO_MANIFEST_DIR"));
+    let mut apply = std::process::Command::new(env!("CARGO_BIN_EXE_sdkshift"));
+    apply.args(["apply", "--from", &sdk("3.12.0"), "--to", &sdk("3.12.1")]);
+    assert!(apply.current_dir(&scratch.root).output().unwrap().status.success());
+    let written = std::fs::read_to_string(scratch.root.join("Pulumi.yaml")).unwrap();
+    assert_eq!(written, program("[a]", "3.12.1"));
+}
+
 /// Each word is a requirement on the provider `x`, with `?` after an indirect one.
 fn go_mod(versions: &str) -> String {
     let line = |word: &str| {

@@ -7,7 +7,7 @@ mod jvm;
 mod npm;
 mod outline;
 mod pnpm;
-mod pulumi;
+pub(super) mod pulumi;
 mod python;
 mod requirements;
 mod script;
