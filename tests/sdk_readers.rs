@@ -110,6 +110,7 @@ Region helper
 arnBuild arn_build acme:index:arnBuild
   argument service: Scalar(String)
   argument accountId/account_id?: Scalar(String)
+defaults helper
 wrapper helper
 "#;
     let api = open(&fixture("acme-hand-written"));
@@ -120,12 +121,44 @@ wrapper helper
 }
 
 #[test]
-fn hand_written_python_gives_no_errors() {
-    for text in ["class Site(pulumi.ComponentResource):\n    pass\n", "text = (open\n"] {
+fn a_package_of_hand_written_components_is_read() {
+    let want = r#"Farm kit:index:Farm
+  input size: Scalar(String)
+  input routes?: List(Object("net.route.Route"))
+  input labels?: Map(Scalar(String))
+  output address: Scalar(String)
+  output grow: Unknown
+  output onHarvest/on_harvest: Unknown
+FarmOptions helper
+client helper
+createFarm helper
+network helper
+net.Route helper
+"#;
+    let api = open(&fixture("acme-components"));
+    assert_eq!(api.package().provider, "kit");
+    assert_eq!(outline(&*api), want);
+    assert_eq!(object(&*api, "net.route.Route", Side::Input), "port: Scalar(Number)");
+}
+
+#[test]
+fn hand_written_python_gives_components_helpers_and_no_errors() {
+    let component = "class Site(pulumi.ComponentResource):\n    url: pulumi.Output[str]\n    \
+        def __init__(self, name, root_dir: str, port=80, opts=None):\n        \
+        super().__init__(\"acme:site:Site\", name, {}, opts)\n";
+    let resource = "compute.Site acme:site:Site\n  input rootDir/root_dir: Scalar(String)\n  \
+        input port?: Unknown\n  output url: Scalar(String)\n";
+    for (text, added) in [
+        (component, resource),
+        ("class Site(pulumi.ComponentResource):\n    pass\n", "compute.Site helper\n"),
+        ("text = (open\n", ""),
+    ] {
         let mut all = files("acme/python");
         all.insert("pulumi_acme/compute/extras.py".into(), text.into());
         *all.get_mut("pulumi_acme/compute/__init__.py").unwrap() += "from .extras import *\n";
-        assert_eq!(outline(&*open_bytes(&wheel(&all)).unwrap()), ACME);
+        let found = outline(&*open_bytes(&wheel(&all)).unwrap());
+        assert!(found.contains(added), "{found}");
+        assert_eq!(found.replace(added, ""), ACME);
     }
 }
 
@@ -279,7 +312,7 @@ fn outline(api: &dyn Api) -> String {
                     (all.collect::<Vec<_>>().join(" "), &None, vec![])
                 }
                 Item::Constant(it) => (format!("={}", it.value), &it.deprecation, vec![]),
-                Item::Helper { deprecation } => ("helper".to_owned(), deprecation, vec![]),
+                Item::Helper { deprecation, .. } => ("helper".to_owned(), deprecation, vec![]),
             };
             text += &format!("{path} {head}{}\n", remark('!', deprecation.as_deref()));
             for (part, fields) in parts {

@@ -78,9 +78,11 @@ pub enum Item {
     /// An enum, or a hand-written namespace of constants.
     Enum(Vec<Constant>),
     Constant(Constant),
-    /// A hand-written type, class or function, of which only the name is compared.
+    /// A hand-written type, value, function, or class that is no resource.
     Helper {
         deprecation: Option<String>,
+        /// Of a function or a constructor, in order.
+        parameters: Vec<Field>,
     },
 }
 

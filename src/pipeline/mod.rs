@@ -88,6 +88,7 @@ fn run_on_pool(job: &Job) -> Result<Report> {
     }
     for pass in &job.passes {
         report.absorb(pass.run(tree)?);
+        pass.review(tree, surroundings.as_ref().unwrap_or(&whole), &mut report);
     }
     if !job.passes.is_empty() || job.migrations.len() > 1 {
         settle::drop_ignored(&mut report);

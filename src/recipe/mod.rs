@@ -50,10 +50,9 @@ pub fn list() -> [Listing; 4] {
 pub fn load(spec: &str) -> Result<Option<Recipe>> {
     let (name, argument) = spec.split_once(':').map_or((spec, None), |(a, b)| (a, Some(b)));
     let (plan, pass) = match (name, argument) {
-        ("heat", _) => (
-            Some(include_str!("../../recipes/heat.toml")),
-            Some(Pass::Heat(argument.map(heat::check_version).transpose()?)),
-        ),
+        ("heat", _) => {
+            (Some(heat::PLAN), Some(Pass::Heat(argument.map(heat::check_version).transpose()?)))
+        }
         ("api-ref-rename", _) => {
             (None, Some(Pass::ApiRef(api_ref::Rename::parse(argument.unwrap_or_default())?)))
         }
@@ -75,6 +74,13 @@ impl Pass {
             Self::Heat(target) => Ok(heat::run(tree, target.as_deref())),
             Self::ApiRef(rename) => rename.run(tree),
             Self::Rules(rules) => rules::run(rules, tree),
+        }
+    }
+
+    /// Looks at all that the run has found, the findings of the recipe's plan included.
+    pub fn review(&self, tree: &Tree, surroundings: &Tree, report: &mut Report) {
+        if let Self::Heat(_) = self {
+            heat::registry::review(tree, surroundings, report);
         }
     }
 }

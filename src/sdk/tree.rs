@@ -7,7 +7,7 @@ use super::Cache;
 use super::files::Files;
 use super::spelling::name_in_every_language;
 use crate::api::path::{join, split};
-use crate::api::{Api, Item, Object, Package, Side};
+use crate::api::{Api, Field, Item, Object, Package, Side};
 use crate::error::Result;
 
 /// Deeper than any SDK's modules; it stops a folder that links to itself.
@@ -30,6 +30,11 @@ pub trait Language: Send + Sync + 'static {
     /// The items that a file declares, by name. Other hand-written code is left out.
     fn items(&self, module: &str, file: &str) -> Result<Vec<(String, Item)>>;
 
+    /// The members that a hand-written file adds to the module's resources, by resource.
+    fn mixins(&self, _file: &str) -> Vec<(String, Field)> {
+        Vec::new()
+    }
+
     /// What `Api::tokens` gives for a file's one resource, if it can be had without the fields.
     fn tokens(&self, file: &str) -> Option<Vec<String>>;
 
@@ -45,6 +50,8 @@ pub struct Exports {
     pub named: BTreeMap<String, String>,
     /// The files that must be parsed to learn what they export.
     pub starred: Vec<String>,
+    /// Hand-written `export { A as B } from "./a"`: by the exported name, the file and its own name.
+    pub listed: BTreeMap<String, (String, String)>,
 }
 
 pub struct Tree<L> {
@@ -53,6 +60,7 @@ pub struct Tree<L> {
     submodules: Cache<Vec<String>>,
     exports: Cache<Exports>,
     items: Cache<BTreeMap<String, Arc<Item>>>,
+    mixins: Cache<Vec<(String, Field)>>,
 }
 
 impl<L: Language> Tree<L> {
@@ -62,6 +70,7 @@ impl<L: Language> Tree<L> {
             language,
             submodules: Cache::default(),
             exports: Cache::default(),
+            mixins: Cache::default(),
             items: Cache::bounded(CACHED_FILES),
         };
         tree.submodules("")?;
@@ -97,9 +106,22 @@ impl<L: Language> Tree<L> {
         self.exports.get(module.to_owned(), || self.language.exports(module).map(Arc::new))
     }
 
+    fn mixins(&self, module: &str) -> Result<Arc<Vec<(String, Field)>>> {
+        let files = &self.exports(module)?.starred;
+        let read = || Ok(Arc::new(files.iter().flat_map(|it| self.language.mixins(it)).collect()));
+        self.mixins.get(module.to_owned(), read)
+    }
+
     fn items(&self, module: &str, file: &str) -> Result<Arc<BTreeMap<String, Arc<Item>>>> {
         self.items.get(file.to_owned(), || {
-            let items = self.language.items(module, file)?;
+            let mut items = self.language.items(module, file)?;
+            for (owner, member) in self.mixins(module)?.iter() {
+                if let Some((_, Item::Resource(resource))) =
+                    items.iter_mut().find(|it| it.0 == *owner)
+                {
+                    resource.outputs.push(member.clone());
+                }
+            }
             Ok(Arc::new(items.into_iter().map(|(name, item)| (name, Arc::new(item))).collect()))
         })
     }
@@ -129,6 +151,8 @@ impl<L: Language> Api for Tree<L> {
         let unreadable = || vec!["*".to_owned()];
         let Ok(exports) = self.exports(module) else { return unreadable() };
         let mut names: Vec<_> = exports.named.keys().cloned().collect();
+        let is_item = |name: &&String| !matches!(self.item(&join(module, name)), Ok(None));
+        names.extend(exports.listed.keys().filter(is_item).cloned());
         for file in &exports.starred {
             let items = self.items(module, file);
             names.extend(items.map_or_else(|_| unreadable(), |all| all.keys().cloned().collect()));
@@ -144,6 +168,14 @@ impl<L: Language> Api for Tree<L> {
         if let Some(file) = exports.named.get(name) {
             let missing = || self.language.files().error(file, format!("does not declare {name}"));
             return self.items(module, file)?.get(name).cloned().ok_or_else(missing).map(Some);
+        }
+        if let Some((file, own)) = exports.listed.get(name) {
+            let items = self.items(module, file).unwrap_or_default();
+            let is_derived =
+                own.strip_suffix("Args").is_some_and(|owner| items.contains_key(owner));
+            // What cannot be read still has a name, which the next version may lack.
+            let helper = Item::Helper { deprecation: None, parameters: Vec::new() };
+            return Ok(items.get(own).cloned().or((!is_derived).then(|| Arc::new(helper))));
         }
         let mut absent = Ok(None);
         for file in &exports.starred {

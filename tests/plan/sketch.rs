@@ -133,7 +133,7 @@ impl Api for Sketch {
             }
             "enum" => Item::Enum(lines[1..].iter().map(|line| constant(line)).collect()),
             "constant" => Item::Constant(constant(&format!("{} {}", split(path).1, words[2]))),
-            "helper" => Item::Helper { deprecation },
+            "helper" => Item::Helper { deprecation, parameters: Vec::new() },
             _ => return Err(Error::new(format!("cannot read {path}"), "fetch it again")),
         })))
     }

@@ -12,7 +12,7 @@ use crate::plan::subject::{SubjectKind, Succession, fold};
 impl Sdks {
     /// `None` if it is kept, or cannot be read.
     pub(super) fn constant_succession(&self, path: &str) -> Option<Succession> {
-        if let Some(Item::Helper { deprecation }) = self.old.item(path).as_deref() {
+        if let Some(Item::Helper { deprecation, .. }) = self.old.item(path).as_deref() {
             let advice = words::quote(deprecation.as_deref()).unwrap_or_default();
             return self
                 .new

@@ -13,6 +13,8 @@ use crate::yaml::{Entry, Kind, Node, Value};
 /// Why a place cannot move to the new version.
 type Hazard = String;
 
+const MOST_PADDING: i64 = 8;
+
 pub fn run(file: &Arc<SourceFile>, template: &Template, target: &str) -> Report {
     let mut report = Report::default();
     let (version, written) = (template.version, template.version.text());
@@ -22,7 +24,8 @@ pub fn run(file: &Arc<SourceFile>, template: &Template, target: &str) -> Report 
         report.manual.push(finding(file, version.span(), "heat-version", change, advice));
         return report;
     };
-    let mut bump = Bump { template, from, to: to.max(from), taken: HashSet::new() };
+    let calls = template.calls();
+    let mut bump = Bump { template, calls: &calls, from, to: to.max(from), taken: HashSet::new() };
     let (mut fix, mut blocked) = (Fix::default(), false);
     if from < to {
         let (change, message) =
@@ -30,7 +33,7 @@ pub fn run(file: &Arc<SourceFile>, template: &Template, target: &str) -> Report 
         fix.sites.push(finding(file, version.span(), "heat-version", change, message));
         fix.edits.push((file.clone(), version.rename(target)));
     }
-    for (node, call) in template.calls() {
+    for &(node, call) in &calls {
         let site =
             |kind, change, message: &str| finding(file, call.key.span(), kind, change, message);
         let name = call.name();
@@ -71,6 +74,8 @@ pub fn run(file: &Arc<SourceFile>, template: &Template, target: &str) -> Report 
 
 struct Bump<'t, 'd> {
     template: &'t Template<'d>,
+    /// Outer before inner.
+    calls: &'t [(Node<'d>, Entry<'d>)],
     from: &'static str,
     to: &'static str,
     /// Calls that were rewritten as part of a call around them.
@@ -188,7 +193,25 @@ impl<'d> Bump<'_, 'd> {
             return self.operand(call.value);
         }
         let (function, arguments) = self.selection(call)?;
+        if function == "get_attr" && !self.is_joined(call) {
+            return Err(
+                "Where nothing is found, it gives \"\" and a path in get_attr gives null. \
+                        If that does no harm here, add the key to get_attr's arguments."
+                    .into(),
+            );
+        }
         Ok(Value::Map(vec![(Value::Word(function.into()), Value::List(arguments))]))
+    }
+
+    /// Whether a call's result goes straight into a string, where null is "" too.
+    fn is_joined(&self, call: Entry<'d>) -> bool {
+        let span = call.key.span();
+        let encloses = |(_, outer): &&(Node, Entry)| {
+            TABLES.is_function(outer.name()) && outer.value.span().contains(span)
+        };
+        self.calls.iter().rfind(encloses).is_some_and(|(_, outer)| {
+            matches!(outer.name(), "Fn::Join" | "list_join" | "Fn::Replace" | "str_replace")
+        })
     }
 
     /// `Fn::Select` becomes one more argument of the call that it selects from.
@@ -232,6 +255,9 @@ impl<'d> Bump<'_, 'd> {
                 written.into_iter().map(|node| self.operand(node)).collect::<Result<_, _>>()?,
             ),
         };
+        if let ("str_split", [delimiter, text]) = (function, &call.value.items()[..]) {
+            pad(&mut arguments, *delimiter, *text, index)?;
+        }
         // Unlike the others, get_attr does not take "0" for 0.
         arguments.push(match (function, index.kind(), index.text().parse::<i64>()) {
             ("get_attr", Kind::String, Ok(number)) => Value::Literal(number.to_string()),
@@ -240,6 +266,32 @@ impl<'d> Bump<'_, 'd> {
         });
         self.taken.insert(source.id);
         Ok((function, arguments))
+    }
+}
+
+/// Past the last part `Fn::Select` gives "" and `str_split` fails, so the text gets enough empty
+/// parts: `str_split: [",", {list_join: [",", [text, ""]]}, 1]`.
+fn pad<'d>(
+    arguments: &mut Vec<Value<'d>>,
+    delimiter: Node,
+    text: Node,
+    index: Node,
+) -> Result<(), Hazard> {
+    let is_literal = |node: Node| node.kind() == Kind::String && !node.text().is_empty();
+    let is_known = is_literal(delimiter) && is_literal(text);
+    let parts = if is_known { text.text().split(delimiter.text()).count() as i64 } else { 1 };
+    match index.text().parse::<i64>() {
+        Ok(index) if (-parts..parts).contains(&index) => Ok(()),
+        Ok(index @ 1..=MOST_PADDING) if is_literal(delimiter) && delimiter.text().len() == 1 => {
+            let quoted = |text: &str| Value::Literal(serde_json::Value::from(text).to_string());
+            let parts = arguments.pop().into_iter().chain((0..index).map(|_| quoted("")));
+            let joined = Value::List(vec![quoted(delimiter.text()), Value::List(parts.collect())]);
+            arguments.push(Value::Map(vec![(Value::Word("list_join".into()), joined)]));
+            Ok(())
+        }
+        _ => Err("Past the last part it gives \"\", and str_split fails. If the part is always \
+                  there, add the index to str_split's arguments."
+            .into()),
     }
 }
 

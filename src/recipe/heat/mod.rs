@@ -1,6 +1,7 @@
 //! What the heat recipe does beside its plan: odd translations, hidden names, the version bump.
 
 mod bump;
+pub mod registry;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -12,6 +13,8 @@ use crate::project::Tree;
 use crate::report::{Finding, Fix, Report};
 use crate::text::{Edit, SourceFile};
 use crate::yaml::{Entry, Kind, Node, Value};
+
+pub const PLAN: &str = include_str!("../../../recipes/heat.toml");
 
 pub fn check_version(name: &str) -> Result<String> {
     let names = TABLES.versions.iter().flat_map(|v| [Some(v.date.as_str()), v.alias.as_deref()]);

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Npm;
 use super::scan::{self, Declaration, Doc, Member};
+use super::types::Scope;
 use crate::api::{Constant, Field, Function, Item, Name, Resource};
 use crate::error::{Error, Result};
 use crate::sdk::punctuation::{
@@ -26,10 +27,17 @@ pub fn read(npm: &Npm, name: &str) -> Result<Vec<(String, Item)>> {
     let declarations = scan::file(&text).or_else(|| is_hand_written.then(Vec::new));
     let declarations = declarations.ok_or_else(|| npm.files.error(name, TRUNCATED))?;
     let file = File { npm, name, declarations: &declarations, script: &script };
+    let own = Scope { npm, file: Some(name) };
+    let mut has_components = false;
     let mut values = None;
     let mut items = Vec::new();
     for declaration in &declarations {
         let item = match declaration.keyword {
+            // Kubernetes writes its charts by hand, under the generator's banner.
+            "class" if is_hand_written || !has_resource_base(declaration) => {
+                has_components = true;
+                Ok(own.component(declaration, &script).map(Item::Resource))
+            }
             "class" => file.resource(declaration).map(|found| found.map(Item::Resource)),
             "function" => file.function(declaration).map(|found| found.map(Item::Function)),
             "const" if declaration.body().is_some() => Ok(enumeration(declaration).map(Item::Enum)),
@@ -42,24 +50,14 @@ pub fn read(npm: &Npm, name: &str) -> Result<Vec<(String, Item)>> {
         let item = if is_hand_written { item.unwrap_or_default() } else { item? };
         items.extend(item.map(|item| (declaration.name.to_owned(), item)));
     }
-    if is_hand_written {
-        add_helpers(&declarations, &mut items);
+    if is_hand_written || has_components {
+        own.add_helpers(&declarations, &mut items);
     }
     Ok(items)
 }
 
-/// Adds the types, classes and functions that are no item and belong to none, as `XArgs` does.
-fn add_helpers(declarations: &[Declaration], items: &mut Vec<(String, Item)>) {
-    if items.iter().any(|(_, item)| matches!(item, Item::Resource(_) | Item::Function(_))) {
-        return;
-    }
-    for Declaration { doc, keyword, name, .. } in declarations {
-        if matches!(*keyword, "type" | "interface" | "class" | "function")
-            && items.iter().all(|(taken, _)| taken != name)
-        {
-            items.push(((*name).to_owned(), Item::Helper { deprecation: doc.deprecation() }));
-        }
-    }
+fn has_resource_base(class: &Declaration) -> bool {
+    RESOURCE_BASES.iter().any(|base| class.rest.starts_with(base))
 }
 
 pub fn script(npm: &Npm, declarations: &str) -> Result<String> {
@@ -83,9 +81,6 @@ struct File<'a> {
 
 impl File<'_> {
     fn resource(&self, class: &Declaration) -> Result<Option<Resource>> {
-        if !RESOURCE_BASES.iter().any(|base| class.rest.starts_with(base)) {
-            return Ok(None);
-        }
         let body = class.body().unwrap_or_default();
         let members = scan::members(body).ok_or_else(|| self.error(TRUNCATED))?;
         let method =
@@ -94,13 +89,16 @@ impl File<'_> {
             // Only hand-written classes lack `isInstance`, and they may compute their tokens.
             return method("static isInstance(").map_or(Ok(None), |_| Err(self.no_token(class)));
         };
+        let scope = self.npm.generated();
+        let is_component = class.rest.starts_with("extends pulumi.ComponentResource");
+        let outputs = if is_component { scope.members(body) } else { scope.fields(body) };
         Ok(Some(Resource {
             token,
             aliases,
             deprecation: class.doc.deprecation(),
             inputs: self.parameter(method("constructor(").unwrap_or_default(), "args")?,
             state: self.parameter(method("static get(").unwrap_or_default(), "state")?,
-            outputs: self.npm.fields(body).ok_or_else(|| self.error(TRUNCATED))?,
+            outputs: outputs.ok_or_else(|| self.error(TRUNCATED))?,
         }))
     }
 
@@ -123,7 +121,12 @@ impl File<'_> {
         };
         let arguments = match word(parameters).0 {
             "args" | "opts" => self.parameter(function.rest, "args")?,
-            _ => self.positional(parameters),
+            // A few functions take their arguments one by one.
+            _ => {
+                let mut all = self.npm.generated().parameters(function.rest);
+                all.retain(|parameter| parameter.name.camel != "opts");
+                all
+            }
         };
         Ok(Some(Function {
             token,
@@ -144,16 +147,10 @@ impl File<'_> {
         }
     }
 
-    /// A few functions take their arguments one by one.
-    fn positional(&self, parameters: &str) -> Vec<Field> {
-        let arguments = split_outside(parameters, b',').filter(|text| word(text).0 != "opts");
-        arguments.filter_map(|text| self.npm.field(&Member { doc: Doc::default(), text })).collect()
-    }
-
     fn interface(&self, name: &str) -> Result<Vec<Field>> {
         let is_it = |found: &&Declaration| found.keyword == "interface" && found.name == name;
         let body = self.declarations.iter().find(is_it).and_then(Declaration::body);
-        let fields = body.and_then(|body| self.npm.fields(body));
+        let fields = body.and_then(|body| self.npm.generated().fields(body));
         fields.ok_or_else(|| self.error(&format!("the interface {name} is missing or damaged")))
     }
 

@@ -1,13 +1,15 @@
 //! Reads a compiled npm package: its manifest, index files and nested types.
 
+mod components;
 mod items;
+mod names;
 mod scan;
 mod types;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use super::Cache;
@@ -15,8 +17,9 @@ use super::files::Files;
 use super::punctuation::{TRUNCATED, range_in, string, strings_after};
 use super::tree::{DEEPEST_MODULE, Exports, Language};
 use crate::api::path::split;
-use crate::api::{Api, Ecosystem, Item, Object, Package, Side};
+use crate::api::{Api, Ecosystem, Field, Item, Object, Package, Side};
 use crate::error::Result;
+use types::Scope;
 
 pub struct Npm {
     files: Files,
@@ -24,6 +27,8 @@ pub struct Npm {
     root: String,
     manifest: Manifest,
     namespaces: Cache<Namespace>,
+    /// The hand-written files that names were looked up in.
+    texts: Cache<String>,
 }
 
 #[derive(Deserialize)]
@@ -37,6 +42,7 @@ struct Manifest {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Plugin {
+    resource: bool,
     name: String,
 }
 
@@ -58,7 +64,87 @@ impl Npm {
         let manifest =
             serde_json::from_str(&files.read(&name)?).map_err(|cause| files.error(&name, cause))?;
         let root = code_folder(&files, folder).unwrap_or_default();
-        Ok(Self { files, root, manifest, namespaces: Cache::default() })
+        Ok(Self { files, root, manifest, namespaces: Cache::default(), texts: Cache::default() })
+    }
+
+    fn generated(&self) -> Scope<'_> {
+        Scope { npm: self, file: None }
+    }
+
+    /// The `.d.ts` file or folder's index that a relative import means.
+    fn declarations_of(&self, importer: &str, specifier: &str) -> Option<String> {
+        let stem = self.resolve(importer, specifier.trim_end_matches(".js"))?;
+        let file = format!("{stem}.d.ts");
+        let index = format!("{}/index.d.ts", stem.trim_end_matches('/'));
+        Some(if self.files.has(&file) { file } else { index.trim_start_matches('/').to_owned() })
+    }
+
+    /// A package without a provider class is called after itself. Only Pulumi's own packages and
+    /// plugins go by the last part of their name: `@corp/aws` is no SDK of the aws provider.
+    fn provider(&self) -> String {
+        let Manifest { name, pulumi, .. } = &self.manifest;
+        if !pulumi.name.is_empty() || self.files.has(&format!("{}provider.d.ts", self.root)) {
+            pulumi.name.clone()
+        } else if pulumi.resource
+            || name.starts_with("@pulumi/")
+            || name.starts_with("@pulumiverse/")
+        {
+            name.rsplit('/').next().unwrap_or(name).trim_start_matches("pulumi-").to_owned()
+        } else {
+            name.clone()
+        }
+    }
+
+    /// Adds what one index file exports. `depth` counts the folders that `export *` has entered.
+    fn add_exports(&self, index: &str, exports: &mut Exports, depth: usize) -> Result<()> {
+        let text = self.files.read(index)?;
+        let declarations = scan::file(&text).ok_or_else(|| self.files.error(index, TRUNCATED))?;
+        let mut listed = Vec::new();
+        for export in &declarations {
+            let specifier = |marker| strings_after(export.rest, marker).next();
+            let from = || self.declarations_of(index, &specifier("from ")?);
+            if export.keyword == "const" {
+                // `const getAmiOutput: typeof import("./getAmi").getAmiOutput` follows `getAmi`.
+                let stem = specifier("import(").and_then(|it| self.resolve(index, &it));
+                let Some(file) = stem.map(|stem| stem + ".d.ts") else { continue };
+                let plain = export.name.strip_suffix("Output").and_then(|n| exports.named.get(n));
+                if plain != Some(&file) {
+                    exports.named.insert(export.name.to_owned(), file);
+                }
+            } else if export.rest.starts_with("* from") {
+                let Some(file) = from() else { continue };
+                if file.ends_with("/index.d.ts")
+                    && !file.contains("types/")
+                    && depth < DEEPEST_MODULE
+                {
+                    self.add_exports(&file, exports, depth + 1)?;
+                } else {
+                    exports.starred.push(file);
+                }
+            } else if matches!(export.keyword, "" | "type") && export.rest.starts_with('{') {
+                listed.push(export);
+            } else if matches!(export.keyword, "class" | "function" | "interface" | "namespace")
+                && exports.starred.iter().all(|file| file != index)
+            {
+                exports.starred.push(index.to_owned());
+            }
+        }
+        // `export { GateArgs } from "./gate"` belongs to a generated item, and `export { dns }` is
+        // a module. The rest is hand-written.
+        let generated: FxHashSet<&String> = exports.named.values().collect();
+        let folders = folders_imported(self, index, &declarations);
+        for export in listed {
+            let specifier = strings_after(export.rest, "from ").next();
+            let file = specifier.and_then(|it| self.declarations_of(index, &it));
+            for (own, exported) in names::listed(export.rest) {
+                let is_module = own == exported && folders.iter().any(|folder| folder == own);
+                if !is_module && file.as_ref().is_none_or(|file| !generated.contains(file)) {
+                    let file = file.clone().unwrap_or_else(|| index.to_owned());
+                    exports.listed.insert(exported.to_owned(), (file, own.to_owned()));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn index(&self, module: &str) -> String {
@@ -119,9 +205,9 @@ impl Language for Npm {
     }
 
     fn package(&self) -> Package {
-        let Manifest { name, version, pulumi } = &self.manifest;
+        let Manifest { name, version, .. } = &self.manifest;
         Package {
-            provider: pulumi.name.clone(),
+            provider: self.provider(),
             version: version.as_ref().map(|version| version.trim_start_matches('v').to_owned()),
             ecosystem: Some(Ecosystem::Npm),
             npm: Some(name.clone()),
@@ -129,47 +215,26 @@ impl Language for Npm {
         }
     }
 
-    /// `import * as compute from "./compute";`
     fn submodules(&self, module: &str) -> Result<Vec<String>> {
         let index = self.index(module);
         let text = self.files.read(&index)?;
         let imports = scan::file(&text).ok_or_else(|| self.files.error(&index, TRUNCATED))?;
-        let folder = |import: &scan::Declaration| {
-            let specifier = string(import.rest.strip_prefix("* as ")?.split_once(" from ")?.1)?;
-            let name = specifier.strip_prefix("./").filter(|name| !name.contains(['.', '/']))?;
-            // Hand-written code may import a plain file in the same way.
-            let is_file = self.files.has(&format!("{}.d.ts", self.resolve(&index, &specifier)?));
-            (!is_file && !name.is_empty()).then(|| name.to_owned())
-        };
-        Ok(imports.iter().filter_map(folder).collect())
+        Ok(folders_imported(self, &index, &imports))
     }
 
     fn exports(&self, module: &str) -> Result<Exports> {
-        let index = self.index(module);
-        let text = self.files.read(&index)?;
         let mut exports = Exports::default();
-        for export in scan::file(&text).ok_or_else(|| self.files.error(&index, TRUNCATED))? {
-            let target = |marker| self.resolve(&index, &strings_after(export.rest, marker).next()?);
-            if export.keyword == "const" {
-                // `const getAmiOutput: typeof import("./getAmi").getAmiOutput` follows `getAmi`.
-                let Some(file) = target("import(").map(|stem| stem + ".d.ts") else { continue };
-                let plain = export.name.strip_suffix("Output").and_then(|n| exports.named.get(n));
-                if plain != Some(&file) {
-                    exports.named.insert(export.name.to_owned(), file);
-                }
-            } else if let Some(stem) =
-                export.rest.starts_with("* from").then(|| target("from ")).flatten()
-            {
-                let file = format!("{stem}.d.ts");
-                let is_file = self.files.has(&file);
-                exports.starred.push(if is_file { file } else { format!("{stem}/index.d.ts") });
-            }
-        }
+        self.add_exports(&self.index(module), &mut exports, 0)?;
         Ok(exports)
     }
 
     fn items(&self, _: &str, file: &str) -> Result<Vec<(String, Item)>> {
         items::read(self, file)
+    }
+
+    fn mixins(&self, file: &str) -> Vec<(String, Field)> {
+        let text = if file.ends_with("Mixins.d.ts") { self.files.read(file).ok() } else { None };
+        self.generated().mixins(&text.unwrap_or_default())
     }
 
     fn tokens(&self, file: &str) -> Option<Vec<String>> {
@@ -185,12 +250,12 @@ impl Language for Npm {
         // `FooArgs` is the input form of `Foo` wherever there is also a `FooArgsArgs`.
         let order = if name.ends_with("Args") { [&suffixed, name] } else { [name, &suffixed] };
         let Some(range) = order.iter().find_map(|name| nested.interfaces.get(*name)) else {
-            return Ok(None);
+            return Ok(self.own_object(path));
         };
         let unreadable =
             || self.files.error(&self.nested_file(side), format!("cannot read {path}"));
         Ok(Some(Object {
-            fields: self.fields(&nested.text[range.clone()]).ok_or_else(unreadable)?,
+            fields: self.generated().fields(&nested.text[range.clone()]).ok_or_else(unreadable)?,
         }))
     }
 
@@ -214,10 +279,31 @@ impl Namespace {
     }
 }
 
-/// Some publishers leave the compiled code in `bin`.
-fn code_folder(files: &Files, package: &str) -> Option<String> {
-    let has_code = |root: &String| {
-        ["index.d.ts", "provider.d.ts"].iter().all(|name| files.has(&format!("{root}{name}")))
+/// `import * as compute from "./compute";`
+fn folders_imported(npm: &Npm, index: &str, declarations: &[scan::Declaration]) -> Vec<String> {
+    let folder = |import: &scan::Declaration| {
+        let specifier = string(import.rest.strip_prefix("* as ")?.split_once(" from ")?.1)?;
+        let name = specifier.strip_prefix("./").filter(|name| !name.contains(['.', '/']))?;
+        // Hand-written code may import a plain file in the same way.
+        let is_file = npm.files.has(&format!("{}.d.ts", npm.resolve(index, &specifier)?));
+        (!is_file && !name.is_empty()).then(|| name.to_owned())
     };
-    [package.to_owned(), format!("{package}bin/")].into_iter().find(has_code)
+    declarations.iter().filter_map(folder).collect()
+}
+
+/// Some publishers leave the compiled code in a folder. Without a provider class, a package must
+/// be built on Pulumi.
+fn code_folder(files: &Files, package: &str) -> Option<String> {
+    let roots = ["", "bin/", "dist/", "lib/"].map(|folder| format!("{package}{folder}"));
+    let holding = |name: &str| {
+        let has = |root: &str, name: &str| files.has(&format!("{root}{name}"));
+        roots.iter().find(|root| has(root, "index.d.ts") && has(root, name)).cloned()
+    };
+    holding("provider.d.ts").or_else(|| {
+        let manifest = files.read(&format!("{package}package.json")).ok()?;
+        let manifest: serde_json::Value = serde_json::from_str(&manifest).ok()?;
+        let needs_core = |key: &&str| manifest[key]["@pulumi/pulumi"].is_string();
+        ["dependencies", "peerDependencies"].into_iter().find(needs_core)?;
+        holding("index.js")
+    })
 }

@@ -5,7 +5,15 @@ use super::scan::{self, Member};
 use crate::api::{Field, Name, Scalar, Side, Ty};
 use crate::sdk::punctuation::{DEEPEST_TYPE, split_outside};
 
-impl Npm {
+/// Where types are written.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub npm: &'a Npm,
+    /// A hand-written file, whose types may be its own or imported. Generated ones are qualified.
+    pub file: Option<&'a str>,
+}
+
+impl Scope<'_> {
     /// The properties in the body of a class or an interface. `None` if one is unreadable.
     pub(super) fn fields(&self, body: &str) -> Option<Vec<Field>> {
         let members = scan::members(body)?;
@@ -30,7 +38,7 @@ impl Npm {
     }
 
     /// A type, and whether it admits `undefined`.
-    fn ty(&self, text: &str, depth: usize) -> (Ty, bool) {
+    pub(super) fn ty(&self, text: &str, depth: usize) -> (Ty, bool) {
         if depth > DEEPEST_TYPE {
             return (Ty::Unknown, false);
         }
@@ -52,6 +60,9 @@ impl Npm {
         if let Some(element) = text.strip_suffix("[]") {
             return (Ty::List(Box::new(self.ty(element, depth).0)), false);
         }
+        if let Some(element) = between("Array<", ">") {
+            return (Ty::List(Box::new(self.ty(element, depth).0)), false);
+        }
         let wrappers = [("pulumi.Input<", ">"), ("pulumi.Output<", ">"), ("(", ")")];
         if let Some(inner) = wrappers.iter().find_map(|(open, close)| between(open, close)) {
             return self.ty(inner, depth);
@@ -59,13 +70,13 @@ impl Npm {
         let value = between("{", "}")
             .and_then(|body| body.trim_ascii().strip_prefix('[')?.split_once("]:"))
             .map(|(_, value)| value.trim_end_matches(';'));
-        match value {
+        match value.or_else(|| between("Record<string,", ">")) {
             Some(value) => (Ty::Map(Box::new(self.ty(value, depth).0)), false),
-            None => (self.named(text), false),
+            None => (self.named(text, depth), false),
         }
     }
 
-    fn named(&self, text: &str) -> Ty {
+    fn named(&self, text: &str, depth: usize) -> Ty {
         match text {
             "any" => Ty::Any,
             "string" => Ty::Scalar(Scalar::String),
@@ -79,7 +90,10 @@ impl Npm {
                 Some(("inputs", name)) => Ty::Object(self.input_path(name).to_owned()),
                 Some(("outputs", path)) => Ty::Object(path.to_owned()),
                 Some(("enums", path)) => Ty::Enum(path.to_owned()),
-                _ => Ty::Unknown,
+                _ => self
+                    .file
+                    .and_then(|file| self.npm.own_type(file, text, depth))
+                    .unwrap_or(Ty::Unknown),
             },
         }
     }
@@ -88,8 +102,8 @@ impl Npm {
     /// gives a type whose own name ends so; its twin among the outputs shows that.
     fn input_path<'a>(&self, name: &'a str) -> &'a str {
         let is_own = || {
-            self.has_interface(Side::Output, name)
-                && !self.has_interface(Side::Input, &format!("{name}Args"))
+            self.npm.has_interface(Side::Output, name)
+                && !self.npm.has_interface(Side::Input, &format!("{name}Args"))
         };
         name.strip_suffix("Args").filter(|_| !is_own()).unwrap_or(name)
     }

@@ -119,7 +119,7 @@ fn required(snake: &str, ty: Ty, description: String) -> Field {
 }
 
 /// The likeliest wire name, for where the SDK does not give it.
-fn from_snake(snake: &str) -> Name {
+pub fn from_snake(snake: &str) -> Name {
     let (first, rest) = snake.split_once('_').unwrap_or((snake, ""));
     let camel = rest.split('_').fold(first.to_owned(), |camel, word| camel + &upper_first(word));
     Name { camel, snake: snake.to_owned() }

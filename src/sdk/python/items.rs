@@ -30,7 +30,9 @@ pub fn read(scope: Scope, name: &str) -> Result<Vec<(String, Item)>> {
     }
     let mut items = Vec::new();
     for &block in &file.blocks {
-        if let Some(name) = block.defines("class") {
+        if !is_generated && let Some(item) = scope.hand_written(block) {
+            items.push(item);
+        } else if let Some(name) = block.defines("class") {
             let bases = parenthesised(block.head).unwrap_or_default().0;
             let item = if RESOURCE_BASES.contains(&bases) {
                 let resource = file.resource(name, block);

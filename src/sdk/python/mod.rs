@@ -1,5 +1,6 @@
 //! Reads a Python package: its metadata, `__init__.py` files and nested types.
 
+mod components;
 mod fields;
 mod items;
 mod scan;
