@@ -178,6 +178,12 @@ impl Work {
         if plan.provider().is_some() && !is_overlaid {
             self.job.migrations.push((Migration::from_plan(&plan, deprecations), Scope::default()));
         }
+        let mut migrations = self.job.migrations.iter().map(|(migration, _)| migration);
+        if !migrations
+            .any(|it| it.has_sdks() && plan.provider() == Some(&it.old_package().provider))
+        {
+            self.job.unchecked_plans.push(plan);
+        }
     }
 }
 

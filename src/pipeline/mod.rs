@@ -4,6 +4,7 @@ mod account;
 mod markers;
 mod mention;
 mod migrate;
+mod misspelt;
 mod reparse;
 mod select;
 mod settle;
@@ -17,7 +18,7 @@ mod verify;
 use std::path::PathBuf;
 
 use crate::error::Result;
-use crate::plan::Migration;
+use crate::plan::{Migration, Plan};
 use crate::project::{Exclusions, Scope, Tree};
 use crate::recipe::Pass;
 use crate::report::{Report, Upgrade};
@@ -30,6 +31,8 @@ pub struct Job {
     pub paths: Vec<PathBuf>,
     pub migrations: Vec<(Migration, Scope)>,
     pub passes: Vec<Pass>,
+    /// Those of the migrations' plans that no SDK has checked.
+    pub unchecked_plans: Vec<Plan>,
     pub exclusions: Exclusions,
     /// Account also for the files that hold no code, and say why each clean one is clean.
     pub explains: bool,
@@ -93,6 +96,9 @@ fn run_on_pool(job: &Job) -> Result<Report> {
     if !job.passes.is_empty() || job.migrations.len() > 1 {
         settle::drop_ignored(&mut report);
         settle::separate_overlaps(&mut report);
+    }
+    for plan in &job.unchecked_plans {
+        misspelt::review(plan, tree, &mut report);
     }
     settle::drop_repeated(&mut report);
     settle::keep_fences(tree, &mut report);

@@ -43,4 +43,4 @@ pub use shift::{
     Fate, Form, Property, PropertyFate, Record, RecordId, Shift, Spelling, Symbol, SymbolKind,
 };
 pub use step::{Step, apply_all, fanned_member, may_fan_nothing, number};
-pub use subject::token_like;
+pub use subject::{SubjectKind, token_like};

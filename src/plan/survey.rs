@@ -100,6 +100,11 @@ impl<'a> Survey<'a> {
         for SurveyRow { subject, .. } in &self.rows {
             let name = split(subject.title()).1;
             all.extend([name.to_owned(), upper_first(name), self.migration.python_name(subject)]);
+            // Other languages spell a member in ways that a Python SDK does not record.
+            let owner = split(split(&subject.path).0).1;
+            if subject.kind == SubjectKind::Constant && owner.starts_with(char::is_uppercase) {
+                all.insert(owner.to_owned());
+            }
             if subject.path == "Provider" {
                 all.insert(format!("pulumi:providers:{}", self.migration.old_package().provider));
             }

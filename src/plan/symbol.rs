@@ -4,6 +4,7 @@
 use super::subject::{Facet, Subject, SubjectKind, Succession, Successor, fold};
 use super::succession::{SubjectFacts, advice};
 use super::{Fate, Migration, Spelling, Symbol, SymbolKind};
+use crate::api::Ecosystem;
 use crate::api::is_python_keyword;
 use crate::api::path::{join, lower_first, split, upper_first};
 
@@ -130,6 +131,11 @@ impl Migration {
         }
     }
 
+    /// A Python SDK does not record how other languages spell an enum's members.
+    fn knows_only_python(&self) -> bool {
+        self.old_package().ecosystem == Some(Ecosystem::Python)
+    }
+
     fn subject_at(&self, place: &SpelledPath, derivative: Derivative) -> Option<Subject> {
         let Derivative { kind, prefix, suffix, facet } = derivative;
         let name = place.name.strip_prefix(prefix)?.strip_suffix(suffix)?;
@@ -150,6 +156,11 @@ impl Migration {
                         .find_map(|stage| stage.by_python_path(kind, &spelled))?
                         .to_owned(),
                 }
+            }
+            (SubjectKind::Constant, None)
+                if let Some(sdks) = self.sdks.as_ref().filter(|_| self.knows_only_python()) =>
+            {
+                sdks.old.member_like(&place.module, name)?
             }
             _ => join(&place.module, name),
         };
@@ -205,6 +216,17 @@ impl Migration {
             }
         }
 
+        let succession = match succession {
+            Succession::Renamed(Successor { path, .. })
+                if subject.kind == SubjectKind::Constant
+                    && place.spelling != Spelling::Python
+                    && self.knows_only_python() =>
+            {
+                let advice = format!("Its successor is what Python calls `{path}`.");
+                Succession::Removed { advice, likely: None }
+            }
+            other => other,
+        };
         let kept = || Successor {
             python: place.name.to_owned(),
             ..Successor::new(subject.kind, &subject.path)

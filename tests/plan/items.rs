@@ -147,6 +147,16 @@ fn a_hand_written_helper_is_kept_or_removed() {
 }
 
 #[test]
+fn a_helper_follows_its_module_into_a_new_one() {
+    let migration = derive(
+        "helper ecs.Container; helper Arn",
+        "helper classic.ecs.Container; helper classic.Arn",
+    );
+    assert_eq!(fate(&migration, Node, "ecs.Container"), "classic.ecs.Container");
+    assert_eq!(fate(&migration, Python, "Arn"), "removed");
+}
+
+#[test]
 fn an_unreadable_declaration_is_not_a_removal() {
     let migration =
         Migration::derive(sdk("resource R; a string"), sdk("unreadable R"), false).unwrap();

@@ -155,3 +155,23 @@ fn an_sdk_that_is_imported_under_another_name_is_not_passed_over() {
     let sandbox = project(&[("a.py", &PY_SITE.replace("pulumi_acme", "pulumi_acme_native"))]);
     assert_eq!(run(&sandbox, "check").summary(), "0");
 }
+
+#[test]
+fn a_slip_in_a_plan_is_pointed_out() {
+    for (from, to, status, said) in [
+        ("\"Group\"", "\"Gruop\"", 1, "names Gruop, which no program uses, while one uses Group"),
+        ("\"Group\"", "\"group\"", 1, "names group"),
+        ("\"Group\"", "\"compute.Group\"", 0, "none from `compute`"),
+        ("\"policies\"", "\"polices\"", 0, "Is `policies` meant?"),
+        ("\"Group\"", "\"Gate\"", 0, "\"notes\":[]"),
+    ] {
+        let sandbox = project(&[("a.py", PY_SITE)]);
+        sandbox.write("plan.toml", &sandbox.read("plan.toml").replace(from, to));
+        let done = run(&sandbox, "check");
+        assert!(
+            done.status == status && done.report.to_string().contains(said),
+            "{to}: {}",
+            done.report
+        );
+    }
+}

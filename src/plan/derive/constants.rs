@@ -12,13 +12,8 @@ use crate::plan::subject::{SubjectKind, Succession, fold};
 impl Sdks {
     /// `None` if it is kept, or cannot be read.
     pub(super) fn constant_succession(&self, path: &str) -> Option<Succession> {
-        if let Some(Item::Helper { deprecation, .. }) = self.old.item(path).as_deref() {
-            let advice = words::quote(deprecation.as_deref()).unwrap_or_default();
-            return self
-                .new
-                .lookup(path)?
-                .is_none()
-                .then_some(Succession::Removed { advice, likely: None });
+        if let Some(Item::Helper { deprecation, parameters }) = self.old.item(path).as_deref() {
+            return self.helper_succession(path, deprecation.as_deref(), parameters);
         }
         let old = self.old.constant(path)?;
         let kept = self.new.constant(path);

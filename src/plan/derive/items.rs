@@ -55,6 +55,10 @@ impl Sdks {
         if new.aliases.contains(&old.token) {
             return Some(Succession::Renamed(successor));
         }
+        // The class has moved, and another has taken its name: awsx's `classic.ec2.Vpc`.
+        if let [heir] = self.heirs(&old.token) {
+            return Some(Succession::Renamed(self.successor(SubjectKind::Resource, heir)));
+        }
         let advice = format!(
             "Its type token is now `{}`, with no alias for `{}`, {REPLACES}.",
             new.token, old.token

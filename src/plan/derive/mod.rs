@@ -1,6 +1,7 @@
 //! Derives changes from the evidence in two SDKs. What is likely but unproven stays a suggestion.
 
 mod constants;
+mod helpers;
 mod items;
 mod moves;
 mod properties;

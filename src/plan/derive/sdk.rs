@@ -125,7 +125,10 @@ impl Sdk {
 
     pub fn python_name(&self, subject: &Subject) -> Option<String> {
         match subject.kind {
-            SubjectKind::Constant => Some(self.constant(&subject.path)?.name.snake),
+            SubjectKind::Constant => match self.item(&subject.path).as_deref() {
+                Some(Item::Helper { .. }) => Some(split(&subject.path).1.to_owned()),
+                _ => Some(self.constant(&subject.path)?.name.snake),
+            },
             SubjectKind::Function => match &*self.item(&subject.path)? {
                 Item::Function(function) => Some(function.snake_name.clone()),
                 _ => None,
@@ -134,14 +137,23 @@ impl Sdk {
         }
     }
 
+    /// The path of an enum's member in any spelling. A package records only its own language's.
+    pub fn member_like(&self, enumeration: &str, name: &str) -> Option<String> {
+        let find = |all: &[Constant]| {
+            let alike =
+                || super::words::only(all.iter().filter(|m| fold(&m.name.camel) == fold(name)));
+            let member = all.iter().find(|m| m.name.snake == name).or_else(alike)?;
+            Some(join(enumeration, &member.name.camel))
+        };
+        self.with_enum(enumeration, find)?
+    }
+
     /// The path of the function or enum member that Python spells so.
     pub fn by_python_path(&self, kind: SubjectKind, spelled: &str) -> Option<String> {
         let (parent, name) = split(spelled);
         if kind == SubjectKind::Constant {
-            let find = |all: &[Constant]| {
-                all.iter().find(|m| m.name.snake == name).map(|m| join(parent, &m.name.camel))
-            };
-            return self.with_enum(parent, find)?;
+            let is_helper = || matches!(self.item(spelled).as_deref(), Some(Item::Helper { .. }));
+            return self.member_like(parent, name).or_else(|| is_helper().then(|| spelled.into()));
         }
         let folded = name.starts_with(char::is_lowercase).then(|| fold(name))?;
         let alike = self.api.names(parent).into_iter().filter(|other| fold(other) == folded);

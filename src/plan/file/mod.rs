@@ -137,6 +137,11 @@ impl Plan {
         self.package.as_ref().map(|package| package.provider.as_str())
     }
 
+    /// Its changes, unless it names the versions that it was printed for.
+    pub fn hand_written_items(&self) -> &[PlanItem] {
+        if self.new_version.is_none() { &self.items } else { &[] }
+    }
+
     pub(super) fn packages(&self) -> (Package, Package) {
         let old = self.package.clone().unwrap_or_default();
         (old.clone(), Package { version: self.new_version.clone(), ..old })
