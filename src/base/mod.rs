@@ -25,7 +25,7 @@ use std::sync::Arc;
 use crate::api::Api;
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
-use crate::project::{Scope, resolve};
+use crate::project::{Exclusions, Scope, resolve};
 use crate::report::{Report, Skipped};
 use git::Repository;
 use search::{Doubt, Search};
@@ -53,7 +53,12 @@ pub struct Bump {
 
 /// Compares the pins at the merge base of `revision` and HEAD with those in the work tree, for
 /// the projects in or around `paths`.
-pub fn discover(revision: &str, paths: &[PathBuf], fetcher: &Fetcher) -> Result<Discovery> {
+pub fn discover(
+    revision: &str,
+    paths: &[PathBuf],
+    exclusions: &Exclusions,
+    fetcher: &Fetcher,
+) -> Result<Discovery> {
     let here = [PathBuf::from(".")];
     let paths = resolve(if paths.is_empty() { &here } else { paths })?;
     let repository = Repository::open(&paths[0], revision)?;
@@ -61,7 +66,8 @@ pub fn discover(revision: &str, paths: &[PathBuf], fetcher: &Fetcher) -> Result<
         let cause = format!("is outside the repository {}", repository.root.display());
         return Err(Error::at(outside, cause, "Run once for each repository."));
     }
-    let Search { bumps, mut report, doubts, .. } = Search::run(&repository, &paths, fetcher)?;
+    let Search { bumps, mut report, mut doubts, .. } = Search::run(&repository, &paths, fetcher)?;
+    doubts.retain(|doubt| !exclusions.covers(&doubt.path));
     if bumps.is_empty() && !doubts.is_empty() {
         return Err(cannot_tell(&repository, &doubts));
     }

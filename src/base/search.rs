@@ -71,6 +71,7 @@ impl<'a> Search<'a> {
                 search.in_unread_file(&pin);
             }
         }
+        search.account_for_the_rest();
         search.doubts.sort_by(|a, b| (&a.path, &a.error.cause).cmp(&(&b.path, &b.error.cause)));
         // A file is skipped once, so its reasons are joined.
         search.doubts.dedup_by(|next, kept| {
@@ -153,7 +154,9 @@ impl<'a> Search<'a> {
         match verdict {
             Verdict::Unrelated => {}
             Verdict::LeftAlone(why) => {
-                self.report.notes.push(format!("{moved} and was left alone: {why}."));
+                let note = format!("{moved} and was left alone: {why}.");
+                change.manifests.iter().for_each(|manifest| self.account(manifest, note.clone()));
+                self.report.notes.push(note);
             }
             Verdict::Unknown(Error { cause, remedy }) => {
                 for manifest in &change.manifests {
@@ -243,7 +246,17 @@ impl<'a> Search<'a> {
             "It seems to move the {provider} SDK from {from} to {to}, in a form that does not say \
              which programs get it"
         );
-        self.doubt(path, cause, format!("Run {command}, with the folders of those programs."));
+        self.doubt(path, cause, format!("Run {command}, with the folders of those programs. `--exclude` then leaves this file out."));
+    }
+
+    fn account_for_the_rest(&mut self) {
+        let known: BTreeSet<_> = self.report.account.iter().map(|it| it.path.clone()).collect();
+        for (path, packages) in std::mem::take(&mut self.read) {
+            let pins_one = packages.iter().any(|name| name.contains("pulumi"));
+            if pins_one && !known.contains(&path) && self.concerns(&path) {
+                self.account(&path, "It moves no provider that a program here uses.".into());
+            }
+        }
     }
 
     fn has_bump(&self, provider: &str, place: &Path) -> bool {

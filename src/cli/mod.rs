@@ -66,7 +66,8 @@ fn execute(command: Command, console: Console) -> Result<Status> {
         }
         Command::Plan { source, output, .. } => {
             overwrite::refuse_source(output.as_deref(), source.from.iter().chain(&source.to))?;
-            let plan = || Work::new(&source, &[PathBuf::from(".")])?.into_toml();
+            let plan =
+                || Work::new(&source, &[PathBuf::from(".")], Exclusions::default())?.into_toml();
             (console.during("Comparing the SDKs", plan)?, output)
         }
         Command::Recipes => (recipes(), None),
@@ -94,8 +95,9 @@ fn migrate(run: &Run, action: Action, console: Console) -> Result<Status> {
         return Err(Error::at(&journal, "an `apply` here has not finished", remedy));
     }
 
-    let mut work = console.during("Reading the SDKs", || Work::new(&run.source, &run.paths))?;
-    work.narrow(exclusions, run.verbose);
+    let mut work =
+        console.during("Reading the SDKs", || Work::new(&run.source, &run.paths, exclusions))?;
+    work.explain(run.verbose);
     let mut report = console.during("Looking for affected code", || work.report())?;
     if action == Action::ApplyInteractively {
         let (look, mut out) = console.standard_error();

@@ -27,9 +27,9 @@ pub struct Work {
 }
 
 impl Work {
-    pub fn new(source: &Source, paths: &[PathBuf]) -> Result<Self> {
+    pub fn new(source: &Source, paths: &[PathBuf], exclusions: Exclusions) -> Result<Self> {
         let mut work = Self::default();
-        work.job.paths = paths.to_vec();
+        (work.job.paths, work.job.exclusions) = (paths.to_vec(), exclusions);
         let plans = work.read_and_derive(source)?;
         for plan in plans {
             work.add_plan(plan, source.deprecations);
@@ -37,9 +37,8 @@ impl Work {
         Ok(work)
     }
 
-    pub fn narrow(&mut self, exclusions: Exclusions, explains: bool) {
-        self.discovered.skipped.retain(|file| !exclusions.covers(&file.path));
-        (self.job.exclusions, self.job.explains) = (exclusions, explains);
+    pub fn explain(&mut self, explains: bool) {
+        self.job.explains = explains;
     }
 
     /// For `plan --check`, which needs `--from` and `--to`.
@@ -109,7 +108,7 @@ impl Work {
             pairs.push((old, new, Scope::default()));
         } else if source.base.is_some() || source.plans.is_empty() {
             let revision = source.base.as_deref().unwrap_or("HEAD");
-            let found = base::discover(revision, &self.job.paths, &fetcher)?;
+            let found = base::discover(revision, &self.job.paths, &self.job.exclusions, &fetcher)?;
             pairs.extend(found.bumps.into_iter().map(|bump| (bump.old, bump.new, bump.scope)));
             (self.discovered, self.baseline) = (found.report, Some(found.baseline));
         }

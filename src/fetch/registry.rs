@@ -107,7 +107,7 @@ fn ask<T>(
         let mut result = attempt(&registry);
         if matches!(result, Err(Failure::Refused { status: 401, .. }))
             && ecosystem == Ecosystem::Python
-            && let Some(login) = python::from_keyring(&registry.url, folder)
+            && let Some(login) = python::from_keyring(&registry.url)
         {
             registry.connection.logins.push((origin(&registry.url), login));
             result = attempt(&registry);

@@ -187,6 +187,17 @@ fn a_failure_names_its_cause_and_keeps_nothing() {
 }
 
 #[test]
+fn a_login_goes_only_to_the_registry_that_it_is_for() {
+    let project = (".npmrc", "registry=http://HOST/private");
+    for own in
+        ["_authToken=SECRET", "//HOST/open/:_authToken=SECRET", "//127.0.0.1/:_authToken=SECRET"]
+    {
+        let error = plan(&Scratch::new(), NPM, &[project, ("~/.npmrc", own)]).unwrap_err();
+        assert!(error.contains("no login is set"), "{error}");
+    }
+}
+
+#[test]
 fn a_damaged_archive_is_fetched_again() {
     let (scratch, open) = (Scratch::new(), [("npm_config_registry", "http://HOST/open")]);
     plan(&scratch, NPM, &open).unwrap();

@@ -91,7 +91,7 @@ impl Scratch {
     }
 
     pub fn discover(&self, revision: &str, path: &str) -> Result<Discovery> {
-        base::discover(revision, &[self.root.join(path)], &self.fetcher())
+        base::discover(revision, &[self.root.join(path)], &Default::default(), &self.fetcher())
     }
 
     /// Each bump since HEAD, with those of `folders` that it reaches.

@@ -121,6 +121,12 @@ fn jvm_versions_wherever_maven_and_gradle_take_them_from() {
     let range = pom("<dependency>DEP<version>[<M>.0,<M>.999)</version></dependency>");
     assert_eq!(bumped(&[("pom.xml", &range)]).bumps(&["."]), ["pulumi_x 1.1.0 2.0.0 in ."]);
 
+    let modules = [
+        ("a/pom.xml", &*pom("<dependency>DEP<version><V></version></dependency>")),
+        ("b/pom.xml", &*pom("<dependency><artifactId>a</artifactId></dependency>")),
+    ];
+    assert_eq!(bumped(&modules).bumps(&[".", "a", "b"]), ["pulumi_x 1.0.0 2.0.0 in a b"]);
+
     let remote = pom(
         "<parent><artifactId>corp</artifactId><version><V></version></parent><dependency>DEP</dependency>",
     );

@@ -56,9 +56,11 @@ pub fn lock(lock: &Value) -> Manifest {
     manifest
 }
 
-/// NuGet takes the lowest version that an interval allows: 6.1.0 for `[6.1.0,7)`.
-pub fn lowest(text: &str) -> &str {
-    text.strip_prefix('[').and_then(|it| it.split_once(',')).map_or(text, |(lowest, _)| lowest)
+/// NuGet takes the lowest version that an interval allows: 6.1.0 for `[6.1.0,7)`. Until 2020,
+/// Pulumi published each release there as `-preview`.
+pub fn resolved(text: &str) -> &str {
+    let lowest = text.strip_prefix('[').and_then(|it| it.split_once(','));
+    lowest.map_or(text, |(lowest, _)| lowest).trim_end_matches("-preview")
 }
 
 /// `pulumi.aws`, `pulumiverse.grafana` or `OWNER.pulumipackage.PROVIDER`.

@@ -43,8 +43,8 @@ impl Format {
     /// Any `.txt` file may be one that a requirements file includes.
     pub fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_str()?;
-        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-        Some(match (name, extension) {
+        let extension = name.rsplit_once('.').map_or("", |(_, it)| it).to_ascii_lowercase();
+        Some(match (name, &*extension) {
             ("package-lock.json" | "npm-shrinkwrap.json", _) => Self::NpmLock,
             ("pnpm-lock.yaml", _) => Self::PnpmLock,
             ("yarn.lock", _) => Self::YarnLock,
@@ -108,7 +108,8 @@ impl Format {
                 (name.contains("requirements") || name.contains("constraints")).then_some(folder)
             }
             Self::MsBuild => {
-                (name.ends_with("proj") || name.starts_with("Directory.")).then_some(folder)
+                let name = name.to_ascii_lowercase();
+                (name.ends_with("proj") || name.starts_with("directory.")).then_some(folder)
             }
             Self::GradleScript | Self::GradleCatalog => {
                 let shared = folder.ancestors().find(|it| it.ends_with("buildSrc"));

@@ -38,6 +38,9 @@ pub fn pom(text: &str) -> Result<Manifest, String> {
                 manifest.variables.insert(managed(&import), text.clone());
             }
             manifest.ranges.push(twins::range(&import, name, &text));
+        } else if node.has_tag_name("dependency") && !is_in("dependencyManagement") {
+            // It may be a module of this build, which passes its own dependencies on.
+            manifest.includes.push(format!("../{artifact}/pom.xml"));
         }
     }
     Ok(manifest)

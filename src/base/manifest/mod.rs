@@ -109,7 +109,7 @@ impl Format {
         let release = match self.runtime() {
             Runtime::Node => npm::exact(package, text),
             Runtime::Python => requirements::exact(package, text),
-            Runtime::Dotnet => twins::exact(package, dotnet::lowest(text)),
+            Runtime::Dotnet => twins::exact(package, dotnet::resolved(text)),
             _ => twins::exact(package, text),
         };
         Some(Pin::new(import, release?))

@@ -117,7 +117,11 @@ impl Settings {
         let in_url = user.map(|(name, password)| basic(&name, &password.unwrap_or_default()));
         let filed = Connection { logins: logins.clone(), ..Connection::default() }.login_for(&bare);
         let is_default = self.get(&format!("{scope}:registry")).is_none();
-        let unfiled = || if is_default { self.login("") } else { None };
+        // A project can name any registry, so a login that ~/.npmrc files under none is not for it.
+        let source = |key| self.values.get(key).map(|(_, source)| source);
+        let mut sources = ["_authToken", "_auth", "_password"].into_iter().filter_map(source);
+        let is_foreign = sources.any(|it| it.ends_with("npmrc") && Some(it) != source("registry"));
+        let unfiled = || if is_default && !is_foreign { self.login("") } else { None };
         if let Some(own) =
             in_url.or_else(|| self.login(&format!("{scope}:"))).or(filed).or_else(unfiled)
         {

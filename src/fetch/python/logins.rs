@@ -1,6 +1,6 @@
 //! Where uv, Poetry and pip keep the login of an index.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
@@ -67,7 +67,7 @@ fn in_netrc(url: &str) -> Option<String> {
 }
 
 /// Asks the `keyring` program, as pip and uv do once an index has refused them.
-pub fn from_keyring(url: &str, folder: &Path) -> Option<String> {
+pub fn from_keyring(url: &str) -> Option<String> {
     let (bare, user) = without_user(url);
     let origin = origin(url);
     let host = origin.split('/').nth(2)?;
@@ -77,7 +77,7 @@ pub fn from_keyring(url: &str, folder: &Path) -> Option<String> {
             Some((user, _)) => command.args(["get", "--", service, user]),
             None => command.args(["--mode=creds", "--output=json", "get", "--", service]),
         };
-        let output = command.current_dir(folder).stdin(Stdio::null()).output().ok()?;
+        let output = command.stdin(Stdio::null()).output().ok()?;
         let answer = String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?;
         if let Some((user, _)) = &user {
             return Some(basic(user, answer.trim_end()));
