@@ -185,7 +185,7 @@ fn after_a_failed_or_killed_write_running_again_finishes() {
         assert_eq!(finish(&mut shell).status, status);
         assert_eq!(sandbox.read("index.ts"), program(&[OLD]));
         let check = run(&sandbox, "check --plan plan.toml");
-        assert_eq!(check.err.contains("has not finished"), status.is_none(), "{}", check.err);
+        assert_eq!(check.status, Some(1), "{}", check.err);
         assert_eq!(run(&sandbox, "apply --plan plan.toml").status, Some(0));
         assert_eq!(sandbox.read("large.ts"), program(&[NEW]) + &padding);
         assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 3);

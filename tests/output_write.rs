@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use reports::{Folder, print, wrap_old};
 use sdkshift::error::Result;
-use sdkshift::output::write::{Journal, resume, withdraw_unwritable, write};
+use sdkshift::output::write::{Journal, interrupted, resume, withdraw_unwritable, write};
 use sdkshift::output::{Format, Look};
 use sdkshift::report::{Report, Rewrite, rewrite};
 use sdkshift::text::{Edit, SourceFile, Span};
@@ -174,7 +174,9 @@ fn a_killed_run_is_finished_by_no_other_command_and_dropped_once_it_is_undone() 
     killed_after_one_rename(&folder);
     let error = resume(&roots(&folder), "sdkshift apply --plan other").unwrap_err();
     assert!(error.remedy.starts_with("Finish it with `sdkshift apply`"), "{error}");
+    assert!(interrupted(&roots(&folder)).is_some());
     folder.file("a", "old a");
+    assert_eq!(interrupted(&roots(&folder)), None);
     assert_eq!(resume(&roots(&folder), COMMAND), Ok(None));
     assert_eq!(listing(&folder.root), ["a: old a", "b: old b"]);
 }

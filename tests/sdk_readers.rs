@@ -163,6 +163,27 @@ fn hand_written_python_gives_components_helpers_and_no_errors() {
 }
 
 #[test]
+fn every_form_tells_which_inputs_force_replacement() {
+    let python = "        replace_on_changes = pulumi.ResourceOptions(replace_on_changes=[\"disks[*].size\", \"size\"])\n        super(Server";
+    let node = "const replaceOnChanges = { replaceOnChanges: [\"disks[*].size\", \"size\"] };\nclass Server";
+    for (form, file, from, to) in [
+        ("acme/python", "pulumi_acme/compute/server.py", "        super(Server", python),
+        ("acme/npm", "compute/server.js", "class Server", node),
+        ("acme", "schema.json", "\"size\": {", "\"size\": {\"willReplaceOnChanges\": true,"),
+    ] {
+        let mut all = files(form);
+        all.insert(file.into(), all[file].replace(from, to));
+        let folder = folder(&all);
+        let api = open(&folder.path().join(if form == "acme" { file } else { "" }));
+        let Item::Resource(server) = &*api.item("compute.Server").unwrap().unwrap() else {
+            panic!()
+        };
+        let replacing = server.inputs.iter().filter(|field| field.forces_replacement);
+        assert_eq!(Vec::from_iter(replacing.map(|field| &*field.name.camel)), ["size"], "{form}");
+    }
+}
+
+#[test]
 fn archives_and_windows_checkouts_read_alike() {
     for (form, top) in [("acme/npm", "package/"), ("acme/python", "./pulumi_acme-1.0.0/")] {
         let plain = files(form);

@@ -91,7 +91,8 @@ fn migrate(run: &Run, action: Action, console: Console) -> Result<Status> {
     overwrite::refuse_source(run.output.as_deref(), inputs)?;
     let resumed = if writes { write::resume(&roots, &setting.apply_command)? } else { None };
     if let Some(journal) = write::interrupted(&roots) {
-        let remedy = "Run `sdkshift apply` again with the same paths, which finishes it.";
+        let remedy =
+            "Run the same `sdkshift apply` again, which finishes it, or restore its files.";
         return Err(Error::at(&journal, "an `apply` here has not finished", remedy));
     }
 

@@ -4,10 +4,18 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use memchr::memmem;
+
 use crate::base::manifest::Format;
 use crate::error::{Error, Result};
-use crate::lang::LANGUAGES;
 use crate::pipeline::unread;
+
+/// The extensions that results and plans are saved with.
+const RESULTS: [&str; 10] =
+    ["", "diff", "json", "log", "md", "out", "patch", "sarif", "toml", "txt"];
+/// How the names begin of a project's own files that have those too.
+const PROJECT_FILES: [&str; 7] =
+    ["pulumi.", "main.json", "tsconfig", "readme", "makefile", "dockerfile", ".git"];
 
 /// Refuses to write over source code, a manifest, or one of the run's inputs.
 pub fn refuse_source<'a>(
@@ -20,8 +28,12 @@ pub fn refuse_source<'a>(
         return Ok(());
     }
     if is_source(&real) || inputs.any(|input| input.canonicalize().is_ok_and(|it| it == real)) {
-        let remedy = "Give --output another name. To change the sources, use `sdkshift apply`.";
-        return Err(Error::at(output, "--output would overwrite this source file", remedy));
+        let remedy = "Give --output another name, or delete the file. To change the sources, use `sdkshift apply`.";
+        return Err(Error::at(
+            output,
+            "--output would overwrite this file, which is no earlier result",
+            remedy,
+        ));
     }
     Ok(())
 }
@@ -33,17 +45,14 @@ fn is_source(path: &Path) -> bool {
     if start.starts_with(b"diff --git ") {
         return false;
     }
-    if unread::extension(path) == "json" {
-        // Most JSON is not a program, and a report has this extension too.
-        let text = String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
-        let is_program =
-            path.file_name().is_some_and(|it| it.to_string_lossy().starts_with("Pulumi."))
-                || text.contains("\"heat_template_version\"");
-        return is_program || Format::of(path).is_some();
-    }
-    start.starts_with(b"#!")
-        || LANGUAGES.iter().any(|language| language.reads(path))
-        || unread::language(path).is_some()
-        || unread::is_notebook(path)
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let extension = unread::extension(path);
+    let is_template = || {
+        fs::read(path).is_ok_and(|text| memmem::find(&text, b"\"heat_template_version\"").is_some())
+    };
+    !RESULTS.contains(&&*extension)
+        || start.starts_with(b"#!")
+        || PROJECT_FILES.iter().any(|known| name.starts_with(known))
         || Format::of(path).is_some()
+        || extension == "json" && is_template()
 }

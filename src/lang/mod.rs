@@ -43,7 +43,7 @@ pub trait Language: Sync {
         None
     }
 
-    /// Whose pins govern a file. `None` if no pin does.
+    /// Whose pins govern a file. `None` if it does not show that.
     fn runtime(&self, path: &Path) -> Option<Runtime>;
 
     /// Whether a file is a unit test, by the names that the language's test runners look for.

@@ -68,8 +68,7 @@ pub fn close(run: &Run, explains: bool) -> Report {
     let mut seen = std::mem::take(&mut *run.sightings.files.lock().expect("no reader panics"));
     let unseen = run.writable.files.par_iter().filter(|path| !seen.contains_key(*path));
     let read = |path: &PathBuf| {
-        let must_read = language(run, path).is_some()
-            || run.writable.roots.contains(path) && !unread::is_prose_or_data(path);
+        let must_read = language(run, path).is_some() || run.writable.roots.contains(path);
         if !(explains || must_read || unread::may_be_code(path)) {
             return None;
         }
@@ -126,8 +125,7 @@ fn language(run: &Run, path: &Path) -> Option<(&'static dyn Language, String)> {
 fn is_governed(run: &Run, path: &Path, mention: Option<&Mention>) -> bool {
     let runtime = || match language(run, path) {
         Some((language, _)) => language.runtime(path),
-        // What does not show its runtime may have any.
-        None => mention.and_then(Mention::runtime).or(run.scope.runtime),
+        None => mention.and_then(Mention::runtime),
     };
     run.writable.is_in(run.scope, path) && run.scope.admits(runtime)
 }
@@ -201,9 +199,11 @@ impl<'a> Auditor<'a> {
     }
 
     fn unread(&self, path: &Path, mention: &Mention) -> Verdict {
+        let is_code =
+            !unread::is_prose_or_data(path) || self.run.writable.roots.iter().any(|it| it == path);
         match unread::language(path) {
             Some(language) if mention.runtime().is_some() => self.unsupported(language),
-            _ if mention.is_use && !unread::is_prose_or_data(path) => Verdict::Skipped(format!(
+            _ if mention.is_use && is_code => Verdict::Skipped(format!(
                 "It uses {}, and sdkshift does not read such a file. Migrate it by hand, then \
                  leave it out with --exclude.",
                 mention.name

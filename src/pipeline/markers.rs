@@ -125,7 +125,9 @@ impl<'a> Markers<'a> {
                     return Says::Done;
                 }
                 None if may_be_meant_by_bare(site) => {
-                    let is_alone = !has_other_property(site, marker.reach);
+                    // A value may be converted again, but it becomes single only once.
+                    let is_alone =
+                        site.kind != "converted" && !has_other_property(site, marker.reach);
                     says = if is_alone { Says::Done } else { Says::Unclear };
                 }
                 _ => {}
@@ -192,7 +194,7 @@ fn may_be_meant_by_bare(site: &Finding) -> bool {
 }
 
 /// Whether the marked code reads or sets something else that the marker could be for: `.zones`
-/// or `size: n`, but not `.export(`, `.first =` or `size: 2`.
+/// or `size: n`, but not `.compute.Group(`, `.first =` or `size: 2`.
 fn has_other_property(site: &Finding, reach: Span) -> bool {
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let own = letters(site.last_name().as_bytes());
@@ -202,12 +204,15 @@ fn has_other_property(site: &Finding, reach: Span) -> bool {
     code.chunk_by(|a, b| is_word(a) == is_word(b)).any(|word| {
         let start = end;
         end += word.len();
-        let place = Span::new(reach.start + start, reach.start + end);
-        if !word[0].is_ascii_alphabetic() || site.span.overlaps(place) || letters(word) == own {
+        if !word[0].is_ascii_alphabetic() || letters(word) == own {
             return false;
         }
         match (code[..start].trim_ascii_end().last(), code[end..].trim_ascii_start()) {
-            (Some(b'.'), after) => !matches!(after.first(), Some(b'(' | b'.' | b'=')),
+            (Some(b'.'), after) => {
+                let mut rest =
+                    after.iter().skip_while(|byte| is_word(byte) || b". ".contains(byte));
+                !matches!(rest.next(), Some(b'(' | b'='))
+            }
             (Some(b'(' | b'{' | b','), [b':' | b'=', value @ ..]) => {
                 let value = value.trim_ascii_start();
                 let holds_site = reach.start + code.len() - value.len() == site.span.start;

@@ -27,6 +27,8 @@ pub struct Mentions {
     /// The provider as languages spell it, and the SDK's own names.
     words: AhoCorasick,
     names: Vec<String>,
+    /// Every mention holds one of these, and most files none. They are far quicker to look for.
+    hints: Vec<memmem::Finder<'static>>,
 }
 
 impl Mentions {
@@ -38,11 +40,17 @@ impl Mentions {
             names.iter().filter(|n| !words.iter().any(|w| n.ends_with(w))).collect();
         let mut builder = AhoCorasick::builder();
         let words = builder.ascii_case_insensitive(true).build(words.iter().chain(unlike));
-        Self { provider: sdk.provider.clone(), words: words.expect("a few short names"), names }
+        let provider = sdk.provider.clone();
+        let mut hints = vec!["ulumi".to_owned(), format!("{provider}:")];
+        hints.extend(names.iter().filter(|name| !name.contains("ulumi")).cloned());
+        hints.extend((provider == "heat").then(|| "heat_".to_owned()));
+        let hints = hints.iter().map(|hint| memmem::Finder::new(hint).into_owned()).collect();
+        Self { provider, words: words.expect("a few short names"), names, hints }
     }
 
     /// The first use, or else the first mention.
     pub fn best(&self, source: &[u8]) -> Option<Mention> {
+        self.hints.iter().find_map(|hint| hint.find(source))?;
         let mut first = None;
         for mention in self.all(source) {
             if mention.is_use {

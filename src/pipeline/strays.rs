@@ -30,6 +30,12 @@ pub fn gather(tree: &mut Tree, providers: &[Mentions]) {
             return None;
         }
         let file = read(path).ok()?;
+        if extension == "ipynb"
+            && !is_named
+            && providers.iter().all(|it| it.best(&file.bytes).is_none())
+        {
+            return None;
+        }
         let (kind, bytes) = match &*extension {
             "ipynb" => cells(&file.bytes)?,
             "pyi" | "pyw" => ("py", file.bytes.clone()),
@@ -37,7 +43,10 @@ pub fn gather(tree: &mut Tree, providers: &[Mentions]) {
         };
         // The word keeps it apart from a real `deploy.py`, and from `import deploy`.
         let name = path.with_added_extension(format!("sdkshift.{kind}"));
-        uses_sdk(&bytes).then(|| (path.clone(), SourceFile { path: name, bytes }))
+        // A script may get its resources from the program's modules, and name no SDK.
+        let is_wanted =
+            extension != "pyi" && (is_named || extension != "ipynb") || uses_sdk(&bytes);
+        is_wanted.then(|| (path.clone(), SourceFile { path: name, bytes }))
     };
     for (real, stand_in) in tree.files.par_iter().filter_map(stand_in).collect::<Vec<_>>() {
         tree.replace(&real, stand_in);

@@ -26,9 +26,9 @@ pub enum Runtime {
 }
 
 impl Scope {
-    /// Whether a file's runtime is governed. It is asked for only if it matters.
+    /// Whether a file's runtime is governed; one that shows none may have any. It is asked for only if it matters.
     pub fn admits(&self, runtime: impl FnOnce() -> Option<Runtime>) -> bool {
-        self.runtime.is_none() || self.runtime == runtime()
+        self.runtime.is_none_or(|own| runtime().is_none_or(|found| found == own))
     }
 
     pub fn contains(&self, file: &Path) -> bool {

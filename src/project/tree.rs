@@ -28,7 +28,7 @@ pub struct Tree {
     /// Git is not installed, so it is not known what it tracks.
     pub lacks_git: bool,
     /// Each symbolic link, and its target.
-    links: Vec<(PathBuf, PathBuf)>,
+    pub links: BTreeMap<PathBuf, PathBuf>,
     fences: Vec<(PathBuf, Fence)>,
     /// Those of `files` that are not on disk under that name, and the file that each stands for.
     stand_ins: BTreeMap<PathBuf, (Arc<SourceFile>, PathBuf)>,
@@ -80,7 +80,7 @@ impl Tree {
                 }
                 tree.fences.push((target.clone(), Fence::Linked));
             }
-            tree.links.push((link, target));
+            tree.links.insert(link, target);
         }
         sort(&mut tree.files);
         // One path may lie in what another sets aside.
@@ -157,6 +157,7 @@ impl Tree {
         // A path that was asked for counts even if it is ignored.
         tree.files.extend(self.files.iter().cloned());
         tree.files.retain(|path| self.stand_ins.values().all(|(_, real)| real != path));
+        tree.links.extend(self.links.clone());
         tree.stand_ins = self.stand_ins.clone();
         sort(&mut tree.files);
         Ok(Some(tree))
@@ -174,6 +175,11 @@ impl Tree {
     /// Whether a file is in a scope, or is linked into it.
     pub fn is_in(&self, scope: &Scope, file: &Path) -> bool {
         scope.contains(file) || self.aliases(file).any(|alias| scope.contains(&alias))
+    }
+
+    /// What a path in a real folder leads to.
+    pub fn follow(&self, path: PathBuf) -> PathBuf {
+        self.links.get(&path).cloned().unwrap_or(path)
     }
 
     /// The other paths by which links lead to a file.

@@ -1,7 +1,7 @@
 //! The spelling of paths, names and prose that all readers share.
 
 use crate::api::path::upper_first;
-use crate::api::{Name, Package};
+use crate::api::{Field, Name, Package};
 
 /// A package knows only its own name. Its twin's follows the publishers' convention:
 /// `@pulumiverse/aws-eks` and `pulumiverse_aws_eks`, `@acme/pulumi-dns` and `acme_pulumi_dns`.
@@ -68,4 +68,12 @@ pub fn one_line<'a>(lines: impl Iterator<Item = &'a str>) -> String {
         text.push_str(line);
     }
     text
+}
+
+/// Marks the inputs in a list such as `["name", "disk.size"]`, which ends at the line's end.
+pub fn mark_replacing(inputs: &mut [Field], list: &str) {
+    let paths: Vec<&str> = list.lines().next().unwrap_or_default().split('"').collect();
+    for field in inputs {
+        field.forces_replacement = paths.iter().any(|path| field.name.is(path));
+    }
 }

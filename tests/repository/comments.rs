@@ -31,6 +31,11 @@ fn a_marker_hides_only_the_change_that_it_is_for() {
             "list-to-single",
             "1 edits:__main__.py",
         ),
+        (
+            format!("pulumi.export(\"p\", acme.Group(g.name).policies){bare}"),
+            "list-to-single",
+            "1 manual:__main__.py",
+        ),
         // Either read may be the one that was migrated.
         (
             format!("pulumi.export(g.zones, g.policies){bare}"),

@@ -98,3 +98,22 @@ fn output_overwrites_an_earlier_result_and_no_source() {
         assert_eq!(run(&sandbox, "diff -o report.json").status, 0);
     }
 }
+
+#[test]
+fn a_script_is_followed_and_a_named_file_is_never_passed_over() {
+    let library = "import pulumi_acme as acme\ngroup = acme.Group(\"g\")\n";
+    let script =
+        "#!/usr/bin/python3\nimport pulumi, net\npulumi.export(\"p\", net.group.policies)\n";
+    let sandbox = project(&[("net.py", library), ("deploy", script), ("notes.txt", PY_SITE)]);
+    assert_eq!(run(&sandbox, "check").summary(), "1 edits:deploy");
+    assert_eq!(run(&sandbox, "check notes.txt").summary(), "1 skipped:notes.txt");
+}
+
+#[test]
+fn python_imports_through_a_link_of_another_name() {
+    let main = "import pulumi\nfrom lib.net import group\npulumi.export(\"p\", group.policies)\n";
+    let sandbox = project(&[("__main__.py", main)]);
+    sandbox.write("common/net.py", "import pulumi_acme as acme\ngroup = acme.Group(\"g\")\n");
+    symlink("../common", sandbox.path("app/lib")).unwrap();
+    assert_eq!(run(&sandbox, "check").summary(), "1 edits:__main__.py");
+}

@@ -4,6 +4,7 @@
 mod account;
 mod comments;
 mod files;
+mod sdks;
 
 use std::process::Command;
 

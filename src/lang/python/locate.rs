@@ -38,15 +38,21 @@ impl<'a> Packages<'a> {
                     }
                 }
             }
+            for link in self.tree.links.keys() {
+                if let (Some(name), Some(holder)) = (link.file_stem(), link.parent()) {
+                    all.entry(name).or_default().push(holder.to_owned());
+                }
+            }
             all
         });
         all.get(OsStr::new(name)).map_or(&[], Vec::as_slice)
     }
 
     fn child(&self, folder: &Path, name: &str) -> Option<PathBuf> {
-        let files = [folder.join(name).join(PACKAGE), folder.join(format!("{name}.py"))];
+        let inner = self.tree.follow(folder.join(name));
+        let files = [inner.join(PACKAGE), self.tree.follow(folder.join(format!("{name}.py")))];
         let bare_folder =
-            || self.holders(name).iter().any(|holder| holder == folder).then(|| folder.join(name));
+            || self.holders(name).iter().any(|holder| holder == folder).then(|| inner.clone());
         files.into_iter().find(|file| self.tree.holds(file)).or_else(bare_folder)
     }
 

@@ -41,43 +41,46 @@ struct Target {
     expected: u64,
 }
 
-/// The journal of an unfinished `apply` on these paths.
+/// The journal of an `apply` on these paths that has written some of its files, and not all.
 pub fn interrupted(roots: &[PathBuf]) -> Option<PathBuf> {
+    let path = find(roots)?;
+    let text = fs::read_to_string(&path).unwrap_or_default();
+    (text.ends_with(READY) && targets(&path, &text).iter().any(Target::is_written)).then_some(path)
+}
+
+fn find(roots: &[PathBuf]) -> Option<PathBuf> {
     roots.iter().map(|root| folder(root).join(NAME)).find(|journal| journal.is_file())
+}
+
+fn targets(journal: &Path, text: &str) -> Vec<Target> {
+    // A list that was cut short was never acted on.
+    let listed: Vec<(OsString, u64)> =
+        serde_json::from_str(text.lines().next().unwrap_or("")).unwrap_or_default();
+    // A target that has been deleted since may still have a staged file to remove.
+    let target = |(name, expected): (OsString, u64)| {
+        let path = folder(journal).join(name);
+        Some(Target { path: path.parent()?.canonicalize().ok()?.join(path.file_name()?), expected })
+    };
+    listed.into_iter().filter_map(target).collect()
 }
 
 /// Completes an unfinished `apply` and says what that did, or drops one of which nothing is left.
 pub fn resume(roots: &[PathBuf], command: &str) -> Result<Option<String>> {
-    let Some(path) = interrupted(roots) else { return Ok(None) };
+    let Some(path) = find(roots) else { return Ok(None) };
     let failed =
         |cause| Error::at(&path, cause, "Let any other `sdkshift apply` end, then run again.");
     let mut file = File::options().read(true).write(true).open(&path).map_err(failed)?;
     file.try_lock().map_err(|cause| failed(cause.into()))?;
     let mut text = String::new();
     file.read_to_string(&mut text).map_err(failed)?;
-    // A list that was cut short was never acted on.
-    let listed: Vec<(OsString, u64)> =
-        serde_json::from_str(text.lines().next().unwrap_or("")).unwrap_or_default();
-    let mut targets = Vec::new();
-    for (name, expected) in listed {
-        // A target that has been deleted since may still have a staged file to remove.
-        let target = folder(&path).join(name);
-        let parent = target.parent().and_then(|parent| parent.canonicalize().ok());
-        let (Some(parent), Some(name)) = (parent, target.file_name()) else { continue };
-        let target = parent.join(name);
-        if !roots.iter().any(|root| target.starts_with(root)) {
-            let cause = format!("an interrupted `apply` also covered {}", target.display());
-            return Err(Error::at(
-                &path,
-                cause,
-                "Run `sdkshift apply` with the same paths as then.",
-            ));
-        }
-        targets.push(Target { path: target, expected });
+    let targets = targets(&path, &text);
+    let is_outside = |target: &&Target| !roots.iter().any(|root| target.path.starts_with(root));
+    if let Some(outside) = targets.iter().find(is_outside) {
+        let cause = format!("an interrupted `apply` also covered {}", outside.path.display());
+        return Err(Error::at(&path, cause, "Run `sdkshift apply` with the same paths as then."));
     }
     let journal = Journal { path, file, targets };
-    let is_new = |target: &Target| !target.staged().exists() && !target.is_unchanged();
-    if !text.ends_with(READY) || !journal.targets.iter().any(is_new) {
+    if !text.ends_with(READY) || !journal.targets.iter().any(Target::is_written) {
         journal.discard();
         return Ok(None);
     }
@@ -85,7 +88,7 @@ pub fn resume(roots: &[PathBuf], command: &str) -> Result<Option<String>> {
     let is_restored = |target: &Target| !target.staged().exists() && target.is_unchanged();
     let restored = journal.targets.iter().any(is_restored);
     if restored || then != command {
-        let cause = format!("an interrupted `apply` wrote {}", journal.names(is_new));
+        let cause = format!("an interrupted `apply` wrote {}", journal.names(Target::is_written));
         let undo = "restore those files, as with `git restore`, and run again";
         let remedy = match restored || then.is_empty() {
             true => format!("It cannot be finished, so {undo}."),
@@ -202,6 +205,11 @@ impl Target {
     fn staged(&self) -> PathBuf {
         let name = FxBuildHasher.hash_one(self.path.file_name());
         self.path.with_file_name(format!(".sdkshift-{name:016x}.tmp"))
+    }
+
+    /// It was replaced, and has not been restored.
+    fn is_written(&self) -> bool {
+        !self.staged().exists() && !self.is_unchanged()
     }
 
     fn is_unchanged(&self) -> bool {

@@ -2,7 +2,6 @@
 
 use super::Sdks;
 use super::words::{self, only};
-use crate::api::path::split;
 use crate::api::{Ecosystem, Field, Item, Ty};
 use crate::plan::subject::{Facet, SubjectKind, Succession};
 
@@ -20,30 +19,35 @@ impl Sdks {
                 let changed = self.changed_parameter(parameters, now)?;
                 Some(format!("Only its old form is gone: the parameter `{changed}` has changed."))
             }
-            _ if let Some(twin) = self.moved_helper(path, parameters) => {
-                return Some(Succession::Renamed(self.successor(SubjectKind::Constant, twin)));
+            _ if let Some((twin, now)) = self.moved_helper(path) => {
+                let successor = self.successor(SubjectKind::Constant, twin);
+                let Some(changed) = self.changed_parameter(parameters, &now) else {
+                    return Some(Succession::Renamed(successor));
+                };
+                let advice = format!("It is now `{twin}`, whose parameter `{changed}` differs.");
+                return Some(Succession::Removed { advice, likely: Some(successor) });
             }
             Some(_) if parameters.is_empty() => return None,
-            Some(_) => Some("A generated one has its name, and the two cannot be compared.".into()),
+            Some(_) => Some("A generated one has taken its name, and their arguments cannot be compared. If yours fit, add `sdkshift: ignore`.".into()),
             None => None,
         };
         let advice = words::sentences([words::quote(deprecation), hint]);
         Some(Succession::Removed { advice, likely: None })
     }
 
-    /// The same declaration below a new module: `classic.ecs.Container` for `ecs.Container`.
-    fn moved_helper(&self, path: &str, parameters: &[Field]) -> Option<&String> {
+    /// Its twin below a new module, `classic.ecs.Container` for `ecs.Container`, and its parameters.
+    fn moved_helper(&self, path: &str) -> Option<(&String, Vec<Field>)> {
+        // At the top, a name alone is too little to go by.
+        let (_, name) = path.rsplit_once('.')?;
         let is_twin = |other: &&String| {
-            let Some(module) = other.strip_suffix(path).and_then(|it| it.strip_suffix('.')) else {
-                return false;
-            };
-            let takes_the_same = |item: &Item| matches!(item, Item::Helper { parameters: now, .. } if self.changed_parameter(parameters, now).is_none());
-            // At the top, a name alone is too little to go by.
-            path.contains('.')
-                && !self.old.api.modules().iter().any(|known| known == module)
-                && self.new.item(other).is_some_and(|item| takes_the_same(&item))
+            let module = other.strip_suffix(path).and_then(|it| it.strip_suffix('.'));
+            module.is_some_and(|module| !self.old.api.modules().contains(&module.into()))
         };
-        only(self.new.paths_named(split(path).1).iter().filter(is_twin))
+        let twin = only(self.new.paths_named(name).iter().filter(is_twin))?;
+        match &*self.new.item(twin)? {
+            Item::Helper { parameters, .. } => Some((twin, parameters.clone())),
+            _ => None,
+        }
     }
 
     /// The first parameter that an old call may no longer fit.

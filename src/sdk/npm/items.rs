@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::sdk::punctuation::{
     TRUNCATED, parenthesised, split_outside, string, strings_after, word,
 };
-use crate::sdk::spelling::{member_name, resource_token};
+use crate::sdk::spelling::{mark_replacing, member_name, resource_token};
 
 const RESOURCE_BASES: [&str; 3] = [
     "extends pulumi.CustomResource",
@@ -92,11 +92,15 @@ impl File<'_> {
         let scope = self.npm.generated();
         let is_component = class.rest.starts_with("extends pulumi.ComponentResource");
         let outputs = if is_component { scope.members(body) } else { scope.fields(body) };
+        let mut inputs = self.parameter(method("constructor(").unwrap_or_default(), "args")?;
+        if let Some((_, list)) = self.script.split_once("const replaceOnChanges = ") {
+            mark_replacing(&mut inputs, list);
+        }
         Ok(Some(Resource {
             token,
             aliases,
             deprecation: class.doc.deprecation(),
-            inputs: self.parameter(method("constructor(").unwrap_or_default(), "args")?,
+            inputs,
             state: self.parameter(method("static get(").unwrap_or_default(), "state")?,
             outputs: outputs.ok_or_else(|| self.error(TRUNCATED))?,
         }))

@@ -7,7 +7,7 @@ use super::types::{Scope, optionals};
 use crate::api::{Constant, Field, Function, Item, Name, Resource};
 use crate::error::{Error, Result};
 use crate::sdk::punctuation::{TRUNCATED, parenthesised, string, strings_after, word};
-use crate::sdk::spelling::{function_name, resource_token};
+use crate::sdk::spelling::{function_name, mark_replacing, resource_token};
 
 const RESOURCE_BASES: [&str; 3] =
     ["pulumi.CustomResource", "pulumi.ProviderResource", "pulumi.ComponentResource"];
@@ -86,6 +86,10 @@ impl<'a> File<'a> {
             }
         };
         inherit_deprecations(&mut outputs, &state);
+        let mut inputs = self.inputs(class, &warnings, &outputs);
+        if let Some(list) = class.after("replace_on_changes = ").next() {
+            mark_replacing(&mut inputs, list);
+        }
         Ok(Some(Resource {
             token: resource_token(token),
             aliases: class
@@ -93,7 +97,7 @@ impl<'a> File<'a> {
                 .flat_map(|all| strings_after(all, "type_="))
                 .collect(),
             deprecation: warnings.about(name),
-            inputs: self.inputs(class, &warnings, &outputs),
+            inputs,
             state,
             outputs,
         }))
