@@ -7,6 +7,7 @@ mod conditions;
 mod context;
 mod digest;
 mod names;
+mod shape;
 
 use std::any::Any;
 use std::fmt::Debug;
@@ -33,6 +34,8 @@ pub struct Module {
     pub exports: Vec<Export>,
     /// Imports whose every name is visible here.
     pub wildcards: Vec<ExprId>,
+    /// The `Group`s that are `as const`, in order.
+    pub frozen: Vec<ExprId>,
     /// Statements that did not parse. No edit may touch them.
     pub broken: Vec<Span>,
     /// Where a new import goes: the start of the first statement that need not come first.
@@ -229,6 +232,13 @@ pub enum Operator {
     Slice,
 }
 
+impl Operator {
+    /// Whether it stands for one of the language's operators, and not for several.
+    pub fn is_one_operation(self) -> bool {
+        matches!(self, Self::Not | Self::Equal | Self::NotEqual | Self::IsList | Self::IsText)
+    }
+}
+
 /// When a `Choice` takes its right side.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fallback {
@@ -328,6 +338,7 @@ impl Module {
             scope: Self::TOP,
             exports: Vec::new(),
             wildcards: Vec::new(),
+            frozen: Vec::new(),
             broken: Vec::new(),
             import_point: 0,
             layout: None,

@@ -1,7 +1,7 @@
-//! What the engine asks a language to write.
+//! What the engine asks a language to write. Every kind of change comes down to these.
 
-use crate::api::Scalar;
-use crate::ir::{ExprId, Literal};
+use super::term::{Member, Op, Retyping, Term, Typed};
+use crate::ir::ExprId;
 use crate::text::{Edit, Layer};
 
 /// Edits, or the reason that there can be none, in whole sentences.
@@ -11,150 +11,46 @@ pub type Spelled = Result<Vec<Edit>, String>;
 #[derive(Debug, Clone)]
 pub enum Action {
     /// Put a value through an adapter.
-    Adapt {
-        value: ExprId,
-        op: Op,
-        layer: Layer,
-    },
+    Adapt { value: ExprId, op: Op, layer: Layer, types: Retyping },
+    /// The value is the same on the wire, and only its type in the SDK differs. Asked only of a
+    /// language with `exact_types`, which gives no edits if it does not mind.
+    Retype { value: ExprId, layer: Layer, types: Retyping },
     /// Replace a `List` of one item by the item, or an empty one by an absent value.
-    Unbracket {
-        list: ExprId,
-    },
-    SetLiteral {
-        literal: ExprId,
-        to: Literal,
-    },
-    /// `key` belongs to an `Entry` or an `Access`.
-    RenameKey {
-        key: ExprId,
-        to: String,
-    },
+    Unbracket { list: ExprId, to: Typed },
+    /// Replace an expression by new code, which may quote it or its parts.
+    Replace { value: ExprId, with: Term, layer: Layer, to: Typed },
+    /// Replace some entries of a `Record`, each by any number of members, and add others to one
+    /// that is empty.
+    Rearrange { record: ExprId, replaced: Vec<(ExprId, Vec<Member>)>, added: Vec<Member> },
+    /// `key` belongs to an `Entry` or an `Access`, or is a string that names a property.
+    RenameKey { key: ExprId, to: String },
     /// Replace an `Access` by its base.
-    DropAccess {
-        access: ExprId,
-    },
-    /// Move sibling `Entry`s, under new names, into the `Record` `into`, or else into a new
-    /// entry called `parent`.
-    Nest {
-        entries: Vec<(ExprId, String)>,
-        parent: String,
-        into: Option<ExprId>,
-    },
-    /// Move `Entry`s, under new names, out of the value of the entry `holder` to stand beside
-    /// it. With `dissolve` they take its place.
-    Hoist {
-        entries: Vec<(ExprId, String)>,
-        holder: ExprId,
-        dissolve: bool,
-    },
-    /// Replace a record that cannot be edited by a copy with some properties changed.
-    Override {
-        record: ExprId,
-        changes: Vec<Overridden>,
-    },
+    DropAccess { access: ExprId },
     /// Take an `Access` out of its pattern, and set its variable from `key`, through `op`.
-    Extract {
-        access: ExprId,
-        key: String,
-        op: Op,
-    },
+    Extract { access: ExprId, key: String, op: Op },
     /// Turn a positional argument into a keyword.
-    NameArgument {
-        argument: ExprId,
-        name: String,
-    },
+    NameArgument { argument: ExprId, name: String },
     /// Pass an empty record before this argument.
-    InsertArgument {
-        before: ExprId,
-    },
+    InsertArgument { before: ExprId },
+    /// Pass one more argument, by this keyword where the language has them.
+    AppendArgument { call: ExprId, keyword: &'static str, value: Term },
     /// Replace one use of a variable by another name.
-    RenameName {
-        name: ExprId,
-        to: String,
-    },
+    RenameName { name: ExprId, to: String },
     /// Replace what follows `base` in a dotted reference.
-    Repath {
-        reference: ExprId,
-        base: ExprId,
-        path: Vec<String>,
-    },
+    Repath { reference: ExprId, base: ExprId, path: Vec<String> },
     /// Replace a reference by one to this path, which starts with the package.
-    Qualify {
-        reference: ExprId,
-        path: Vec<String>,
-    },
+    Qualify { reference: ExprId, path: Vec<String> },
     /// Make the `Access` of an import take this path instead, under the name `local`. An `Import`
     /// of a whole module keeps its name.
-    Reimport {
-        access: ExprId,
-        path: Vec<String>,
-        local: String,
-        seat: Seat,
-    },
+    Reimport { access: ExprId, path: Vec<String>, local: String },
+    /// Offer the value at this path under `name`, in place of the `Access` of a re-export.
+    Reexport { access: ExprId, path: Vec<String>, name: String },
+    /// Import this path too, under the name `local`, as the `Access` `beside` does its own.
+    Import { beside: ExprId, path: Vec<String>, local: String },
 }
 
-/// What becomes of a name's place in its import statement.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Seat {
-    /// The statement imports from the name's new module, or is made to.
-    Kept,
-    /// It leaves for a statement of its own.
-    Vacated { follows_kept: bool },
-}
-
-#[derive(Debug, Clone)]
-pub struct Overridden {
-    pub from: String,
-    pub to: String,
-    /// For the old value, which may be absent if `optional`.
-    pub op: Option<Op>,
-    pub optional: bool,
-    /// The record itself may be absent.
-    pub base_optional: bool,
-    /// No other part of the surrounding record sets it.
-    pub alone: bool,
-}
-
-/// An adapter from one shape of value to another.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Op {
-    Wrap,
-    /// As `Wrap`, but an absent value gives an empty list.
-    WrapOrEmpty,
-    /// The only element of a list; absent if `maybe_empty` and there is none.
-    First {
-        maybe_empty: bool,
-    },
-    Convert {
-        from: Scalar,
-        to: Scalar,
-    },
-    Member(String),
-    /// On each element of a list.
-    Each(Box<Op>),
-    /// An absent value stays absent. Without `null`, only the undefined one can occur.
-    IfPresent {
-        null: bool,
-        op: Box<Op>,
-    },
-    /// On the value inside an Output or promise.
-    Resolved {
-        carrier: Carrier,
-        op: Box<Op>,
-    },
-    /// On a list of scalars whose declared type admits an Output, though it never is one. If
-    /// `deferred`, its items may be.
-    Plain {
-        element: Scalar,
-        deferred: bool,
-        op: Box<Op>,
-    },
-    Then(Box<Op>, Box<Op>),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Carrier {
-    Output,
-    /// An Output, a promise or a plain value.
-    Input,
+impl Action {
+    pub fn is_about_imports(&self) -> bool {
+        matches!(self, Self::Reimport { .. } | Self::Import { .. })
+    }
 }

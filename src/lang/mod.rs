@@ -2,19 +2,26 @@
 //! names its library's functions and spells edits. It decides nothing.
 
 mod action;
+mod compose;
+mod imports;
 mod intrinsic;
 mod kotlin;
 mod phrase;
 mod python;
+mod rearrange;
 mod restructure;
+mod term;
 mod typescript;
+mod writer;
 mod yaml;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use action::{Action, Carrier, Op, Overridden, Seat, Spelled};
+pub use action::{Action, Spelled};
 pub use intrinsic::{Given, Intrinsic, Method, TypeOperator};
+pub use term::{Builtin, Carrier, Member, Op, Overridden, Retyping, Term, Typed};
+pub use writer::Page;
 use yaml::Yaml;
 pub use yaml::heat;
 
@@ -102,7 +109,18 @@ pub trait Language: Sync {
     }
 
     /// The edits for an action. `Err` is why a person must do it.
-    fn spell(&self, module: &Module, action: &Action) -> Spelled;
+    fn spell(&self, page: Page, action: &Action) -> Spelled;
+
+    /// The edits for all of a file's actions about imports at once, and for the imports that the
+    /// other edits left `unused`.
+    fn spell_imports(&self, page: Page, actions: &[&Action], unused: &[ExprId]) -> Spelled {
+        let mut edits: Vec<_> =
+            unused.iter().map(|&id| imports::remove(page.module, id, unused)).collect();
+        for action in actions {
+            edits.extend(self.spell(page, action)?);
+        }
+        Ok(edits)
+    }
 }
 
 /// The facts about a language that the engine's decisions depend on.
@@ -113,6 +131,9 @@ pub struct Traits {
     /// Properties are set by overloaded setters in builder blocks, and a compiler holds values
     /// to their exact types: a list holds no Outputs, and an integer is not a float.
     pub has_builders: bool,
+    /// A compiler holds each value to the SDK's own type for it: a list holds no Outputs, an
+    /// integer is not a float, and an object is of one class.
+    pub exact_types: bool,
     /// What the entry file exports are the stack's outputs.
     pub exports_are_outputs: bool,
     /// What is left out is `undefined`, which differs from null.

@@ -1,251 +1,194 @@
-//! Spelling adapters in languages made of expressions. A language gives the phrases; how they
-//! are put together, with what parentheses and evaluating each value once, is decided here.
+//! The primitives that a language of expressions gives. `compose` and `rearrange` build every
+//! edit from them, so a new kind of change needs nothing from any language.
 
-use super::{Carrier, Op, Spelled};
+use super::writer::{Code, Phrase, Writer};
+use super::{Builtin, Op, Overridden, Typed};
 use crate::api::Scalar;
-use crate::ir::{EntryForm, Expr, ExprId, Module};
+use crate::ir::{EntryForm, ExprId, Literal, Module};
 use crate::template;
-use crate::text::{Edit, Layer, Template, indentation, line_ending};
+use crate::text::{Edit, Layer, Template};
 
 /// The parameter of the small functions that adapters are made of.
 pub const PARAMETER: &str = "v";
 
-/// An expression being built.
-#[derive(Debug, Clone)]
-pub struct Code {
-    pub template: Template,
-    /// A member can be taken from it without parentheses.
-    pub tight: bool,
-    pub repeatable: bool,
+pub const UNWRITABLE: &str = "sdkshift cannot write this edit in this language. Make it by hand.";
+
+/// The little that differs between the languages' lists and records.
+pub struct Punctuation {
+    pub absent: &'static str,
+    /// False, then true.
+    pub booleans: [&'static str; 2],
+    /// What stands inside the braces of a one-line record, at each end.
+    pub padding: &'static str,
+    /// What parts two members on one line. Only a comma also ends a line.
+    pub separator: u8,
+    /// A value on several lines needs brackets around it.
+    pub lines_end_statements: bool,
+    pub and: &'static str,
+    /// The method that transforms an Output.
+    pub apply: &'static str,
 }
 
-impl Code {
-    pub fn of(module: &Module, id: ExprId) -> Self {
-        let template = module.span(id).into();
-        Self { template, tight: module.is_tight(id), repeatable: module.is_repeatable(id) }
-    }
+/// Spells some members in a given form.
+pub type MembersIn<'a> = dyn FnMut(&mut Writer, EntryForm) -> Result<Template, String> + 'a;
 
-    pub fn name(name: &str) -> Self {
-        Self { template: name.into(), tight: true, repeatable: true }
-    }
-
-    pub fn tight(template: Template) -> Self {
-        Self { template, tight: true, repeatable: false }
-    }
-
-    pub fn loose(template: Template) -> Self {
-        Self { template, tight: false, repeatable: false }
-    }
-
-    /// As the base of a member, or an operand.
-    pub fn enclosed(&self) -> Template {
-        if self.tight { self.template.clone() } else { template!["(", &self.template, ")"] }
-    }
-}
-
-/// Where an adapter goes, and what it needs besides.
-pub struct Writer<'a> {
-    pub module: &'a Module,
-    pub site: ExprId,
-    /// Within the callback of an Output.
-    pub resolved: bool,
-    /// What a guard gives for an absent value, if not an absent one.
-    pub fallback: Option<Template>,
-    /// Imports and declarations that the adapter needs.
-    pub imports: Vec<Edit>,
-}
-
-impl<'a> Writer<'a> {
-    pub fn new(module: &'a Module, site: ExprId) -> Self {
-        Self { module, site, resolved: false, fallback: None, imports: Vec::new() }
-    }
-
-    pub fn import(&mut self, statement: &str) {
-        self.imports.push(import_edit(self.module, statement));
-    }
-
-    pub fn finish(mut self, edit: Edit) -> Vec<Edit> {
-        self.imports.push(edit);
-        self.imports
-    }
-}
-
-pub fn import_edit(module: &Module, statement: &str) -> Edit {
-    let (source, at) = (&module.file.bytes, module.import_point);
-    Edit::insert(at, format!("{statement}{}{}", line_ending(source, at), indentation(source, at)))
-}
-
+/// An `Err` is why a person must make the edit. What a language does not give is refused.
 pub trait Phrases {
+    fn punctuation(&self) -> &'static Punctuation;
+
+    /// A function of `PARAMETER`.
     fn lambda(&self, writer: &Writer, body: Code) -> Template;
 
-    fn wrap(&self, value: &Code) -> Code {
-        Code::tight(template!["[", &value.template, "]"])
-    }
-
     /// `op` of the value, unless it is absent.
-    fn guarded(
-        &self,
-        writer: &mut Writer,
-        value: Code,
-        null: bool,
-        op: &Op,
-    ) -> Result<Code, String>;
+    fn guarded(&self, writer: &mut Writer, value: Code, null: bool, op: &Op) -> Phrase;
 
     /// The only element. `optional`: there may be no list; `maybe_empty`: no element.
-    fn first(&self, writer: &mut Writer, list: Code, optional: bool, maybe_empty: bool) -> Code;
+    fn first(&self, writer: &mut Writer, list: Code, optional: bool, maybe_empty: bool) -> Phrase;
 
-    fn convert(&self, writer: &Writer, value: Code, from: Scalar, to: Scalar) -> Code;
+    fn convert(&self, writer: &mut Writer, value: Code, from: Scalar, to: Scalar) -> Phrase;
 
-    fn each(&self, writer: &Writer, list: Code, body: Code) -> Code;
+    /// `body` is in terms of `PARAMETER`.
+    fn each(&self, writer: &mut Writer, list: Code, body: Code) -> Phrase;
 
     /// Any Input as an Output.
-    fn output(&self, writer: &mut Writer, value: Code) -> Result<Code, String>;
+    fn output(&self, writer: &mut Writer, value: Code) -> Phrase;
+
+    /// `key: value`, or the same in the form of a keyword or setter.
+    fn entry(&self, writer: &Writer, form: EntryForm, key: &str, value: Template) -> Template;
+
+    fn literal(&self, writer: &mut Writer, literal: &Literal, _typed: &Typed) -> Phrase {
+        let punctuation = self.punctuation();
+        Ok(Code::name(&match literal {
+            Literal::String(text) => writer.string(text),
+            Literal::Number(number) => number.clone(),
+            Literal::Boolean(truth) => punctuation.booleans[usize::from(*truth)].into(),
+            Literal::Null | Literal::Undefined => punctuation.absent.into(),
+        }))
+    }
+
+    fn list(&self, _writer: &mut Writer, items: Template, _typed: &Typed) -> Phrase {
+        Ok(Code::tight(template!["[", items, "]"]))
+    }
+
+    /// One of the SDK's nested types, or a map.
+    fn record(&self, _writer: &mut Writer, members: Template, _typed: &Typed) -> Phrase {
+        Ok(Code::tight(template!["{", members, "}"]))
+    }
+
+    /// The form of the entries that `record` takes.
+    fn entry_form(&self) -> EntryForm {
+        EntryForm::Pair
+    }
+
+    /// Gives an entry of the program another key, and the form of the record that it moves to.
+    fn rekey(&self, module: &Module, entry: ExprId, key: &str, _form: EntryForm) -> Vec<Edit> {
+        module
+            .key_of(entry)
+            .map_or(Vec::new(), |old| super::restructure::rename_key(module, old, key))
+    }
+
+    /// An entry of a map.
+    fn pair(&self, _key: Code, _is_literal: bool, _value: Template) -> Result<Template, String> {
+        Err(UNWRITABLE.into())
+    }
+
+    fn spread_items(&self, _list: Code) -> Result<Template, String> {
+        Err(UNWRITABLE.into())
+    }
+
+    fn spread_members(&self, _record: Code, _optional: bool) -> Result<Template, String> {
+        Err(UNWRITABLE.into())
+    }
+
+    fn conditional(&self, test: Code, then: Code, otherwise: Code) -> Phrase {
+        let (test, then) = (test.tested(), then.enclosed());
+        Ok(Code::loose(template![test, " ? ", then, " : ", otherwise.template]))
+    }
+
+    fn equals(&self, writer: &mut Writer, value: Code, literal: &Literal) -> Phrase {
+        let literal = self.literal(writer, literal, &Typed::UNKNOWN)?;
+        Ok(Code::comparison(template![value.enclosed(), " == ", literal.template]))
+    }
+
+    fn present(&self, value: Code) -> Code {
+        Code::comparison(template![value.enclosed(), " != null"])
+    }
+
+    fn or_else(&self, _writer: &mut Writer, _value: Code, _fallback: Code) -> Phrase {
+        Err(UNWRITABLE.into())
+    }
+
+    fn builtin(&self, _writer: &mut Writer, _builtin: &Builtin, _value: Code) -> Phrase {
+        Err(UNWRITABLE.into())
+    }
+
+    /// An Output of the strings in these arguments, one after the other.
+    fn joined(&self, _writer: &mut Writer, _parts: Template) -> Phrase {
+        Err(UNWRITABLE.into())
+    }
+
+    fn copy(&self, _writer: &mut Writer, _record: Code, _changes: &[Overridden]) -> Phrase {
+        Err("Other code uses the same object and needs it as it is. Give the SDK one of its own."
+            .into())
+    }
+
+    /// A name for a value that must be written twice and computed once.
+    fn hold(&self, _writer: &mut Writer, _value: &Code) -> Option<Code> {
+        None
+    }
+
+    /// A reference to something in the SDK. The path starts with the package.
+    fn qualified(&self, _writer: &mut Writer, _path: &[String]) -> Result<String, String> {
+        Err(UNWRITABLE.into())
+    }
+
+    /// The arguments of one of the SDK's functions, from its members in the form that it takes.
+    fn arguments(&self, writer: &mut Writer, members: &mut MembersIn) -> Result<Template, String> {
+        let padding = self.punctuation().padding;
+        let members = template![padding, members(writer, self.entry_form())?, padding];
+        Ok(self.record(writer, members, &Typed::UNKNOWN)?.template)
+    }
+
+    /// An argument after the positional ones.
+    fn argument(&self, _writer: &Writer, _keyword: &str, value: Template) -> Template {
+        value
+    }
+
+    /// An item of `aliases`.
+    fn alias(&self, _writer: &mut Writer, _token: &str) -> Phrase {
+        Err(UNWRITABLE.into())
+    }
+
+    /// A resource's options, with that alias among them.
+    fn aliased(&self, _writer: &mut Writer, _options: Option<Code>, _alias: Code) -> Phrase {
+        Err(UNWRITABLE.into())
+    }
+
+    fn type_name(&self, _scalar: Scalar) -> Phrase {
+        Err(UNWRITABLE.into())
+    }
 
     /// Tells a type checker that a list is not an Output.
     fn plain(
         &self,
-        _writer: &mut Writer,
+        _: &mut Writer,
         list: Code,
-        _element: Scalar,
+        _: Scalar,
         _deferred: bool,
         _optional: bool,
     ) -> Code {
         list
     }
-
-    /// The method that transforms an Output.
-    fn apply(&self) -> &'static str {
-        "apply"
-    }
-}
-
-pub fn adapt(
-    phrases: &dyn Phrases,
-    module: &Module,
-    value: ExprId,
-    op: &Op,
-    layer: Layer,
-) -> Spelled {
-    let mut writer = Writer::new(module, value);
-    let code = compose(phrases, &mut writer, op, Code::of(module, value))?;
-    let mut template = if module.admits_loose(value) { code.template } else { code.enclosed() };
-    let mut edits = Vec::from_iter(unshortened(module, value));
-    if module.is_bare_tuple(value) {
-        template = template!["(", template, ")"];
-    }
-    edits.extend(writer.finish(Edit::new(module.span(value), layer, template)));
-    Ok(edits)
 }
 
 /// Spells out the key, if the value about to be edited is all of a `{ name }`.
 pub fn unshortened(module: &Module, value: ExprId) -> Option<Edit> {
-    let Expr::Entry { key, form: EntryForm::Shorthand, .. } = module.parent_expr(value)? else {
-        return None;
-    };
-    Some(expand_shorthand(module, *key, module.word(*key)?, Layer::Key))
+    let key = module.shorthand_key(value)?;
+    Some(expand_shorthand(module, key, module.word(key)?, Layer::Key))
 }
 
 /// `{ name }` becomes `{ key: name }`.
 pub fn expand_shorthand(module: &Module, key: ExprId, to: &str, layer: Layer) -> Edit {
     let span = module.span(key);
     Edit::new(span, layer, template![format!("{to}: "), span])
-}
-
-pub fn compose(
-    phrases: &dyn Phrases,
-    writer: &mut Writer,
-    op: &Op,
-    value: Code,
-) -> Result<Code, String> {
-    Ok(match op {
-        Op::Wrap => phrases.wrap(&value),
-        Op::WrapOrEmpty => {
-            let around = writer.fallback.replace(phrases.wrap(&Code::name("")).template);
-            let list = phrases.guarded(writer, value, false, &Op::Wrap);
-            writer.fallback = around;
-            list?
-        }
-        Op::First { maybe_empty } => phrases.first(writer, value, false, *maybe_empty),
-        Op::Convert { from, to } => phrases.convert(writer, value, *from, *to),
-        Op::Member(name) => Code::tight(template![value.enclosed(), ".", name.as_str()]),
-        Op::Each(op) => {
-            let body = compose(phrases, writer, op, Code::name(PARAMETER))?;
-            phrases.each(writer, value, body)
-        }
-        Op::IfPresent { null, op } => match **op {
-            Op::First { maybe_empty } => phrases.first(writer, value, true, maybe_empty),
-            _ => phrases.guarded(writer, value, *null, op)?,
-        },
-        Op::Resolved { carrier, op } => {
-            let output = match carrier {
-                Carrier::Output => value,
-                Carrier::Input => phrases.output(writer, value)?,
-            };
-            let around = std::mem::replace(&mut writer.resolved, true);
-            let body = compose(phrases, writer, op, Code::name(PARAMETER))?;
-            writer.resolved = around;
-            let call = format!(".{}(", phrases.apply());
-            Code::tight(template![output.enclosed(), call, phrases.lambda(writer, body), ")"])
-        }
-        Op::Plain { element, deferred, op } => {
-            let list = phrases.plain(
-                writer,
-                value,
-                *element,
-                *deferred,
-                matches!(**op, Op::IfPresent { .. }),
-            );
-            compose(phrases, writer, op, list)?
-        }
-        Op::Then(first, second) => {
-            let value = compose(phrases, writer, first, value)?;
-            compose(phrases, writer, second, value)?
-        }
-    })
-}
-
-/// `body`, as a function that is called at once with the value.
-pub fn call_at_once(phrases: &dyn Phrases, writer: &Writer, body: Code, value: &Code) -> Code {
-    Code::tight(template!["(", phrases.lambda(writer, body), ")(", &value.template, ")"])
-}
-
-/// The quote that the file's first string has.
-pub fn quote(module: &Module) -> char {
-    let is_string =
-        |&id: &ExprId| matches!(module.expr(id), Expr::Import { .. }) || module.word(id).is_some();
-    let openings = module.ids().filter(is_string).filter_map(|id| match module.text(id) {
-        [b'\'', b'\'', b'\'', ..] | [b'"', b'"', b'"', ..] => None,
-        [quote @ (b'\'' | b'"'), ..] => Some(char::from(*quote)),
-        _ => None,
-    });
-    openings.into_iter().next().unwrap_or('"')
-}
-
-/// The top-level name under which a module, or with `member` one of its names, is imported.
-pub fn imported_as<'a>(
-    module: &'a Module,
-    specifier: &str,
-    member: Option<&str>,
-) -> Option<&'a str> {
-    let mut imports =
-        module.imports().iter().filter(|&&import| module.specifier(import) == Some(specifier));
-    imports.find_map(|&import| {
-        // `require("m")` is a sequence around its import.
-        let wrapper =
-            module.parent(import).filter(|&outer| matches!(module.expr(outer), Expr::Sequence(_)));
-        let whole = wrapper.unwrap_or(import);
-        let value = match (member, module.access_on(whole)) {
-            (None, _) => whole,
-            (Some(_), Some((access, key))) if key == member => access,
-            _ => return None,
-        };
-        let bind = module.parent(value)?;
-        let Expr::Bind { name, declares: Some(Module::TOP), .. } = module.expr(bind) else {
-            return None;
-        };
-        // A name imported for types alone does not exist when the program runs.
-        let line = &module.file.bytes
-            [crate::text::line_start(&module.file.bytes, module.span(bind).start)..];
-        (!line.starts_with(b"import type ")).then_some(name.as_str())
-    })
 }

@@ -175,7 +175,7 @@ fn replacements(fix: &Fix) -> Option<Vec<(&SourceFile, Vec<Replacement>)>> {
 /// All the source that an edit replaces or quotes.
 fn extent(edit: &Edit) -> Span {
     edit.template.0.iter().fold(edit.span, |hull, piece| match piece {
-        Piece::Source(span) | Piece::Shifted(span, _) => {
+        Piece::Source(span) | Piece::Shifted(span, _) | Piece::Below(span, _) => {
             Span::new(hull.start.min(span.start), hull.end.max(span.end))
         }
         Piece::Text(_) => hull,

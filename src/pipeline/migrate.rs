@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::account::Sightings;
 use super::select::{Graph, unparsable};
-use super::{slice, verify};
+use super::verify;
 use crate::analyze::{Program, Unit};
 use crate::ir::Module;
 use crate::lang::{LANGUAGES, Language, Locator};
@@ -96,7 +96,6 @@ impl Run<'_> {
             language,
             package: &package,
             locator: &*locator,
-            words: Some(&words).filter(|_| affected.is_some() && !self.parse_everything),
             modules: graph.files.iter().map(|_| OnceLock::new()).collect(),
             graph,
         };
@@ -110,8 +109,6 @@ struct Files<'a> {
     language: &'static dyn Language,
     package: &'a str,
     locator: &'a dyn Locator,
-    /// The affected words, if files may be sliced by them.
-    words: Option<&'a AhoCorasick>,
     graph: Graph<'a>,
     modules: Vec<OnceLock<Result<Arc<Module>, Skipped>>>,
 }
@@ -168,9 +165,6 @@ impl Files<'_> {
 
     /// The findings in one program, and the files that they rely on.
     fn analyse(&self, files: &[usize], users: &[bool]) -> (Findings, Vec<usize>) {
-        if let Some(findings) = self.analyse_slice(files) {
-            return (findings, Vec::new());
-        }
         let modules: Vec<_> = files.par_iter().map(|&index| (index, self.module(index))).collect();
         let (mut indexes, mut units, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
         for (index, module) in modules {
@@ -191,27 +185,6 @@ impl Files<'_> {
             .extend(skipped.into_iter().filter(|file| self.run.may_write(&file.path)));
         let relied_on = findings.relied_on.iter().map(|&unit| indexes[unit as usize]).collect();
         (findings, relied_on)
-    }
-
-    fn analyse_slice(&self, files: &[usize]) -> Option<Findings> {
-        let &[index] = files else { return None };
-        let file = self.graph.files[index]
-            .seed
-            .as_ref()?
-            .as_ref()
-            .ok()
-            .filter(|file| unparsable(&file.bytes).is_none())?;
-        let words = self.words?;
-        let program =
-            self.program(vec![self.unit(index, slice::lower(self.language, file, words)?.into())]);
-        let is_certain = |found: &Findings| {
-            !found.met_unknown
-                && !found.may_erase_evidence
-                && !found.unresolved_members.iter().any(|name| words.is_match(name))
-        };
-        let mut findings = Some(rewrite::find(&program)).filter(is_certain)?;
-        self.finish(&program, &mut findings);
-        Some(findings)
     }
 
     fn finish(&self, program: &Program, findings: &mut Findings) {

@@ -8,7 +8,6 @@ mod misspelt;
 mod reparse;
 mod select;
 mod settle;
-mod slice;
 mod strays;
 pub mod threads;
 mod todo;

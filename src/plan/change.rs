@@ -78,6 +78,7 @@ pub enum Course<'a> {
     Move(&'a Destination),
     Dissolve,
     Drop,
+    /// An output that is now made from others, or by a function.
     LookUp,
     Report(&'a Advice),
 }
@@ -89,7 +90,7 @@ impl Change {
     }
 
     /// The steps about an unset input, those that change the value, and the one that places it.
-    pub(super) fn phases(&self) -> (&[Step], &[Step], Option<&Step>) {
+    pub fn phases(&self) -> (&[Step], &[Step], Option<&Step>) {
         let (unset, rest) =
             self.steps.split_at(self.steps.iter().take_while(|s| s.is_about_unset()).count());
         match rest.split_last() {
@@ -103,7 +104,7 @@ impl Change {
         !self.steps.is_empty() && self.steps.iter().all(Step::is_about_unset)
     }
 
-    pub(super) fn advice(&self) -> Option<&Advice> {
+    pub fn advice(&self) -> Option<&Advice> {
         match self.steps.last()? {
             Step::Report(advice) => Some(advice),
             _ => None,
@@ -116,7 +117,7 @@ impl Change {
             Some(Step::Move(to)) => Course::Move(to),
             Some(Step::Dissolve) => Course::Dissolve,
             Some(Step::Drop) => Course::Drop,
-            Some(Step::LookUp { .. }) => Course::LookUp,
+            Some(Step::LookUp { .. } | Step::FromOutputs(_)) => Course::LookUp,
             Some(Step::Report(advice)) => Course::Report(advice),
             _ => Course::Stay,
         }

@@ -34,13 +34,11 @@ mod version;
 
 pub use audit::Audit;
 pub use built_in::{BUILT_IN_PLANS, BuiltInPlan};
-pub use change::{Advice, Basis, Change, Condition, Destination, Holder};
+pub use change::{Advice, Basis, Change, Condition, Course, Destination, Holder};
 pub use file::Plan;
 pub use migration::Migration;
 pub use property_path::{PathSegment, PropertyPath};
 pub use rule::Rule;
-pub use shift::{
-    Fate, Form, Property, PropertyFate, Record, RecordId, Shift, Spelling, Symbol, SymbolKind,
-};
+pub use shift::{Fate, Form, Property, Record, RecordId, Shift, Spelling, Symbol, SymbolKind};
 pub use step::{Step, apply_all, fanned_member, may_fan_nothing, number};
 pub use subject::{SubjectKind, token_like};

@@ -7,7 +7,7 @@ use super::records::RecordKey;
 use super::stated::StatedProperty;
 use super::subject::{Facet, Subject, SubjectKind, Succession, names, object_path};
 use super::typing::{Misfit, Typing};
-use super::{Change, Condition, Destination, Migration, Property, PropertyFate};
+use super::{Change, Condition, Destination, Migration, Property};
 use super::{Record, RecordId, Shift, Step};
 use crate::api::{Field, Name, Scalar, Side, Ty};
 
@@ -58,7 +58,6 @@ impl Migration {
         for index in 0..drafts.len() {
             let received = received(key, &drafts, &drafts[index].property);
             self.link_nested(key, &mut drafts[index], received);
-            describe_fate(key, &mut drafts[index]);
         }
 
         if let Some((old, new)) = fields.filter(|_| key.facet != Facet::Output) {
@@ -325,50 +324,6 @@ fn stable_positions(key: &RecordKey, old: &[Draft], new: &[Field]) -> Option<usi
     let stable = old.iter().zip(new).take_while(stays).count();
     let opts_moved = key.old.kind == SubjectKind::Function && old.len() != new.len();
     (stable < old.len() || opts_moved).then_some(stable)
-}
-
-/// `PropertyFate` has words for a few changes only, and calls any other a removal.
-fn describe_fate(key: &RecordKey, draft: &mut Draft) {
-    let property = &mut draft.property;
-    let [change] = &property.changes[..] else {
-        if !property.changes.is_empty() {
-            property.fate = PropertyFate::Removed(Default::default());
-        }
-        return;
-    };
-    if let Some(Step::NoteIfUnset(note)) = change.steps.first()
-        && let Some(both) = note.strip_prefix("Its documented default changed from ")
-        && let Some((was, now)) = both.strip_suffix('.').and_then(|both| both.split_once(" to "))
-    {
-        property.default_change = Some((was.to_owned(), now.to_owned()));
-    }
-    property.fate = match change.phases().2 {
-        Some(Step::Report(_)) | None if !change.when.is_empty() => PropertyFate::Kept,
-        Some(Step::Report(advice)) => PropertyFate::Removed(advice.clone()),
-        _ if !change.when.is_empty() || matches!(change.shift, Shift::Recode(_)) => {
-            PropertyFate::Removed(Default::default())
-        }
-        None => PropertyFate::Kept,
-        Some(Step::Dissolve) => {
-            let members =
-                draft.leaving.iter().filter(|(_, to)| to.up == 1 && to.through.is_empty());
-            PropertyFate::Dissolved(
-                members.map(|(old, to)| (old.clone(), to.name.clone())).collect(),
-            )
-        }
-        Some(Step::Move(Destination { up, through, name, joins: false })) => {
-            match (up, &through[..]) {
-                (0, []) => PropertyFate::Renamed(name.clone()),
-                (0, [parent]) if !parent.is_list => {
-                    PropertyFate::MovedInto { parent: parent.name.clone(), name: name.clone() }
-                }
-                (1, []) if key.new.is_none() => PropertyFate::Kept,
-                (1, []) => PropertyFate::MovedOut(name.clone()),
-                _ => PropertyFate::Removed(Default::default()),
-            }
-        }
-        Some(_) => PropertyFate::Removed(Default::default()),
-    };
 }
 
 impl Property {

@@ -1,7 +1,7 @@
 //! A migration as the analysis sees it: each old name and type, paired with what became of it.
 //! Derived and hand-written plans both come down to these types.
 
-use super::{Advice, Change, Step};
+use super::{Advice, Change, Course, Step};
 use crate::api::{Name, Scalar, Side, Ty};
 
 /// How a language writes an SDK's names.
@@ -117,9 +117,9 @@ impl Record {
 
     /// The old property that now has this name.
     pub fn renamed_to(&self, name: &str) -> Option<&Property> {
-        self.properties
-            .iter()
-            .find(|property| matches!(&property.fate, PropertyFate::Renamed(new) if new.is(name)))
+        let gets_it =
+            |change: &Change| matches!(change.course(), Course::Rename(new) if new.is(name));
+        self.properties.iter().find(|property| property.changes.iter().any(gets_it))
     }
 }
 
@@ -135,33 +135,18 @@ pub struct Property {
     pub remains: bool,
     /// A plan says that another value here replaces the resource.
     pub replaces: bool,
-    pub fate: PropertyFate,
     /// From the old type to the type of the successor.
     pub shift: Shift,
     /// True if unknown.
     pub was_optional: bool,
     /// True if unknown.
     pub is_optional: bool,
-    /// The old and new documented defaults, if they differ.
-    pub default_change: Option<(String, String)>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub enum PropertyFate {
-    Kept,
-    /// The successor may be among the old properties too.
-    Renamed(Name),
-    /// Now `name` inside the object held by the sibling `parent`, which may be new.
-    MovedInto {
-        parent: Name,
-        name: Name,
-    },
-    /// This object is gone, and each listed member (old name) is now its sibling (new name).
-    /// `shift` is a `Record` or an `Unwrap` of one, and says how the members' values change.
-    Dissolved(Vec<(Name, Name)>),
-    /// Now `name` in the record that holds this one, while this one stays.
-    MovedOut(Name),
-    Removed(Advice),
+impl Property {
+    pub fn is_newly_required(&self) -> bool {
+        self.was_optional && !self.is_optional
+    }
 }
 
 /// An old type paired with a new one.

@@ -11,9 +11,7 @@ use super::records::RecordKey;
 use super::stated::StatedProperty;
 use super::subject::{Facet, Subject, SubjectKind, names, object_path};
 use super::template::holes;
-use super::{
-    Basis, Change, Condition, Destination, Migration, Property, PropertyFate, Shift, Step,
-};
+use super::{Basis, Change, Condition, Destination, Migration, Property, Shift, Step};
 use crate::api::{Field, Name, Ty};
 
 pub struct Typing<'a> {
@@ -114,11 +112,9 @@ impl Typing<'_> {
             changes: Vec::new(),
             remains: true,
             replaces: stated.replaces,
-            fate: PropertyFate::Kept,
             shift: Shift::Opaque,
             was_optional: !field.required,
             is_optional: true,
-            default_change: None,
         };
         let nested = nested.map(|path| Subject::new(SubjectKind::Type, path));
         Draft { property, is_old: true, nested, lifted: Vec::new(), leaving: Vec::new() }

@@ -227,7 +227,12 @@ impl<'t> Lowerer<'t> {
             (Form::Group, &[inner, ..]) => Expr::Group(self.expr(inner)),
             (Form::Await, &[inner]) => Expr::Await(self.expr(inner)),
             (Form::Spread | Form::KeywordSpread, &[inner]) => Expr::Spread(self.expr(inner)),
-            (Form::Cast, &[value]) => Expr::Group(self.expr(value)),
+            (Form::Cast, &[value]) => {
+                let value = self.expr(value);
+                let frozen = self.push(Expr::Group(value), node);
+                self.module.frozen.push(frozen);
+                return Some(frozen);
+            }
             (Form::Cast, &[value, annotation]) => Expr::Annotated {
                 value: self.expr(value),
                 annotation: self.dialect.annotation(self, annotation),

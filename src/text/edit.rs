@@ -12,6 +12,8 @@ pub enum Piece {
     Source(Span),
     /// The same, with each line after the first indented by this many more spaces.
     Shifted(Span, isize),
+    /// Original bytes, without the edits to all of them from this layer outwards.
+    Below(Span, Layer),
 }
 
 /// Replacement text that may quote the source.
@@ -23,6 +25,26 @@ impl Template {
     pub fn then(mut self, more: impl Into<Template>) -> Self {
         self.0.extend(more.into().0);
         self
+    }
+
+    pub fn starts_with(&self, text: &str) -> bool {
+        let is_empty = |piece: &&Piece| matches!(piece, Piece::Text(own) if own.is_empty());
+        matches!(self.0.iter().find(|piece| !is_empty(piece)), Some(Piece::Text(own)) if own.starts_with(text))
+    }
+
+    /// The original bytes that it quotes.
+    pub fn quoted(&self) -> impl Iterator<Item = Span> {
+        self.0.iter().filter_map(|piece| match piece {
+            Piece::Source(span) | Piece::Shifted(span, _) | Piece::Below(span, _) => Some(*span),
+            Piece::Text(_) => None,
+        })
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|piece| match piece {
+            Piece::Text(text) => Some(text.as_str()),
+            _ => None,
+        })
     }
 }
 
@@ -63,9 +85,13 @@ pub enum Layer {
     Read,
     Convert,
     Reshape,
+    /// What stands in for an absent value.
+    Default,
     /// A shorthand key spelled out. It gives way to an `Entry` edit, which writes its own key.
     Key,
     Entry,
+    /// An entry put in another place or among others.
+    Place,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -116,6 +142,12 @@ impl Rendered {
         run.map_or(0, |(span, start)| start + old.min(span.end) - span.start)
     }
 
+    /// Whether the original byte at this offset is still there.
+    pub fn keeps(&self, old: usize) -> bool {
+        let before = self.by_origin.partition_point(|(span, _)| span.start <= old);
+        self.by_origin[..before].iter().rev().take(8).any(|(span, _)| old < span.end)
+    }
+
     /// Where a new offset was; for an inserted byte, the end of the copied text before it.
     pub fn old_offset(&self, new: usize) -> usize {
         let before = self.copies.partition_point(|&(_, start)| start <= new);
@@ -132,12 +164,15 @@ pub fn render<'a>(
     let mut seen = rustc_hash::FxHashSet::default();
     let mut edits: Vec<&Edit> = edits.into_iter().filter(|edit| seen.insert(*edit)).collect();
     edits.sort_by_key(|e| (e.span.start, !e.span.is_empty(), Reverse((e.span.end, e.layer))));
-    edits.dedup_by(|inner, outer| inner.layer == Layer::Key && inner.span == outer.span);
+    edits.dedup_by(|inner, outer| {
+        (inner.layer, outer.layer) == (Layer::Key, Layer::Entry) && inner.span == outer.span
+    });
     let mut renderer = Renderer {
         source,
         applied: vec![false; edits.len()],
         open: Vec::new(),
         shift: 0,
+        ceiling: None,
         edits,
         bytes: Vec::with_capacity(source.len() + 64),
         copies: Vec::new(),
@@ -158,6 +193,8 @@ struct Renderer<'a> {
     /// The edits whose templates are being rendered.
     open: Vec<usize>,
     shift: isize,
+    /// The `Piece::Below` that is being rendered.
+    ceiling: Option<(Span, Layer)>,
     bytes: Vec<u8>,
     copies: Vec<(Span, usize)>,
 }
@@ -185,6 +222,9 @@ impl Renderer<'_> {
         let lands_outside = |&open: &usize| at_edge(self.edits[open].span);
         quoted.contains(span)
             && !self.open.contains(&index)
+            && self
+                .ceiling
+                .is_none_or(|(whole, top)| span != whole || self.edits[index].layer < top)
             && !(span.is_empty() && self.open.last().is_some_and(lands_outside))
     }
 
@@ -195,6 +235,11 @@ impl Renderer<'_> {
             match piece {
                 Piece::Text(text) => self.write(text.as_bytes(), None),
                 Piece::Source(span) => self.source(*span),
+                Piece::Below(span, layer) => {
+                    let around = self.ceiling.replace((*span, *layer));
+                    self.source(*span);
+                    self.ceiling = around;
+                }
                 Piece::Shifted(span, by) => {
                     self.shift += by;
                     self.source(*span);

@@ -15,7 +15,7 @@ mod symbols;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Action, Intrinsic, Language, Locator, Method, Spelled, Traits, has_extension};
+use super::{Action, Intrinsic, Language, Locator, Method, Page, Spelled, Traits, has_extension};
 use crate::api::Package;
 use crate::ir::{ExprId, Module};
 use crate::plan::{Migration, Spelling, Symbol};
@@ -43,6 +43,7 @@ impl Language for Kotlin {
             spelling: Spelling::Node,
             keyword_arguments: false,
             has_builders: true,
+            exact_types: true,
             exports_are_outputs: false,
             has_undefined: false,
             promises_results: false,
@@ -122,8 +123,8 @@ impl Language for Kotlin {
             .any(|end| module.text(access).ends_with(end.as_bytes()))
     }
 
-    fn spell(&self, module: &Module, action: &Action) -> Spelled {
-        spell::spell(module, action)
+    fn spell(&self, page: Page, action: &Action) -> Spelled {
+        spell::spell(page, action)
     }
 }
 

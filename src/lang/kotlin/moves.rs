@@ -2,36 +2,29 @@
 
 use super::spell::escaped;
 use crate::ir::{Expr, ExprId, Module};
-use crate::lang::Spelled;
-use crate::lang::restructure::refuse_comments_between;
+use crate::lang::phrase::UNWRITABLE;
+use crate::lang::rearrange::refuse_lost_comments;
+use crate::lang::{Member, Spelled, Term};
 use crate::template;
 use crate::text::{Edit, Layer, Span, Template, indentation, line_ending, line_start};
 
-type Entries<'a> = &'a [(ExprId, String)];
-
-pub fn nest(module: &Module, entries: Entries, parent: &str, into: Option<ExprId>) -> Spelled {
-    let first = entries[0].0;
-    check(module, entries.iter().map(|(entry, _)| *entry))?;
-    let Some(into) = into else {
-        let block = template![escaped(parent), " { ", joined(module, entries, "; "), " }"];
-        let mut edits = vec![Edit::new(module.span(first), Layer::Entry, block)];
-        edits.extend(entries[1..].iter().map(|(entry, _)| removal(module, *entry)));
-        return Ok(edits);
-    };
-    let Expr::Record(members) = module.expr(into) else { unreachable!("a literal is a record") };
-    let sibling = *members.first().ok_or(NOT_PLAIN)?;
-    check(module, [sibling])?;
-    Ok(moved_before(module, entries, sibling))
-}
-
-pub fn hoist(module: &Module, entries: Entries, holder: ExprId, dissolve: bool) -> Spelled {
-    check(module, entries.iter().map(|(entry, _)| *entry).chain([holder]))?;
-    if !dissolve {
-        return Ok(moved_before(module, entries, holder));
+pub fn rearrange(module: &Module, replaced: &[(ExprId, Vec<Member>)]) -> Spelled {
+    check(module, replaced.iter().map(|(entry, _)| *entry))?;
+    let mut edits = Vec::new();
+    for (entry, members) in replaced {
+        edits.push(match members[..] {
+            [] => removal(module, *entry),
+            _ => Edit::new(
+                module.span(*entry),
+                Layer::Place,
+                joined(module, members, &gap(module, *entry))?,
+            ),
+        });
     }
-    let span = module.span(holder);
-    refuse_comments_between(module, span, entries.iter().map(|(entry, _)| module.span(*entry)))?;
-    Ok(vec![Edit::new(span, Layer::Entry, joined(module, entries, &gap(module, holder)))])
+    for (entry, _) in replaced.iter().filter(|(_, members)| !members.is_empty()) {
+        refuse_lost_comments(module, module.span(*entry), &edits)?;
+    }
+    Ok(edits)
 }
 
 const NOT_PLAIN: &str =
@@ -64,21 +57,28 @@ fn check(module: &Module, setters: impl IntoIterator<Item = ExprId>) -> Result<(
     }
 }
 
-fn moved_before(module: &Module, entries: Entries, sibling: ExprId) -> Vec<Edit> {
-    let gap = gap(module, sibling);
-    let arrival =
-        Edit::insert(module.span(sibling).start, template![joined(module, entries, &gap), gap]);
-    entries.iter().map(|(entry, _)| removal(module, *entry)).chain([arrival]).collect()
-}
-
-fn joined(module: &Module, entries: Entries, gap: &str) -> Template {
+fn joined(module: &Module, members: &[Member], gap: &str) -> Result<Template, String> {
     let mut all = Template::default();
-    for (index, (entry, name)) in entries.iter().enumerate() {
-        let Expr::Entry { key, .. } = module.expr(*entry) else { continue };
-        let arguments = Span::new(module.span(*key).end, module.span(*entry).end);
-        all = template![all, if index == 0 { "" } else { gap }, escaped(name), arguments];
+    for (index, member) in members.iter().enumerate() {
+        let setter = match member {
+            Member::Moved { entry, key } => {
+                check(module, [*entry])?;
+                let own = module.key_of(*entry).ok_or(NOT_PLAIN)?;
+                let arguments = Span::new(module.span(own).end, module.span(*entry).end);
+                template![
+                    key.as_deref()
+                        .map_or(module.span(own).into(), |name| Template::from(escaped(name))),
+                    arguments
+                ]
+            }
+            Member::New { key, value: Term::Object(inner), .. } => {
+                template![escaped(key), " { ", joined(module, inner, "; ")?, " }"]
+            }
+            _ => return Err(UNWRITABLE.into()),
+        };
+        all = template![all, if index == 0 { "" } else { gap }, setter];
     }
-    all
+    Ok(all)
 }
 
 fn starts_line(source: &[u8], at: usize) -> bool {

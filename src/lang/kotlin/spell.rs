@@ -3,9 +3,9 @@
 use super::moves;
 use crate::api::Scalar;
 use crate::ir::{AccessForm, Expr, ExprId, Fallback, Literal, Module, Operator};
-use crate::lang::phrase::Code;
-use crate::lang::restructure;
-use crate::lang::{Action, Carrier, Op, Spelled};
+use crate::lang::writer::{Code, Precedence};
+use crate::lang::{Action, Carrier, Op, Page, Spelled, Term};
+use crate::lang::{phrase::UNWRITABLE, rearrange, restructure};
 use crate::template;
 use crate::text::{Edit, Layer, Span, Template};
 
@@ -48,14 +48,21 @@ const MAYBE_OUTPUT: &str =
     "Whether the value is an Output is not known here. Declare its type, then run again.";
 const NO_EXPRESSION: &str = "The value is not written as one expression here. Change it by hand.";
 
-pub fn spell(module: &Module, action: &Action) -> Spelled {
+pub fn spell(page: Page, action: &Action) -> Spelled {
+    let module = page.module;
     let replace = |id: &ExprId, text: String| Ok(vec![Edit::replace(module.span(*id), text)]);
     match action {
-        Action::Adapt { value, op, layer } => adapt(module, *value, op, *layer),
-        Action::Unbracket { list } => unbracket(module, *list),
-        Action::SetLiteral { literal, to } => {
+        Action::Adapt { value, op, layer, .. } => adapt(module, *value, op, *layer),
+        Action::Unbracket { list, .. } => unbracket(module, *list),
+        Action::Replace { value: literal, with: Term::Literal(to), to: typed, .. } => {
             let text = match to {
                 Literal::String(text) => format!("\"{text}\""),
+                Literal::Number(whole)
+                    if typed.ty == crate::api::Ty::Scalar(Scalar::Number)
+                        && !whole.contains('.') =>
+                {
+                    format!("{whole}.0")
+                }
                 Literal::Number(number) => number.clone(),
                 Literal::Boolean(truth) => truth.to_string(),
                 Literal::Null | Literal::Undefined => "null".into(),
@@ -69,10 +76,10 @@ pub fn spell(module: &Module, action: &Action) -> Spelled {
             Expr::Access { base, .. } if module.span(*base).is_empty() => Err(NO_EXPRESSION.into()),
             _ => restructure::drop_access(module, *access),
         },
-        Action::Nest { entries, parent, into } => moves::nest(module, entries, parent, *into),
-        Action::Hoist { entries, holder, dissolve } => {
-            moves::hoist(module, entries, *holder, *dissolve)
+        Action::Rearrange { replaced, added, .. } if added.is_empty() => {
+            moves::rearrange(module, replaced)
         }
+        Action::Retype { .. } => Ok(Vec::new()),
         Action::Repath { reference, base, path } => {
             Ok(restructure::repath(module, *reference, *base, path))
         }
@@ -82,11 +89,15 @@ pub fn spell(module: &Module, action: &Action) -> Spelled {
                 if path.last() == Some(local) { String::new() } else { format!(" as {local}") };
             replace(access, path.join(".") + &alias)
         }
-        Action::Extract { .. } => unreachable!("Kotlin takes no members by name in a pattern"),
-        Action::Override { .. } => Err(SHARED.into()),
-        Action::NameArgument { .. } | Action::InsertArgument { .. } => {
-            unreachable!("Kotlin's positional arguments are only reported")
+        Action::Import { beside, path, .. } => {
+            let statement = module
+                .ancestors(*beside)
+                .find(|&id| matches!(module.parent_expr(id), Some(Expr::Block(_))));
+            let start = module.span(statement.unwrap_or(*beside)).start;
+            let ending = crate::text::line_ending(&module.file.bytes, start);
+            Ok(vec![Edit::insert(start, format!("import {}{ending}", path.join(".")))])
         }
+        _ => Err(UNWRITABLE.into()),
     }
 }
 
@@ -134,7 +145,8 @@ fn adapt(module: &Module, value: ExprId, op: &Op, layer: Layer) -> Spelled {
             layer,
         );
     }
-    let code = Code { tight: is_tight(module, value), ..Code::of(module, value) };
+    let binding = if is_tight(module, value) { Precedence::Tight } else { Precedence::Loose };
+    let code = Code { binding, ..Code::of(module, value) };
     let in_callback = matches!(module.expr(value), Expr::Name { .. });
     let mut template = writer.compose(&op, code, writer.is_nullable(), in_callback)?.template;
     if module.file.bytes[..span.start].ends_with(b"$") {
@@ -297,6 +309,8 @@ impl Writer<'_> {
                 Code::tight(template![value.enclosed(), dot, "applyValue { ", body.template, " }"])
             }
             Op::Resolved { .. } => return Err(MAYBE_OUTPUT.into()),
+            Op::Copy(_) => return Err(SHARED.into()),
+            Op::Build(_) | Op::Builtin(_) | Op::OrElse(_) => return Err(UNWRITABLE.into()),
             Op::Plain { op, .. } => self.compose(op, value, nullable, in_output)?,
             Op::Then(first, second) => {
                 let value = self.compose(first, value, nullable, in_output)?;
@@ -357,8 +371,11 @@ fn unbracket(module: &Module, list: ExprId) -> Spelled {
         unreachable!("only lists have brackets")
     };
     let kept = items.first().map(|&item| module.span(item));
-    restructure::refuse_comments_between(module, span, kept)
-        .map_err(|_| "Taking it out would lose a comment. Change it by hand.")?;
+    rearrange::refuse_lost_comments(
+        module,
+        span,
+        &Vec::from_iter(kept.map(|kept| Edit::replace(span, kept))),
+    )?;
     let template = match items.first() {
         Some(&item)
             if is_tight(module, item)

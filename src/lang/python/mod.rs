@@ -9,9 +9,9 @@ mod spell;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Action, Intrinsic, Language, Locator, Method, Spelled, Traits, has_extension};
+use super::{Action, Intrinsic, Language, Locator, Method, Page, Spelled, Traits, has_extension};
 use crate::api::Package;
-use crate::ir::Module;
+use crate::ir::{ExprId, Module};
 use crate::plan::Spelling;
 use crate::project::{Runtime, Tree};
 use crate::syntax::Grammar;
@@ -34,6 +34,7 @@ impl Language for Python {
             spelling: Spelling::Python,
             keyword_arguments: true,
             has_builders: false,
+            exact_types: false,
             exports_are_outputs: false,
             has_undefined: false,
             promises_results: false,
@@ -96,7 +97,11 @@ impl Language for Python {
         library::method(name)
     }
 
-    fn spell(&self, module: &Module, action: &Action) -> Spelled {
-        spell::spell(module, action)
+    fn spell(&self, page: Page, action: &Action) -> Spelled {
+        spell::spell(page, action)
+    }
+
+    fn spell_imports(&self, page: Page, actions: &[&Action], unused: &[ExprId]) -> Spelled {
+        super::imports::rewrite(page.module, &spell::IMPORTS, actions, unused)
     }
 }

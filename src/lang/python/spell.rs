@@ -1,152 +1,87 @@
 //! Writing actions as Python.
 
 use crate::api::Scalar;
-use crate::ir::{Expr, ExprId, Module, Operator};
-use crate::lang::phrase::{
-    self, Code, PARAMETER, Phrases, Writer, call_at_once, compose, imported_as, quote,
-};
-use crate::lang::restructure::{self, Punctuation};
-use crate::lang::{Action, Op, Overridden, Seat, Spelled};
+use crate::ir::{EntryForm, Expr, ExprId, Literal, Module, Operator};
+use crate::lang::compose::{self, NEEDS_VARIABLE, compose, held};
+use crate::lang::imports::{self, ImportStyle, imported_as};
+use crate::lang::phrase::{MembersIn, PARAMETER, Phrases, Punctuation};
+use crate::lang::restructure::rename_key;
+use crate::lang::writer::{Code, Page, Phrase, Writer};
+use crate::lang::{Action, Builtin, Op, Overridden, Spelled, Typed};
 use crate::template;
-use crate::text::{Edit, Layer, Template};
+use crate::text::{Edit, Span, Template};
 
 const PUNCTUATION: Punctuation = Punctuation {
     absent: "None",
     booleans: ["False", "True"],
-    quoted_keys: true,
     padding: "",
+    separator: b',',
     lines_end_statements: true,
+    and: " and ",
+    apply: "apply",
 };
 
-pub fn spell(module: &Module, action: &Action) -> Spelled {
-    match action {
-        Action::Adapt { value, op, layer } => phrase::adapt(&Snake, module, *value, op, *layer),
-        Action::Override { record, changes } => overridden(module, *record, changes),
-        Action::Qualify { reference, path } => {
-            let mut writer = Writer::new(module, *reference);
-            let text = qualified(&mut writer, path)?;
-            Ok(writer.finish(Edit::replace(module.span(*reference), text)))
-        }
-        Action::Reimport { access, path, local, seat } => {
-            Ok(reimport(module, *access, path, local, *seat))
-        }
-        _ => PUNCTUATION.spell(module, action),
-    }
+pub const IMPORTS: ImportStyle = ImportStyle { separator: ".", modules_first: true, wraps: true };
+
+pub fn spell(page: Page, action: &Action) -> Spelled {
+    compose::spell(&Snake, page, action)
 }
 
 struct Snake;
 
-impl Snake {
-    /// `then if value <test> else None`, evaluating the value once.
-    fn unless(
-        &self,
-        writer: &mut Writer,
-        value: Code,
-        test: &str,
-        then: &dyn Fn(&mut Writer, Code) -> Result<Code, String>,
-    ) -> Result<Code, String> {
-        let (tested, used) = match spare_name(writer) {
-            _ if value.repeatable => (value.template.clone(), value),
-            Some(name) => {
-                (template![format!("({name} := "), value.template, ")"], Code::name(name))
-            }
-            None => {
-                let body = self.unless(writer, Code::name(PARAMETER), test, then)?;
-                return Ok(call_at_once(self, writer, body, &value));
-            }
-        };
-        let absent = writer.fallback.clone().unwrap_or("None".into());
-        Ok(Code::loose(template![
-            then(writer, used)?.template,
-            " if ",
-            tested,
-            test,
-            " else ",
-            absent
-        ]))
-    }
+/// `op(value) if value <test> else None`, computing the value once. `whole` is all of that.
+fn unless(writer: &mut Writer, value: Code, test: &str, op: &Op, whole: &Op) -> Phrase {
+    let is_lookup = writer.module.is_lookup(writer.site) && value.template.quoted().count() == 1;
+    let (tested, used) = match spare_name(writer) {
+        _ if value.repeatable => (value.template.clone(), value),
+        Some(name) => (template![format!("({name} := "), value.template, ")"], Code::name(name)),
+        None if is_lookup => (value.template.clone(), Code { repeatable: true, ..value }),
+        None => return held(&Snake, writer, whole, value),
+    };
+    let absent = writer.fallback.clone().unwrap_or("None".into());
+    let then = compose(&Snake, writer, op, used)?.enclosed();
+    Ok(Code::loose(template![then, " if ", tested, test, " else ", absent]))
 }
 
 /// A name for `:=`, where that is allowed and binds a local.
 fn spare_name(writer: &Writer) -> Option<&'static str> {
     let module = writer.module;
-    let mut around = module.ancestors(writer.site).map(|id| module.expr(id));
-    let barrier = around.find(|expr| match expr {
+    let around = || module.ancestors(writer.site).map(|id| module.expr(id));
+    let is_barrier = |expr: &&Expr| match expr {
         Expr::Operation { operator, .. } => *operator == Operator::Gives(Scalar::String),
         _ => matches!(expr, Expr::Comprehension { .. } | Expr::Class(_) | Expr::Function(_)),
-    });
-    let names = ["value", "given", "given_value"].into_iter();
-    names
-        .filter(|_| matches!(barrier, None | Some(Expr::Function(_))))
-        .find(|name| !module.mentions(name))
+    };
+    // Not even a lambda may hold one in what a comprehension loops over.
+    let is_in_comprehension = around().any(|expr| matches!(expr, Expr::Comprehension { .. }));
+    if is_in_comprehension || !matches!(around().find(is_barrier), None | Some(Expr::Function(_))) {
+        return None;
+    }
+    ["value", "given", "given_value"].into_iter().find(|name| !module.mentions(name))
 }
 
-impl Phrases for Snake {
-    fn lambda(&self, _: &Writer, body: Code) -> Template {
-        template!["lambda ", PARAMETER, ": ", body.template]
-    }
-
-    fn guarded(
-        &self,
-        writer: &mut Writer,
-        value: Code,
-        _null: bool,
-        op: &Op,
-    ) -> Result<Code, String> {
-        self.unless(writer, value, " is not None", &|writer, value| {
-            compose(self, writer, op, value).map(|code| Code::tight(code.enclosed()))
-        })
-    }
-
-    fn first(&self, writer: &mut Writer, list: Code, optional: bool, maybe_empty: bool) -> Code {
-        let first = |list: Code| Code::tight(template![list.enclosed(), "[0]"]);
-        if !(optional || maybe_empty) {
-            return first(list);
-        }
-        self.unless(writer, list, "", &|_, list| Ok(first(list))).expect("indexing cannot fail")
-    }
-
-    fn convert(&self, writer: &Writer, value: Code, from: Scalar, to: Scalar) -> Code {
-        let (function, after) = match (from, to) {
-            (Scalar::String, Scalar::Boolean) => {
-                return Code::loose(template![
-                    value.enclosed(),
-                    format!(" == {0}true{0}", quote(writer.module))
-                ]);
-            }
-            (Scalar::Boolean, Scalar::String) => ("str(", ").lower()"),
-            (_, Scalar::String) => ("str(", ")"),
-            (_, Scalar::Integer) => ("int(", ")"),
-            (_, Scalar::Number) => ("float(", ")"),
-            (_, Scalar::Boolean) => ("bool(", ")"),
-        };
-        Code::tight(template![function, value.template, after])
-    }
-
-    fn each(&self, _: &Writer, list: Code, body: Code) -> Code {
-        Code::tight(template!["[", body.template, " for ", PARAMETER, " in ", list.enclosed(), "]"])
-    }
-
-    fn output(&self, writer: &mut Writer, value: Code) -> Result<Code, String> {
-        let class = match imported_as(writer.module, "pulumi", Some("Output")) {
-            Some(class) => class.to_owned(),
-            None => format!("{}.Output", package_name(writer, "pulumi")?),
-        };
-        Ok(Code::tight(template![class, ".from_input(", value.template, ")"]))
-    }
+fn call(function: impl Into<Template>, argument: Code) -> Code {
+    Code::tight(template![function, "(", argument.template, ")"])
 }
 
-/// A reference to a path. A file that has not imported the package imports just the module.
-fn qualified(writer: &mut Writer, path: &[String]) -> Result<String, String> {
-    let (package, below) = (&path[0], path[1..].join("."));
-    if let [_, first, _, ..] = path
-        && imported_as(writer.module, package, None).is_none()
-        && !writer.module.mentions(first)
-    {
-        writer.import(&format!("from {package} import {first}"));
-        return Ok(below);
+/// A builtin that a variable of the file may hide.
+fn builtin(writer: &mut Writer, name: &str) -> Result<String, String> {
+    if !writer.module.binds(name) {
+        return Ok(name.to_owned());
     }
-    Ok(format!("{}.{below}", package_name(writer, package)?))
+    if imported_as(writer.module, "builtins", None).is_none() {
+        let at = writer.module.import_point;
+        let ending = crate::text::line_ending(&writer.module.file.bytes, at);
+        writer.edits.push(Edit::insert(at, format!("import builtins{ending}{ending}")));
+    }
+    Ok(format!("builtins.{name}"))
+}
+
+/// One of the runtime's names, which the file is made to import if need be.
+fn runtime(writer: &mut Writer, name: &str) -> Result<String, String> {
+    match imported_as(writer.module, "pulumi", Some(name)) {
+        Some(own) => Ok(own.to_owned()),
+        None => Ok(format!("{}.{name}", package_name(writer, "pulumi")?)),
+    }
 }
 
 /// What the file calls a package, which it is made to import if need be.
@@ -157,71 +92,283 @@ fn package_name(writer: &mut Writer, package: &str) -> Result<String, String> {
     if writer.module.mentions(package) {
         return Err(format!("The fix needs to import `{package}`, and that name is taken."));
     }
-    writer.import(&format!("import {package}"));
+    writer.edits.push(imports::add(
+        writer.module,
+        &IMPORTS,
+        &format!("import {package}"),
+        package,
+        false,
+    ));
     Ok(package.to_owned())
 }
 
-fn overridden(module: &Module, record: ExprId, changes: &[Overridden]) -> Spelled {
-    let mut writer = Writer::new(module, record);
-    let quote = quote(module);
-    let is_simple =
-        module.is_repeatable(record) && changes.iter().all(|c| c.from == c.to && !c.base_optional);
-    let (mut entries, mut parameters) = (Template::default(), String::new());
-    for change in changes {
-        let value = match is_simple {
-            true => {
-                let key = format!("{quote}{}{quote}", change.from);
-                let access =
-                    if change.optional { format!(".get({key})") } else { format!("[{key}]") };
-                Code {
-                    repeatable: !change.optional,
-                    ..Code::tight(template![module.span(record), access])
-                }
-            }
-            false => Code::name(&change.from),
-        };
-        let value = match &change.op {
-            Some(op) => compose(&Snake, &mut writer, op, value)?,
-            None => value,
-        };
-        parameters += &format!("{}=None, ", change.from);
-        entries =
-            template![entries, ", ", PUNCTUATION.record_key(module, &change.to), value.template];
+impl Phrases for Snake {
+    fn punctuation(&self) -> &'static Punctuation {
+        &PUNCTUATION
     }
-    let span = module.span(record);
-    let template = match is_simple {
-        true => template!["{**", span, entries, "}"],
-        false => {
-            let value = Code::of(module, record).enclosed();
-            let value = match changes.iter().any(|change| change.base_optional) {
-                true => template!["(", value, " or {})"],
-                false => value,
-            };
-            template![format!("(lambda {parameters}**rest: {{**rest"), entries, "})(**", value, ")"]
-        }
-    };
-    Ok(writer.finish(Edit::new(span, Layer::Reshape, template)))
-}
 
-fn reimport(
-    module: &Module,
-    access: ExprId,
-    path: &[String],
-    local: &str,
-    seat: Seat,
-) -> Vec<Edit> {
-    let Expr::Access { base, .. } = module.expr(access) else {
-        return vec![Edit::replace(module.span(access), path.join("."))];
-    };
-    let (name, packages) = path.split_last().expect("a path has a name");
-    let item = if name == local { name.clone() } else { format!("{name} as {local}") };
-    let (span, from) = (module.span(access), packages.join("."));
-    match seat {
-        Seat::Kept if module.specifier(*base) == Some(&from) => vec![Edit::replace(span, item)],
-        Seat::Kept => vec![Edit::replace(span, item), Edit::replace(module.span(*base), from)],
-        Seat::Vacated { follows_kept } => vec![
-            restructure::removal_among_others(module, span, follows_kept),
-            phrase::import_edit(module, &format!("from {from} import {item}")),
-        ],
+    fn lambda(&self, _: &Writer, body: Code) -> Template {
+        template!["lambda ", PARAMETER, ": ", body.template]
+    }
+
+    fn guarded(&self, writer: &mut Writer, value: Code, null: bool, op: &Op) -> Phrase {
+        let whole =
+            if writer.fallback.is_some() { Op::WrapOrEmpty } else { op.clone().if_present(null) };
+        unless(writer, value, " is not None", op, &whole)
+    }
+
+    fn first(&self, writer: &mut Writer, list: Code, optional: bool, maybe_empty: bool) -> Phrase {
+        if optional || maybe_empty {
+            let (first, whole) =
+                (Op::First { maybe_empty: false }, Op::First { maybe_empty: true });
+            return unless(writer, list, "", &first, &whole);
+        }
+        Ok(Code { repeatable: list.repeatable, ..Code::tight(template![list.enclosed(), "[0]"]) })
+    }
+
+    fn convert(&self, writer: &mut Writer, value: Code, from: Scalar, to: Scalar) -> Phrase {
+        Ok(match (from, to) {
+            (Scalar::String, Scalar::Boolean) => {
+                return self.equals(writer, value, &Literal::String("true".into()));
+            }
+            (Scalar::Boolean, Scalar::String) => {
+                Code::tight(template![call(builtin(writer, "str")?, value).template, ".lower()"])
+            }
+            // `86400 / 2` is sent as 43200, which `str` would write with `.0`.
+            (Scalar::Number, Scalar::String) => {
+                let text = call(builtin(writer, "str")?, value).template;
+                Code::tight(template![text, ".removesuffix(", writer.string(".0"), ")"])
+            }
+            (_, Scalar::String) => call(builtin(writer, "str")?, value),
+            (_, Scalar::Integer) => call(builtin(writer, "int")?, value),
+            (_, Scalar::Number) => call(builtin(writer, "float")?, value),
+            (_, Scalar::Boolean) => call(builtin(writer, "bool")?, value),
+        })
+    }
+
+    fn each(&self, _: &mut Writer, list: Code, body: Code) -> Phrase {
+        Ok(Code::tight(template![
+            "[",
+            body.template,
+            " for ",
+            PARAMETER,
+            " in ",
+            list.enclosed(),
+            "]"
+        ]))
+    }
+
+    fn output(&self, writer: &mut Writer, value: Code) -> Phrase {
+        Ok(call(runtime(writer, "Output")? + ".from_input", value))
+    }
+
+    fn entry(&self, writer: &Writer, form: EntryForm, key: &str, value: Template) -> Template {
+        match form {
+            EntryForm::Keyword => template![key, "=", value],
+            _ => template![writer.string(key), ": ", value],
+        }
+    }
+
+    fn rekey(&self, module: &Module, entry: ExprId, key: &str, form: EntryForm) -> Vec<Edit> {
+        let Expr::Entry { key: old, value, form: own } = module.expr(entry) else {
+            return Vec::new();
+        };
+        let head = Span::new(module.span(entry).start, module.span(*value).start);
+        match (own, form) {
+            (own, form) if *own == form => rename_key(module, *old, key),
+            (_, EntryForm::Keyword) => vec![Edit::replace(head, format!("{key}="))],
+            _ => vec![Edit::replace(head, format!("{0}{key}{0}: ", module.usual_quote()))],
+        }
+    }
+
+    fn pair(&self, key: Code, _: bool, value: Template) -> Result<Template, String> {
+        Ok(template![key.template, ": ", value])
+    }
+
+    fn spread_items(&self, list: Code) -> Result<Template, String> {
+        Ok(template!["*", list.enclosed()])
+    }
+
+    fn spread_members(&self, record: Code, optional: bool) -> Result<Template, String> {
+        let record = record.enclosed();
+        Ok(if optional { template!["**(", record, " or {})"] } else { template!["**", record] })
+    }
+
+    fn conditional(&self, test: Code, then: Code, otherwise: Code) -> Phrase {
+        Ok(Code::loose(template![
+            then.enclosed(),
+            " if ",
+            test.tested(),
+            " else ",
+            otherwise.template
+        ]))
+    }
+
+    fn equals(&self, writer: &mut Writer, value: Code, literal: &Literal) -> Phrase {
+        let test = match literal {
+            Literal::Boolean(true) => return Ok(value),
+            Literal::Null | Literal::Undefined | Literal::Boolean(false) => " is ",
+            _ => " == ",
+        };
+        let literal = self.literal(writer, literal, &Typed::UNKNOWN)?;
+        Ok(Code::comparison(template![value.enclosed(), test, literal.template]))
+    }
+
+    fn present(&self, value: Code) -> Code {
+        Code::comparison(template![value.enclosed(), " is not None"])
+    }
+
+    fn or_else(&self, writer: &mut Writer, value: Code, fallback: Code) -> Phrase {
+        let around = writer.fallback.replace(fallback.template);
+        let same = Op::Build(crate::lang::Term::Given);
+        let value = match value.repeatable
+            || spare_name(writer).is_some()
+            || writer.module.is_lookup(writer.site)
+        {
+            true => Ok(value),
+            false => self.hold(writer, &value).ok_or(NEEDS_VARIABLE),
+        };
+        let code = unless(writer, value?, " is not None", &same, &same);
+        writer.fallback = around;
+        code
+    }
+
+    fn joined(&self, writer: &mut Writer, parts: Template) -> Phrase {
+        Ok(Code::tight(template![runtime(writer, "Output")?, ".concat(", parts, ")"]))
+    }
+
+    fn builtin(&self, writer: &mut Writer, function: &Builtin, value: Code) -> Phrase {
+        Ok(match function {
+            Builtin::Not => Code::comparison(template!["not ", value.enclosed()]),
+            Builtin::HasItems => call(builtin(writer, "bool")?, value),
+            Builtin::Multiply(by) => Code::loose(template![value.enclosed(), format!(" * {by}")]),
+            Builtin::Divide(by) => Code::loose(template![value.enclosed(), format!(" / {by}")]),
+            Builtin::Json if writer.types.to.plain => {
+                return Err("Write the value as JSON text.".into());
+            }
+            Builtin::Json => {
+                let separators =
+                    format!(", separators=({}, {}))", writer.string(","), writer.string(":"));
+                Code::tight(template![
+                    runtime(writer, "Output")?,
+                    ".json_dumps(",
+                    value.template,
+                    separators
+                ])
+            }
+            Builtin::Split(at) => {
+                Code::tight(template![value.enclosed(), ".split(", writer.string(at), ")"])
+            }
+            Builtin::Keys => call(builtin(writer, "list")?, value),
+            Builtin::Secret => call(runtime(writer, "Output")? + ".secret", value),
+        })
+    }
+
+    fn copy(&self, writer: &mut Writer, record: Code, changes: &[Overridden]) -> Phrase {
+        let (moved, kept): (Vec<_>, Vec<_>) =
+            changes.iter().partition(|change| change.from != change.to);
+        let adapted: Vec<_> = changes.iter().filter(|change| change.op.is_some()).collect();
+        let record = match record.repeatable || adapted.is_empty() {
+            true => record,
+            false => self.hold(writer, &record).ok_or(NEEDS_VARIABLE)?,
+        };
+        let renamed = |change: &&Overridden| {
+            format!("{}: {}", writer.string(&change.from), writer.string(&change.to))
+        };
+        let key = match moved[..] {
+            [only] => {
+                format!("{} if k == {} else k", writer.string(&only.to), writer.string(&only.from))
+            }
+            _ => format!(
+                "{{{}}}.get(k, k)",
+                moved.iter().map(renamed).collect::<Vec<_>>().join(", ")
+            ),
+        };
+        let with_new_keys =
+            template![format!("{{({key}): x for k, x in "), record.enclosed(), ".items()}"];
+        if adapted.is_empty() {
+            return Ok(Code::tight(with_new_keys));
+        }
+        let mut members = template![
+            "**",
+            if kept.len() == changes.len() { record.enclosed() } else { with_new_keys }
+        ];
+        for Overridden { from, to, op, optional, contested } in adapted {
+            let (from, to) = (writer.string(from), writer.string(to));
+            let is_guarded = *optional && *contested;
+            let access = if *optional && !is_guarded {
+                format!(".get({from})")
+            } else {
+                format!("[{from}]")
+            };
+            let old =
+                Code { repeatable: true, ..Code::tight(template![record.enclosed(), access]) };
+            let new = compose(self, writer, op.as_ref().expect("it is adapted"), old)?.template;
+            members = match is_guarded {
+                true => template![
+                    members,
+                    format!(", **({{{to}: "),
+                    new,
+                    format!("}} if {from} in "),
+                    record.enclosed(),
+                    " else {})"
+                ],
+                false => template![members, format!(", {to}: "), new],
+            };
+        }
+        Ok(Code::tight(template!["{", members, "}"]))
+    }
+
+    fn hold(&self, writer: &mut Writer, value: &Code) -> Option<Code> {
+        writer.module.computable_before(writer.site).filter(|_| !writer.in_lambda)?;
+        let name =
+            writer.fresh_name(&crate::api::Name::from_camel(writer.key().unwrap_or("args")).snake);
+        writer.declare(template![format!("{name} = "), value.enclosed()], b"#")?;
+        Some(Code::name(&name))
+    }
+
+    /// A file that has not imported the package imports just the module.
+    fn qualified(&self, writer: &mut Writer, path: &[String]) -> Result<String, String> {
+        let (package, below) = (&path[0], path[1..].join("."));
+        if let [_, first, _, ..] = path
+            && imported_as(writer.module, package, None).is_none()
+            && !writer.module.mentions(first)
+        {
+            let statement = format!("from {package} import {first}");
+            writer.edits.push(imports::add(writer.module, &IMPORTS, &statement, package, true));
+            return Ok(below);
+        }
+        Ok(format!("{}.{below}", package_name(writer, package)?))
+    }
+
+    fn arguments(&self, writer: &mut Writer, members: &mut MembersIn) -> Result<Template, String> {
+        members(writer, EntryForm::Keyword)
+    }
+
+    fn argument(&self, _: &Writer, keyword: &str, value: Template) -> Template {
+        template![keyword, "=", value]
+    }
+
+    fn alias(&self, writer: &mut Writer, token: &str) -> Phrase {
+        let class = runtime(writer, "Alias")?;
+        Ok(Code::tight(format!("{class}(type_={})", writer.string(token)).into()))
+    }
+
+    fn aliased(&self, writer: &mut Writer, options: Option<Code>, alias: Code) -> Phrase {
+        let class = runtime(writer, "ResourceOptions")?;
+        let own = template![class.as_str(), "(aliases=[", alias.template, "])"];
+        Ok(Code::tight(match options {
+            Some(options) => template![class, ".merge(", options.template, ", ", own, ")"],
+            None => own,
+        }))
+    }
+
+    fn type_name(&self, scalar: Scalar) -> Phrase {
+        Ok(Code::name(match scalar {
+            Scalar::String => "str",
+            Scalar::Integer => "int",
+            Scalar::Number => "float",
+            Scalar::Boolean => "bool",
+        }))
     }
 }

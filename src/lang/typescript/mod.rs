@@ -1,6 +1,7 @@
 //! TypeScript and JavaScript.
 
 mod classes;
+mod copies;
 mod library;
 mod locate;
 mod lower;
@@ -12,9 +13,9 @@ mod statements;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Action, Intrinsic, Language, Locator, Method, Spelled, Traits, has_extension};
+use super::{Action, Intrinsic, Language, Locator, Method, Page, Spelled, Traits, has_extension};
 use crate::api::Package;
-use crate::ir::Module;
+use crate::ir::{ExprId, Module};
 use crate::plan::Spelling;
 use crate::project::{Runtime, Tree};
 use crate::syntax::Grammar;
@@ -46,6 +47,7 @@ impl Language for TypeScript {
             spelling: Spelling::Node,
             keyword_arguments: false,
             has_builders: false,
+            exact_types: false,
             exports_are_outputs: true,
             has_undefined: true,
             promises_results: true,
@@ -106,8 +108,12 @@ impl Language for TypeScript {
         library::method(name)
     }
 
-    fn spell(&self, module: &Module, action: &Action) -> Spelled {
-        spell::spell(module, action)
+    fn spell(&self, page: Page, action: &Action) -> Spelled {
+        spell::spell(page, action)
+    }
+
+    fn spell_imports(&self, page: Page, actions: &[&Action], unused: &[ExprId]) -> Spelled {
+        super::imports::rewrite(page.module, &spell::IMPORTS, actions, unused)
     }
 }
 

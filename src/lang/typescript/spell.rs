@@ -1,47 +1,43 @@
 //! Writing actions as TypeScript or JavaScript.
 
 use super::RUNTIME;
-use super::statements::{declare_setting, extract, import_namespace, qualify, reimport};
+use super::statements::{declare, extract, import_namespace, variable};
 use crate::api::Scalar;
-use crate::ir::{Expr, ExprId, Module};
-use crate::lang::phrase::{
-    self, Code, PARAMETER, Phrases, Writer, call_at_once, compose, imported_as, quote,
-};
-use crate::lang::restructure::{Punctuation, gap_after};
-use crate::lang::{Action, Op, Overridden, Spelled};
+use crate::ir::{EntryForm, Expr, ExprId, Literal, Module};
+use crate::lang::compose::{self, compose, held};
+use crate::lang::imports::{ImportStyle, imported_as};
+use crate::lang::phrase::{PARAMETER, Phrases, Punctuation};
+use crate::lang::writer::{Code, Page, Phrase, Writer};
+use crate::lang::{Action, Builtin, Op, Overridden, Spelled, Typed};
 use crate::template;
-use crate::text::{Edit, Layer, Template};
+use crate::text::Template;
 
 const PUNCTUATION: Punctuation = Punctuation {
     absent: "undefined",
     booleans: ["false", "true"],
-    quoted_keys: false,
     padding: " ",
+    separator: b',',
     lines_end_statements: false,
+    and: " && ",
+    apply: "apply",
 };
 
-pub fn spell(module: &Module, action: &Action) -> Spelled {
+pub const IMPORTS: ImportStyle = ImportStyle { separator: "/", modules_first: false, wraps: false };
+
+pub fn spell(page: Page, action: &Action) -> Spelled {
+    const UNSPLIT: &str =
+        "It is read by a pattern that cannot be split. Read it in a statement of its own.";
     match action {
-        // A literal there would be a read-only tuple, which no input takes.
-        Action::Adapt { value, op: Op::Wrap, layer } if is_under_as_const(module, *value) => {
-            let edit = Edit::new(
-                module.span(*value),
-                *layer,
-                template!["Array.of(", module.span(*value), ")"],
-            );
-            Ok([edit].into_iter().chain(phrase::unshortened(module, *value)).collect())
+        Action::Extract { access, key, op } => {
+            extract(page, *access, key, op).ok_or(UNSPLIT.into())
         }
-        Action::Adapt { value, op, layer } => phrase::adapt(&Script, module, *value, op, *layer),
-        Action::Extract { access, key, op } => extract(module, *access, key, op).ok_or(
-            "It is read by a pattern that cannot be split. Read it in a statement of its own."
-                .into(),
-        ),
-        Action::Override { record, changes } => overridden(module, *record, changes),
-        Action::Qualify { reference, path } => qualify(module, *reference, path),
-        Action::Reimport { access, path, local, seat } => {
-            reimport(module, *access, path, local, *seat)
+        Action::Reexport { access, path, name } => {
+            let mut writer = Writer::new(page, *access);
+            let value = Script.qualified(&mut writer, path)?;
+            writer.edits.extend(super::statements::reexport(page.module, *access, name, &value));
+            Ok(writer.edits)
         }
-        _ => PUNCTUATION.spell(module, action),
+        _ => compose::spell(&Script, page, action),
     }
 }
 
@@ -52,10 +48,7 @@ fn is_under_as_const(module: &Module, value: ExprId) -> bool {
             Expr::Entry { .. } | Expr::Record(_) | Expr::List(_) | Expr::Group(_)
         )
     };
-    let mut literals = module.ancestors(value).take_while(is_literal);
-    literals.any(|outer| {
-        matches!(module.expr(outer), Expr::Group(_)) && module.text(outer).ends_with(b"const")
-    })
+    module.ancestors(value).take_while(is_literal).any(|outer| module.is_frozen(outer))
 }
 
 /// A callback on an `any` has no type for its parameter, which a strict compiler refuses.
@@ -80,82 +73,227 @@ fn is_declared_any(module: &Module, id: ExprId, depth: usize) -> bool {
 
 pub(super) struct Script;
 
+/// One of the runtime's names, which the file is made to import if need be.
+fn runtime(writer: &mut Writer, name: &str) -> String {
+    match (
+        imported_as(writer.module, RUNTIME, Some(name)),
+        imported_as(writer.module, RUNTIME, None),
+    ) {
+        (Some(own), _) => own.to_owned(),
+        (None, Some(namespace)) => format!("{namespace}.{name}"),
+        (None, None) => format!("{}.{name}", import_namespace(writer, RUNTIME, "pulumi")),
+    }
+}
+
+fn call(function: impl Into<Template>, argument: Code) -> Code {
+    Code::tight(template![function, "(", argument.template, ")"])
+}
+
+/// A global that a variable of the file may hide.
+fn global(writer: &Writer, name: &str) -> String {
+    if writer.module.binds(name) { format!("globalThis.{name}") } else { name.to_owned() }
+}
+
+fn scalar_type(scalar: Scalar) -> &'static str {
+    match scalar {
+        Scalar::String => "string",
+        Scalar::Integer | Scalar::Number => "number",
+        Scalar::Boolean => "boolean",
+    }
+}
+
 impl Phrases for Script {
+    fn punctuation(&self) -> &'static Punctuation {
+        &PUNCTUATION
+    }
+
     fn lambda(&self, writer: &Writer, body: Code) -> Template {
+        let body = if body.template.starts_with("{") {
+            template!["(", body.template, ")"]
+        } else {
+            body.template
+        };
+        if let Some(pattern) = writer.pattern.take() {
+            return template!["(", pattern, ") => ", body];
+        }
         if writer.module.checks_absence && is_declared_any(writer.module, writer.site, 0) {
-            return template!["(", PARAMETER, ": any) => ", body.template];
+            return template!["(", PARAMETER, ": any) => ", body];
         }
         let model = writer.module.first_callback().map(|callback| writer.module.text(callback));
-        match model.is_some_and(|text| {
+        let is_bare = |text: &[u8]| {
             text.first().is_some_and(u8::is_ascii_alphabetic)
                 && !text.starts_with(b"async")
                 && !text.starts_with(b"function")
-        }) {
-            true => template![PARAMETER, " => ", body.template],
-            false => template!["(", PARAMETER, ") => ", body.template],
+        };
+        if model.is_some_and(is_bare) {
+            template![PARAMETER, " => ", body]
+        } else {
+            template!["(", PARAMETER, ") => ", body]
         }
     }
 
-    fn guarded(
-        &self,
-        writer: &mut Writer,
-        value: Code,
-        null: bool,
-        op: &Op,
-    ) -> Result<Code, String> {
-        if let Op::Member(name) = op {
-            return Ok(Code::tight(template![value.enclosed(), "?.", name.as_str()]));
-        }
-        if !value.repeatable
-            && let Some(name) = declare_setting(writer, &value)
-        {
-            return self.guarded(writer, Code::name(&name), null, op);
+    fn guarded(&self, writer: &mut Writer, value: Code, null: bool, op: &Op) -> Phrase {
+        match op {
+            Op::Member(name) => {
+                let member = Code::tight(template![value.enclosed(), "?.", name.as_str()]);
+                return Ok(Code { repeatable: value.repeatable, ..member });
+            }
+            Op::Each(_) if !null && writer.fallback.is_none() => {
+                let chained = Code::tight(template![value.enclosed(), "?"]);
+                return compose(self, writer, op, chained);
+            }
+            Op::Copy(changes) => return super::copies::copy(writer, value, changes, true),
+            _ => {}
         }
         if !value.repeatable {
-            let body = self.guarded(writer, Code::name(PARAMETER), null, op)?;
-            return Ok(call_at_once(self, writer, body, &value));
+            let op = if writer.fallback.is_some() {
+                Op::WrapOrEmpty
+            } else {
+                op.clone().if_present(null)
+            };
+            return held(self, writer, &op, value);
         }
         let test = if null { " == null ? " } else { " === undefined ? " };
         // An Output of `any` must stay one: no input takes an Output that may be undefined.
-        let absent =
-            if null && writer.resolved { value.template.clone() } else { "undefined".into() };
+        let keeps_absent = null && writer.resolved && writer.layer != crate::text::Layer::Read;
+        let absent = if keeps_absent { value.template.clone() } else { "undefined".into() };
         let absent = writer.fallback.clone().unwrap_or(absent);
-        let present = compose(self, writer, op, value.clone())?;
-        Ok(Code::loose(template![value.template, test, absent, " : ", present.template]))
+        let around = std::mem::replace(&mut writer.in_lambda, true);
+        let present = compose(self, writer, op, value.clone());
+        writer.in_lambda = around;
+        Ok(Code::loose(template![value.template, test, absent, " : ", present?.template]))
     }
 
-    fn first(&self, _: &mut Writer, list: Code, optional: bool, _maybe_empty: bool) -> Code {
-        Code::tight(template![list.enclosed(), if optional { "?.[0]" } else { "[0]" }])
+    fn first(&self, _: &mut Writer, list: Code, optional: bool, _maybe_empty: bool) -> Phrase {
+        let first = Code::tight(template![list.enclosed(), if optional { "?.[0]" } else { "[0]" }]);
+        Ok(Code { repeatable: list.repeatable, ..first })
     }
 
-    fn convert(&self, writer: &Writer, value: Code, from: Scalar, to: Scalar) -> Code {
+    fn convert(&self, writer: &mut Writer, value: Code, from: Scalar, to: Scalar) -> Phrase {
         let function = match (from, to) {
             (Scalar::String, Scalar::Boolean) => {
-                let truth = format!(" === {0}true{0}", quote(writer.module));
-                return Code::loose(template![value.enclosed(), truth]);
+                return self.equals(writer, value, &Literal::String("true".into()));
             }
-            (_, Scalar::String) => "String(",
-            (_, Scalar::Boolean) => "Boolean(",
-            (_, Scalar::Integer | Scalar::Number) => "Number(",
+            (_, Scalar::String) => "String",
+            (_, Scalar::Boolean) => "Boolean",
+            (_, Scalar::Integer | Scalar::Number) => "Number",
         };
-        Code::tight(template![function, value.template, ")"])
+        Ok(call(global(writer, function), value))
     }
 
-    fn each(&self, writer: &Writer, list: Code, body: Code) -> Code {
-        Code::tight(template![list.enclosed(), ".map(", self.lambda(writer, body), ")"])
+    fn each(&self, writer: &mut Writer, list: Code, body: Code) -> Phrase {
+        Ok(Code::tight(template![list.enclosed(), ".map(", self.lambda(writer, body), ")"]))
     }
 
-    fn output(&self, writer: &mut Writer, value: Code) -> Result<Code, String> {
+    fn output(&self, writer: &mut Writer, value: Code) -> Phrase {
+        Ok(call(runtime(writer, "output"), value))
+    }
+
+    fn entry(&self, writer: &Writer, _: EntryForm, key: &str, value: Template) -> Template {
+        let is_word = key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        template![if is_word { key.to_owned() } else { writer.string(key) }, ": ", value]
+    }
+
+    fn list(&self, writer: &mut Writer, items: Template, _: &Typed) -> Phrase {
+        // A literal there would be a read-only tuple, which no input takes.
+        let is_frozen = !writer.in_lambda && is_under_as_const(writer.module, writer.site);
+        let (open, close) = if is_frozen { ("Array.of(", ")") } else { ("[", "]") };
+        Ok(Code::tight(template![open, items, close]))
+    }
+
+    fn pair(&self, key: Code, is_literal: bool, value: Template) -> Result<Template, String> {
+        let key = if is_literal { key.template } else { template!["[", key.template, "]"] };
+        Ok(template![key, ": ", value])
+    }
+
+    fn spread_items(&self, list: Code) -> Result<Template, String> {
+        Ok(template!["...", list.enclosed()])
+    }
+
+    fn spread_members(&self, record: Code, _optional: bool) -> Result<Template, String> {
+        self.spread_items(record)
+    }
+
+    fn equals(&self, writer: &mut Writer, value: Code, literal: &Literal) -> Phrase {
+        let test = match literal {
+            Literal::Boolean(true) => return Ok(value),
+            Literal::Null => " == null".into(),
+            _ => template![" === ", self.literal(writer, literal, &Typed::UNKNOWN)?.template],
+        };
+        Ok(Code::comparison(template![value.enclosed(), test]))
+    }
+
+    fn or_else(&self, _: &mut Writer, value: Code, fallback: Code) -> Phrase {
+        Ok(Code::loose(template![value.enclosed(), " ?? ", fallback.enclosed()]))
+    }
+
+    fn joined(&self, writer: &mut Writer, parts: Template) -> Phrase {
+        Ok(Code::tight(template![runtime(writer, "concat"), "(", parts, ")"]))
+    }
+
+    fn builtin(&self, writer: &mut Writer, builtin: &Builtin, value: Code) -> Phrase {
+        Ok(match builtin {
+            Builtin::Not => Code::comparison(template!["!", value.enclosed()]),
+            Builtin::HasItems => Code::comparison(template!["!!", value.enclosed(), "?.length"]),
+            Builtin::Multiply(by) => Code::loose(template![value.enclosed(), format!(" * {by}")]),
+            Builtin::Divide(by) => Code::loose(template![value.enclosed(), format!(" / {by}")]),
+            Builtin::Json if writer.resolved || writer.types.to.plain => {
+                call("JSON.stringify", value)
+            }
+            Builtin::Json => call(runtime(writer, "jsonStringify"), value),
+            Builtin::Split(at) => {
+                Code::tight(template![value.enclosed(), ".split(", writer.string(at), ")"])
+            }
+            Builtin::Keys => call(global(writer, "Object") + ".keys", value),
+            Builtin::Secret => call(runtime(writer, "secret"), value),
+        })
+    }
+
+    fn copy(&self, writer: &mut Writer, record: Code, changes: &[Overridden]) -> Phrase {
+        super::copies::copy(writer, record, changes, false)
+    }
+
+    fn hold(&self, writer: &mut Writer, value: &Code) -> Option<Code> {
         let module = writer.module;
-        let function = match (
-            imported_as(module, RUNTIME, Some("output")),
-            imported_as(module, RUNTIME, None),
-        ) {
-            (Some(function), _) => function.to_owned(),
-            (None, Some(namespace)) => format!("{namespace}.output"),
-            (None, None) => format!("{}.output", import_namespace(writer, RUNTIME, "pulumi")),
+        module.computable_before(writer.site).filter(|_| !writer.in_lambda)?;
+        let setting = match module.expr(writer.site) {
+            Expr::Call { args, .. } if module.is_lookup(writer.site) => module.word(args[0]),
+            Expr::Access { key, .. } => module.word(*key),
+            _ => None,
         };
-        Ok(Code::tight(template![function, "(", value.template, ")"]))
+        let name = variable(writer, setting.or(writer.key()).unwrap_or_default());
+        declare(writer, &name, value.template.clone())?;
+        Some(Code::name(&name))
+    }
+
+    fn qualified(&self, writer: &mut Writer, path: &[String]) -> Result<String, String> {
+        let package = &path[0];
+        let namespace = match imported_as(writer.module, package, None) {
+            Some(name) => name.to_owned(),
+            None => {
+                let last = package.rsplit('/').next().unwrap_or(package);
+                import_namespace(writer, package, &last.replace(['-', '.'], "_"))
+            }
+        };
+        Ok(format!("{namespace}.{}", path[1..].join(".")))
+    }
+
+    fn alias(&self, writer: &mut Writer, token: &str) -> Phrase {
+        Ok(Code::tight(format!("{{ type: {} }}", writer.string(token)).into()))
+    }
+
+    fn aliased(&self, writer: &mut Writer, options: Option<Code>, alias: Code) -> Phrase {
+        let own = template!["{ aliases: [", alias.template, "] }"];
+        Ok(Code::tight(match options {
+            Some(options) => {
+                template![runtime(writer, "mergeOptions"), "(", options.template, ", ", own, ")"]
+            }
+            None => own,
+        }))
+    }
+
+    fn type_name(&self, scalar: Scalar) -> Phrase {
+        Ok(Code::name(scalar_type(scalar)))
     }
 
     fn plain(
@@ -169,58 +307,13 @@ impl Phrases for Script {
         if !writer.module.checks_absence {
             return list;
         }
-        let element = match element {
-            Scalar::String => "string",
-            Scalar::Integer | Scalar::Number => "number",
-            Scalar::Boolean => "boolean",
-        };
-        let element = match (deferred, imported_as(writer.module, RUNTIME, None)) {
-            (false, _) => element.to_owned(),
-            (true, Some(runtime)) => format!("{runtime}.Input<{element}>"),
-            (true, None) => {
-                format!("{}.Input<{element}>", import_namespace(writer, RUNTIME, "pulumi"))
-            }
+        let element = scalar_type(element);
+        let element = if deferred {
+            format!("{}<{element}>", runtime(writer, "Input"))
+        } else {
+            element.into()
         };
         let absent = if optional { " | undefined" } else { "" };
         Code::loose(template![list.template, format!(" as {element}[]{absent}")])
     }
-}
-
-fn overridden(module: &Module, record: ExprId, changes: &[Overridden]) -> Spelled {
-    let mut writer = Writer::new(module, record);
-    let is_simple =
-        module.is_repeatable(record) && changes.iter().all(|c| c.alone && c.from == c.to);
-    let spread = module.parent(record).filter(|&id| matches!(module.expr(id), Expr::Spread(_)));
-    let gap = spread.filter(|_| is_simple).map_or(", ".into(), |spread| gap_after(module, spread));
-    let mut entries = Template::default();
-    for change in changes {
-        let value = match is_simple {
-            true => {
-                let dot = if change.optional && change.base_optional { "?." } else { "." };
-                let member = template![module.span(record), dot, change.from.as_str()];
-                Code { template: member, tight: true, repeatable: true }
-            }
-            false => Code::name(&change.from),
-        };
-        let value = match &change.op {
-            Some(op) => compose(&Script, &mut writer, op, value)?,
-            None => value,
-        };
-        entries = template![entries, gap.as_str(), format!("{}: ", change.to), value.template];
-    }
-    let span = module.span(record);
-    let template = match (is_simple, spread) {
-        (true, Some(_)) => template![span, entries],
-        (true, None) => template!["{ ...", span, entries, " }"],
-        (false, _) => {
-            let taken: Vec<_> = changes.iter().map(|change| change.from.as_str()).collect();
-            let head = format!("(({{ {}, ...rest }}) => ({{ ...rest", taken.join(", "));
-            let fallback =
-                if changes.iter().any(|change| change.base_optional) { " ?? {}" } else { "" };
-            template![head, entries, " }))(", span, fallback, ")"]
-        }
-    };
-    let mut edits = writer.finish(Edit::new(span, Layer::Reshape, template));
-    edits.extend(phrase::unshortened(module, record));
-    Ok(edits)
 }

@@ -9,7 +9,7 @@ mod spell;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Action, Given, Intrinsic, Language, Op, Spelled, Traits, has_extension};
+use super::{Action, Given, Intrinsic, Language, Op, Page, Spelled, Traits, has_extension};
 use crate::api::Package;
 use crate::ir::Module;
 use crate::plan::{Migration, Spelling, Symbol};
@@ -38,6 +38,7 @@ impl Language for Yaml {
             spelling: Spelling::Schema,
             keyword_arguments: false,
             has_builders: false,
+            exact_types: false,
             exports_are_outputs: false,
             has_undefined: false,
             promises_results: false,
@@ -90,12 +91,12 @@ impl Language for Yaml {
         }
     }
 
-    fn spell(&self, module: &Module, action: &Action) -> Spelled {
+    fn spell(&self, page: Page, action: &Action) -> Spelled {
         match (self, action) {
             (Self::Heat, Action::Adapt { op: Op::IfPresent { .. }, .. }) => {
                 Err(heat::MAY_BE_EMPTY.into())
             }
-            _ => spell::spell(module, action),
+            _ => spell::spell(page.module, action),
         }
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::lower::Layout;
 use crate::api::Scalar;
 use crate::ir::{Expr, ExprId, Literal, Module};
-use crate::lang::{Action, Op, Spelled};
+use crate::lang::{Action, Member, Op, Spelled, Term};
 use crate::plan::token_like;
 use crate::template;
 use crate::text::{Edit, Layer, Span};
@@ -13,17 +13,25 @@ use crate::yaml::{Document, Entry, Kind, Node, Pair, Style, Value};
 
 const UNWRITABLE: &str = "An anchor or the layout here prevents the edit. Make it by hand.";
 
+const INEXPRESSIBLE: &str = "YAML cannot express this conversion here. Change the value by hand.";
+
 pub fn spell(module: &Module, action: &Action) -> Spelled {
     let Layout { document, nodes } = Layout::of(module);
     let speller = Speller { module, document, nodes };
     let edits = match action {
-        Action::Adapt { value, op, layer } => return speller.adapt(*value, op, *layer),
-        Action::Unbracket { list } => speller.unbracket(*list),
-        Action::SetLiteral { literal, to } => speller.set(*literal, to),
+        Action::Adapt { value, op, layer, .. } => return speller.adapt(*value, op, *layer),
+        Action::Retype { .. } => Some(Vec::new()),
+        Action::Unbracket { list, .. } => speller.unbracket(*list),
+        Action::Replace { value, with: Term::Literal(to), .. } => speller.set(*value, to),
+        Action::Replace { value, with, .. } => {
+            let with = speller.value(with).ok_or(INEXPRESSIBLE)?;
+            speller.node(*value).and_then(|node| node.replace(&with)).map(|edit| vec![edit])
+        }
         Action::RenameKey { key, to } => speller.rename(*key, to).map(|edit| vec![edit]),
         Action::DropAccess { access } => speller.drop_access(*access).map(|edit| vec![edit]),
-        Action::Nest { entries, parent, into } => speller.nest(entries, parent, *into),
-        Action::Hoist { entries, holder, dissolve } => speller.hoist(entries, *holder, *dissolve),
+        Action::Rearrange { record, replaced, added } => {
+            speller.rearrange(*record, replaced, added)
+        }
         Action::Qualify { reference, path } => speller.retoken(*reference, path),
         _ => {
             return Err(
@@ -32,6 +40,14 @@ pub fn spell(module: &Module, action: &Action) -> Spelled {
         }
     };
     edits.ok_or_else(|| UNWRITABLE.into())
+}
+
+/// Whether a string means itself without quotes, in YAML 1.1 too.
+fn is_word(text: &str) -> bool {
+    const OTHER: [&str; 9] = ["true", "false", "null", "on", "off", "yes", "no", "y", "n"];
+    text.starts_with(char::is_alphabetic)
+        && text.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
+        && !OTHER.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
 pub fn is_encrypted(node: Node) -> bool {
@@ -107,11 +123,7 @@ impl<'m> Speller<'m> {
                     .ok_or_else(|| UNWRITABLE.into());
             }
             (Op::Wrap | Op::WrapOrEmpty, Some(node), _) => Value::List(vec![Value::Old(node)]),
-            _ => {
-                return Err(
-                    "YAML cannot express this conversion here. Change the value by hand.".into()
-                );
-            }
+            _ => return Err(INEXPRESSIBLE.into()),
         };
         let edit = node.and_then(|node| node.replace(&value)).ok_or(UNWRITABLE)?;
         Ok(vec![Edit { layer, ..edit }])
@@ -134,11 +146,9 @@ impl<'m> Speller<'m> {
         let node = self.node(literal)?;
         let text = match to {
             Literal::String(text) => {
-                let is_word = text.starts_with(char::is_alphabetic)
-                    && text.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
                 let fits = match node.style() {
                     Style::Quoted => !text.contains(['"', '\'', '\\']),
-                    style => style == Style::Plain && node.kind() == Kind::String && is_word,
+                    style => style == Style::Plain && node.kind() == Kind::String && is_word(text),
                 };
                 if fits {
                     return Some(vec![node.rename(text)]);
@@ -174,69 +184,113 @@ impl<'m> Speller<'m> {
         Some(Edit::delete(step))
     }
 
-    /// The entries, and what they become as the neighbours of a key.
-    fn moved(
-        &self,
-        entries: &[(ExprId, String)],
-        beside: Option<Node>,
-    ) -> Option<(Vec<Entry<'m>>, Vec<Pair<'m>>)> {
-        let moved = entries.iter().map(|(id, name)| {
-            let name = beside.map_or(name.clone(), |key| self.beside(key, name));
-            self.entry(*id).map(|entry| (entry, (Value::Word(name), Value::Old(entry.value))))
-        });
-        moved.collect()
-    }
-
-    fn nest(
-        &self,
-        entries: &[(ExprId, String)],
-        parent: &str,
-        into: Option<ExprId>,
-    ) -> Option<Vec<Edit>> {
-        let (old, new) = self.moved(entries, None)?;
-        let (arrival, leaving) = match into {
-            Some(record) => (self.node(record)?.append(&new), &old[..]),
-            None => {
-                let key = Value::Word(self.beside(old[0].key, parent));
-                (old[0].replace(&[(key, Value::Map(new))]), &old[1..])
+    /// `None` if it needs code.
+    fn value(&self, term: &Term) -> Option<Value<'m>> {
+        Some(match term {
+            Term::Literal(Literal::String(text)) if is_word(text) => Value::Word(text.clone()),
+            Term::Literal(Literal::String(text)) => {
+                Value::Literal(serde_json::to_string(text).ok()?)
             }
-        };
-        [arrival].into_iter().chain(leaving.iter().map(|entry| entry.cut())).collect()
+            Term::Literal(Literal::Number(number)) => Value::Literal(number.clone()),
+            Term::Literal(Literal::Boolean(truth)) => Value::Literal(truth.to_string()),
+            Term::Literal(Literal::Null | Literal::Undefined) => Value::Literal("null".into()),
+            Term::Source(id) => Value::Old(self.node(*id)?),
+            Term::List(items) => {
+                Value::List(items.iter().map(|item| self.value(item)).collect::<Option<_>>()?)
+            }
+            Term::Object(members) => Value::Map(self.pairs(members, None)?),
+            Term::Map(pairs) => Value::Map(
+                pairs
+                    .iter()
+                    .map(|(key, value)| Some((self.value(key)?, self.value(value)?)))
+                    .collect::<Option<_>>()?,
+            ),
+            Term::Adapted(value, op) if **op == Op::Builtin(crate::lang::Builtin::Json) => {
+                Value::Map(vec![(Value::Word("fn::toJSON".into()), self.value(value)?)])
+            }
+            // YAML has no test for an absent value, and gives the SDK none.
+            Term::If { test, then, otherwise }
+                if matches!(**test, Term::All(_)) && **then == Term::ABSENT =>
+            {
+                self.value(otherwise)?
+            }
+            _ => return None,
+        })
     }
 
-    fn hoist(
-        &self,
-        entries: &[(ExprId, String)],
-        holder: ExprId,
-        dissolve: bool,
-    ) -> Option<Vec<Edit>> {
-        let holder = self.entry(holder)?;
-        let (old, new) = self.moved(entries, Some(holder.key))?;
-        let Some(inner) = old.first().and_then(|entry| entry.key.parent()) else {
-            return Some(vec![holder.replace(&[])?]);
+    /// The members, as the neighbours of a key.
+    fn pairs(&self, members: &[Member], beside: Option<Node>) -> Option<Vec<Pair<'m>>> {
+        let word =
+            |name: &str| Value::Word(beside.map_or(name.to_owned(), |key| self.beside(key, name)));
+        let pair = |member: &Member| match member {
+            Member::Moved { entry, key } => {
+                let entry = self.entry(*entry)?;
+                Some((key.as_deref().map_or(Value::Old(entry.key), word), Value::Old(entry.value)))
+            }
+            Member::New { key, value, .. } => Some((word(key), self.value(value)?)),
+            Member::Spread { .. } => None,
         };
+        members.iter().map(pair).collect()
+    }
+
+    fn rearrange(
+        &self,
+        record: ExprId,
+        replaced: &[(ExprId, Vec<Member>)],
+        added: &[Member],
+    ) -> Option<Vec<Edit>> {
+        if !added.is_empty() {
+            return Some(vec![
+                self.node(record)
+                    .filter(|node| node.kind() == Kind::Map)?
+                    .append(&self.pairs(added, None)?)?,
+            ]);
+        }
+        let map = self.entry(replaced.first()?.0)?.key.parent()?;
+        if replaced.iter().all(|(_, members)| members.is_empty())
+            && map.written().count() == replaced.len()
+        {
+            return Some(vec![map.replace(&Value::Map(Vec::new()))?]);
+        }
+        let mut edits = Vec::new();
+        for (id, members) in replaced {
+            let (entry, itself) = (self.entry(*id)?, Member::Moved { entry: *id, key: None });
+            let others: Vec<Member> =
+                members.iter().filter(|member| **member != itself).cloned().collect();
+            if members.is_empty() {
+                edits.push(entry.cut()?);
+            } else if others.len() < members.len() {
+                edits.push(map.append(&self.pairs(&others, Some(entry.key))?)?);
+            } else if let Some(lifted) = self.dissolve(entry, members) {
+                edits.extend(lifted);
+            } else {
+                edits.push(entry.replace(&self.pairs(members, Some(entry.key))?)?);
+            }
+        }
+        Some(edits)
+    }
+
+    /// Keeps the layout, where all the entries of a map inside `holder` take its place.
+    fn dissolve(&self, holder: Entry<'m>, members: &[Member]) -> Option<Vec<Edit>> {
+        let lifted = |member: &Member| match member {
+            Member::Moved { entry, key: Some(name) } => {
+                Some((self.entry(*entry)?.key, self.beside(holder.key, name)))
+            }
+            _ => None,
+        };
+        let lifted: Vec<_> = members.iter().map(lifted).collect::<Option<_>>()?;
+        let inner = lifted[0].0.parent()?;
         let is_own = holder.value.span().contains(inner.span())
             && !inner.is_shared()
             && !holder.value.is_shared();
-        let takes_all = inner.written().count() == old.len();
-        let arrival = holder.key.parent().filter(|_| is_own)?.append(&new);
-        match (dissolve, takes_all) {
-            (true, true) => {
-                let names = old
-                    .iter()
-                    .zip(entries)
-                    .map(|(old, (_, name))| (old.key, self.beside(holder.key, name)));
-                let renames = names
-                    .filter(|(key, name)| key.text() != name)
-                    .map(|(key, name)| key.rename(&name));
-                Some([holder.dissolve(inner)?].into_iter().chain(renames).collect())
-            }
-            (true, false) => Some(vec![holder.replace(&new)?]),
-            (false, true) => Some(vec![arrival?, inner.replace(&Value::Map(Vec::new()))?]),
-            (false, false) => {
-                [arrival].into_iter().chain(old.iter().map(|entry| entry.cut())).collect()
-            }
+        if !is_own || inner.written().count() != lifted.len() {
+            return None;
         }
+        let renames = lifted
+            .iter()
+            .filter(|(key, name)| key.text() != name)
+            .map(|(key, name)| key.rename(name));
+        Some([holder.dissolve(inner)?].into_iter().chain(renames).collect())
     }
 
     /// Keeps a token short or long, and keeps the `fn::` before a function's.

@@ -1,71 +1,22 @@
 //! The decision table: from what a value may be, and how its type changed, to an adapter.
 
-use super::Sites;
-use super::consumers::ReadState;
-use super::outcome::Refusal;
+use super::Writes;
 use super::scalars::check_forms;
-use crate::analyze::{Bounds, Kind, ObjectKind, Timing, Type, Value};
-use crate::lang::{Carrier, Op};
+use crate::analyze::{Bounds, Kind, ObjectKind, Type, Value};
+use crate::lang::{Op, Typed};
 use crate::plan::{Form, Shift};
 use crate::report::Evidence;
-
-/// When a value is there, and whether it is.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Presence {
-    pub plain: bool,
-    pub output: bool,
-    pub promise: bool,
-    /// The value itself may be absent.
-    pub absent: bool,
-    /// It may be an Output or promise of an absent value.
-    pub absent_inside: bool,
-    pub null: bool,
-}
-
-impl Presence {
-    pub fn of(values: &[Value]) -> Self {
-        let mut found = Self::default();
-        for value in values {
-            let is_deferred = value.timing.is_deferred();
-            let is_vague = matches!(value.kind, Kind::Unknown | Kind::Data | Kind::Named(_))
-                && value.ty.is_none();
-            if value.is_absent() || is_vague {
-                *(if is_deferred { &mut found.absent_inside } else { &mut found.absent }) = true;
-                found.null |= value.kind != Kind::Undefined;
-            }
-            if is_vague && value.kind != Kind::Data && value.timing == Timing::Now {
-                (found.output, found.absent_inside) = (true, true);
-            }
-            found.plain |= !is_deferred && !value.is_absent();
-            found.output |= value.timing == Timing::Output;
-            found.promise |= value.timing == Timing::Promise;
-        }
-        found
-    }
-
-    /// An adapter for the value once it is there, made to work on the value as it is.
-    pub fn lift(self, op: Op) -> Op {
-        let guard = |op: Op, needed: bool| {
-            if needed { Op::IfPresent { null: self.null, op: op.into() } } else { op }
-        };
-        let carrier = if self.plain || self.promise { Carrier::Input } else { Carrier::Output };
-        match self.output || self.promise {
-            true => guard(
-                Op::Resolved { carrier, op: guard(op, self.absent_inside).into() },
-                self.absent,
-            ),
-            false => guard(op, self.absent),
-        }
-    }
-}
+use crate::rewrite::decision::Refusal;
+use crate::rewrite::presence::Presence;
+use crate::rewrite::reads::ReadState;
 
 /// An adapter for a value that is there, and how we know that it needs one.
 pub(super) type Needed = Result<Option<(Op, Evidence)>, Refusal>;
 
-impl Sites<'_> {
+impl Writes<'_, '_> {
     /// The adapter that gives values written for the old type the new one.
     pub(super) fn write_adapter(
-        &mut self,
+        &self,
         values: &[Value],
         shift: &Shift,
         mut presence: Presence,
@@ -74,14 +25,13 @@ impl Sites<'_> {
         // The guard then gives back what it got, and so keeps the Output's declared type.
         presence.null |= presence.absent_inside;
         // A list may hold Outputs, so only one that may turn out absent has to be waited for.
-        if op == Op::Wrap && !presence.absent_inside && !self.program.language.traits().has_builders
-        {
+        if op == Op::Wrap && !presence.absent_inside && !self.scene.traits().exact_types {
             (presence.output, presence.promise) = (false, false);
         }
         Ok(Some((presence.lift(op), evidence)))
     }
 
-    fn bare_adapter(&mut self, values: &[Value], shift: &Shift) -> Needed {
+    fn bare_adapter(&self, values: &[Value], shift: &Shift) -> Needed {
         let present: Vec<Value> =
             values.iter().copied().filter(|value| !value.is_absent()).collect();
         if present.is_empty() || !shift.affects_value() {
@@ -94,7 +44,6 @@ impl Sites<'_> {
             ));
         }
         let forms: Vec<Option<Form>> = present.iter().map(|&value| self.form_of(value)).collect();
-        self.findings.met_unknown |= forms.contains(&None);
         let has_list = forms.contains(&Some(Form::List));
         let has_single = forms.iter().flatten().any(|&form| form != Form::List);
         let is_evident = present
@@ -111,12 +60,12 @@ impl Sites<'_> {
             }
             Shift::Wrap(inner) if !has_list || nests_lists => {
                 self.refuse_several_in_one(&present)?;
-                then(self.bare_adapter(&present, inner)?.map(|found| found.0), Some(Op::Wrap))
+                Op::chain(self.bare_adapter(&present, inner)?.map(|found| found.0), Some(Op::Wrap))
             }
             Shift::Unwrap(inner) if has_single => return self.bare_adapter(&present, inner),
             Shift::Unwrap(inner) => {
                 let first = Op::First { maybe_empty: self.single_bounds(&present)?.least == 0 };
-                then(Some(first), self.element_adapter(&present, inner)?)
+                Op::chain(Some(first), self.element_adapter(&present, inner)?)
             }
             Shift::Wrap(inner) | Shift::List(inner) => {
                 self.element_adapter(&present, inner)?.map(|op| Op::Each(op.into()))
@@ -138,20 +87,17 @@ impl Sites<'_> {
             Shift::Convert { from, to } => self.conversion(&present, &forms, *from, *to)?,
             Shift::Narrow(allowed) => return self.check_enum(&present, allowed).map(|()| None),
             Shift::Retype { old, new } => return check_forms(&forms, old, new).map(|()| None),
-            Shift::Opaque | Shift::Scalar(_) | Shift::Record(_) | Shift::Recode(_) => None,
+            Shift::Recode(steps) => self.adapter(steps, &present, &Typed::UNKNOWN)?,
+            Shift::Opaque | Shift::Scalar(_) | Shift::Record(_) => None,
         };
         Ok(op.map(|op| (op, evidence)))
     }
 
-    fn element_adapter(
-        &mut self,
-        containers: &[Value],
-        inner: &Shift,
-    ) -> Result<Option<Op>, Refusal> {
+    fn element_adapter(&self, containers: &[Value], inner: &Shift) -> Result<Option<Op>, Refusal> {
         let mut elements = Vec::new();
         for container in containers.iter().filter(|_| inner.affects_value()) {
             match (container.kind, self.current_shift(*container).as_ref().and_then(Shift::inner)) {
-                (Kind::Object(object), _) => elements.extend(self.flow.elements(object)),
+                (Kind::Object(object), _) => elements.extend(self.scene.flow.elements(object)),
                 (_, Some(Shift::Scalar(kind) | Shift::Convert { from: Some(kind), .. })) => {
                     elements.push(Kind::Scalar(*kind).into())
                 }
@@ -165,7 +111,7 @@ impl Sites<'_> {
 
     /// The SDK type of a value as the migrated program will see it.
     fn current_shift(&self, value: Value) -> Option<Shift> {
-        let Type::Sdk(shift, _) = self.flow.ty(value.ty?) else { return None };
+        let Type::Sdk(shift, _) = self.scene.flow.ty(value.ty?) else { return None };
         let is_new = match value.kind {
             Kind::Read(at) => self.read_states.get(&at) == Some(&ReadState::New),
             _ => false,
@@ -173,13 +119,13 @@ impl Sites<'_> {
         Some(if is_new { shift.new_side() } else { shift.clone() })
     }
 
-    pub(super) fn form_of(&self, value: Value) -> Option<Form> {
+    pub(in crate::rewrite) fn form_of(&self, value: Value) -> Option<Form> {
         if let Some(shift) =
             self.current_shift(value).filter(|_| !matches!(value.kind, Kind::Object(_)))
         {
             return old_form(&shift);
         }
-        match (self.flow.scalar_of(value), self.flow.container_of(value), value.kind) {
+        match (self.scene.flow.scalar_of(value), self.scene.flow.container_of(value), value.kind) {
             (Some(scalar), ..) => Some(Form::Scalar(scalar)),
             (_, Some(ObjectKind::List), _) => Some(Form::List),
             (_, Some(_), _) | (_, _, Kind::Foreign) => Some(Form::Object),
@@ -188,15 +134,12 @@ impl Sites<'_> {
     }
 
     /// The length of lists that must become one value.
-    pub(super) fn single_bounds(&mut self, lists: &[Value]) -> Result<Bounds, Refusal> {
+    pub(super) fn single_bounds(&self, lists: &[Value]) -> Result<Bounds, Refusal> {
         let mut least = 1;
         let mut is_shown = false;
         for &list in lists.iter().filter(|list| list.kind != Kind::Declared) {
             let bounds = match (list.kind, self.current_shift(list)) {
-                (Kind::Object(object), _) => {
-                    self.findings.relied_on.insert(self.flow.origin(object).unit);
-                    self.flow.bounds(object)
-                }
+                (Kind::Object(object), _) => self.scene.flow.bounds(object),
                 // It is one value, which its own adapter puts in a list.
                 (Kind::Read(_), Some(Shift::Unwrap(_))) => Bounds { least: 1, most: Some(1) },
                 _ => Bounds { least: 0, most: None },
@@ -224,7 +167,7 @@ impl Sites<'_> {
     /// Several values in one string are not one element.
     fn refuse_several_in_one(&self, values: &[Value]) -> Result<(), Refusal> {
         let holds_several = |value: &Value| match value.kind {
-            Kind::Literal(at) => self.program.word(at).is_some_and(|text| {
+            Kind::Literal(at) => self.scene.program.word(at).is_some_and(|text| {
                 text.contains(',')
                     && text.split(',').all(|part| !part.trim().contains([' ', '{', '[', '"', '=']))
             }),
@@ -237,13 +180,6 @@ impl Sites<'_> {
 const MAYBE_SEVERAL: &str = "The list may have several items, and only one can be kept. Pass a single value, from where the list is made.";
 pub(super) const SEVERAL_IN_ONE: &str =
     "The string holds several values, so it is not one item. Write them as a list.";
-
-fn then(first: Option<Op>, second: Option<Op>) -> Option<Op> {
-    match (first, second) {
-        (Some(first), Some(second)) => Some(Op::Then(first.into(), second.into())),
-        (first, second) => first.or(second),
-    }
-}
 
 fn old_form(shift: &Shift) -> Option<Form> {
     match shift {

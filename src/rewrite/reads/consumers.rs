@@ -2,23 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Sites;
-use super::demands::same_outline;
+use super::{ReadState, Reads};
 use crate::analyze::{At, Kind, Type};
 use crate::api::Scalar;
 use crate::ir::{Expr, ExprId, Fallback, Operator};
 use crate::lang::{Intrinsic, Method};
 use crate::plan::Shift;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum ReadState {
-    /// Its consumers are right for the new type.
-    New,
-    /// They are, or may be, written for the old one.
-    Old,
-    /// It is left to a person.
-    Refused,
-}
+use crate::rewrite::sites::same_outline;
 
 /// What one expression that holds the value has done to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,12 +37,12 @@ pub(super) enum Consumer {
     Neutral,
 }
 
-impl Sites<'_> {
+impl Reads<'_, '_> {
     /// For each read of a changed value, the expressions that hold what it gives.
     pub(super) fn holders(&self) -> FxHashMap<At, Vec<At>> {
         let mut holders: FxHashMap<At, Vec<At>> = FxHashMap::default();
-        for at in self.program.expressions().filter(|_| !self.flow.reads.is_empty()) {
-            for value in self.flow.values(at) {
+        for at in self.scene.program.expressions().filter(|_| !self.scene.flow.reads.is_empty()) {
+            for value in self.scene.flow.values(at) {
                 if let Kind::Read(read) = value.kind {
                     let all = holders.entry(read).or_default();
                     if all.last() != Some(&at) {
@@ -116,12 +106,12 @@ impl Sites<'_> {
         };
         let mut found: Vec<_> = holders.iter().map(consumer).collect();
         let mut explained: Vec<At> =
-            holders.iter().filter_map(|&holder| self.program.parent(holder)).collect();
+            holders.iter().filter_map(|&holder| self.scene.program.parent(holder)).collect();
         for (&holder, _) in
             holders.iter().zip(&found).filter(|(_, found)| **found == Consumer::SameInput)
         {
-            for demand in self.demands.get(&self.with_arms(holder)).into_iter().flatten() {
-                let expectation = &self.sinks[demand.sink].expectation;
+            for demand in self.sites.demands.get(&self.with_arms(holder)).into_iter().flatten() {
+                let expectation = &self.sites.sinks[demand.sink].expectation;
                 // What has the SDK's type changes with it, wherever it goes.
                 explained.extend(if expectation.is_declared {
                     leaks
@@ -137,15 +127,15 @@ impl Sites<'_> {
     }
 
     fn consumer(&self, read: At, holder: At, shift: &Shift) -> Consumer {
-        let module = self.program.module(holder);
+        let module = self.scene.program.module(holder);
         if let Some(consumer) = self.as_input(read, holder, shift) {
             return consumer;
         }
-        let Some(parent) = self.program.parent(holder) else { return Consumer::Passing };
+        let Some(parent) = self.scene.program.parent(holder) else { return Consumer::Passing };
         let is_declared = |at: At| {
-            self.flow.declared_type(at).is_some_and(|ty| !matches!(ty, Type::Property { .. }))
+            self.scene.flow.declared_type(at).is_some_and(|ty| !matches!(ty, Type::Property { .. }))
         };
-        match self.program.expr(parent) {
+        match self.scene.program.expr(parent) {
             Expr::Operation { operator: Operator::Equal | Operator::NotEqual, .. }
                 if module.is_presence_test(holder.id) =>
             {
@@ -153,7 +143,7 @@ impl Sites<'_> {
             }
             // A provider reports an unset output as empty, but a program leaves an unset input out.
             _ if module.is_presence_test(holder.id) => {
-                match self.flow.values(read).iter().any(|value| value.timing.is_deferred()) {
+                match self.scene.flow.values(read).iter().any(|value| value.timing.is_deferred()) {
                     true => Consumer::TestedForTruth,
                     false => Consumer::Tested,
                 }
@@ -166,10 +156,11 @@ impl Sites<'_> {
                 Consumer::AsSingle
             }
             Expr::Operation { operator: Operator::Equal | Operator::NotEqual, operands } => {
-                let compared =
-                    operands.iter().flat_map(|&operand| self.flow.values(holder.with(operand)));
+                let compared = operands
+                    .iter()
+                    .flat_map(|&operand| self.scene.flow.values(holder.with(operand)));
                 let is_scalar =
-                    compared.into_iter().any(|&value| self.flow.scalar_of(value).is_some());
+                    compared.into_iter().any(|&value| self.scene.flow.scalar_of(value).is_some());
                 match shift {
                     Shift::Convert { from: Some(Scalar::Boolean), .. }
                         if operands.iter().any(|&id| module.word(id) == Some("true")) =>
@@ -187,14 +178,17 @@ impl Sites<'_> {
             Expr::Choice { right, .. } if matches!(module.expr(*right), Expr::List(_)) => {
                 Consumer::AsList
             }
-            _ if let Some(is_list) = self.flow.declares_list(parent) => {
+            _ if let Some(is_list) = self.scene.flow.declares_list(parent) => {
                 if is_list {
                     Consumer::AsList
                 } else {
                     Consumer::AsSingle
                 }
             }
-            _ if self.flow.is_leaked(holder) || is_declared(holder) || is_declared(parent) => {
+            _ if self.scene.flow.is_leaked(holder)
+                || is_declared(holder)
+                || is_declared(parent) =>
+            {
                 Consumer::Neutral
             }
             Expr::List(_)
@@ -223,12 +217,12 @@ impl Sites<'_> {
 
     fn is_mixed(&self, read: At, holder: At) -> bool {
         let is_other = |kind: Kind| !matches!(kind, Kind::Read(_) | Kind::Null | Kind::Undefined);
-        holder != read && self.flow.values(holder).iter().any(|value| is_other(value.kind))
+        holder != read && self.scene.flow.values(holder).iter().any(|value| is_other(value.kind))
     }
 
     /// The conditional that an expression is an arm of, or else the expression.
     fn with_arms(&self, holder: At) -> At {
-        let module = self.program.module(holder);
+        let module = self.scene.program.module(holder);
         let is_arm = |&outer: &ExprId| {
             matches!(
                 module.expr(outer),
@@ -241,23 +235,26 @@ impl Sites<'_> {
         let is_fallback = matches!(module.parent_expr(holder.id), Some(Expr::Choice { when: Fallback::Falsy, right, .. }) if *right == holder.id);
         let outermost = module.ancestors(holder.id).take_while(is_arm).last().filter(|_| {
             !is_fallback
-                || self.program.parent(holder).is_some_and(|choice| !self.is_mixed(holder, choice))
+                || self
+                    .scene
+                    .program
+                    .parent(holder)
+                    .is_some_and(|choice| !self.is_mixed(holder, choice))
         });
         holder.with(outermost.filter(|_| !module.is_presence_test(holder.id)).unwrap_or(holder.id))
     }
 
     /// If the holder is, or is an arm of, the value of one of the SDK's inputs.
     fn as_input(&self, read: At, holder: At, shift: &Shift) -> Option<Consumer> {
-        let (module, whole) = (self.program.module(holder), self.with_arms(holder));
-        let typed =
-            self.typed_values.iter().filter(|(value, _)| *value == whole).map(|(_, target)| target);
-        let demanded = self.live_demands(whole).into_iter().map(|demand| &demand.target);
+        let (module, whole) = (self.scene.program.module(holder), self.with_arms(holder));
+        let typed = self.sites.typed_values.get(&whole).into_iter();
+        let demanded = self.sites.live_demands(whole).into_iter().map(|demand| &demand.target);
         let target = typed.chain(demanded).next()?;
         let is_arm_itself = matches!(
             module.expr(holder.id),
             Expr::Group(_) | Expr::Branch { .. } | Expr::Choice { .. }
         );
-        Some(match &target.property().shift {
+        Some(match target.shift() {
             same if same_outline(same, shift)
                 && (is_arm_itself || !self.is_mixed(read, holder)) =>
             {
@@ -276,9 +273,11 @@ impl Sites<'_> {
     }
 
     fn accessed(&self, access: At, shift: &Shift) -> Consumer {
-        let Expr::Access { key, .. } = self.program.expr(access) else { return Consumer::Neutral };
-        let key = self.program.word(access.with(*key));
-        match (self.flow.method_called(access), key) {
+        let Expr::Access { key, .. } = self.scene.program.expr(access) else {
+            return Consumer::Neutral;
+        };
+        let key = self.scene.program.word(access.with(*key));
+        match (self.scene.flow.method_called(access), key) {
             (Some(Method::Apply), _) => self.applied(access),
             (Some(Method::Text | Method::TextTest | Method::Split), _) => Consumer::AsSingle,
             (
@@ -293,7 +292,7 @@ impl Sites<'_> {
                 _,
             ) => Consumer::AsList,
             (Some(method), _) if method.changes_receiver() => Consumer::Mutated,
-            _ if self.program.module(access).is_target(access.id) && key == Some("0") => {
+            _ if self.scene.program.module(access).is_target(access.id) && key == Some("0") => {
                 Consumer::Mutated
             }
             (Some(Method::Find), Some("at")) => Consumer::FirstItem,
@@ -304,7 +303,7 @@ impl Sites<'_> {
             (_, Some("0")) => Consumer::FirstItem,
             (_, Some("size")) if shift.nested_record().is_none() => Consumer::AsList,
             // The length of a list, or a property of one object.
-            (_, Some("size")) if self.program.language.traits().has_builders => Consumer::Neutral,
+            (_, Some("size")) if self.scene.traits().exact_types => Consumer::Neutral,
             (_, Some(name))
                 if shift.nested_record().is_some()
                     && !name.starts_with(|c: char| c.is_ascii_digit() || c == '-') =>
@@ -317,32 +316,31 @@ impl Sites<'_> {
 
     /// A callback of the program's own holds the value itself, in its parameter.
     fn applied(&self, apply: At) -> Consumer {
-        let module = self.program.module(apply);
+        let module = self.scene.program.module(apply);
         let callback = module.call_of(apply.id).and_then(|call| match module.expr(call) {
             Expr::Call { args, .. } => args.first().map(|&id| apply.with(id)),
             _ => None,
         });
         let is_own = |callback: At| {
-            let values = self.flow.values(callback);
+            let values = self.scene.flow.values(callback);
             !values.is_empty() && values.iter().all(|value| matches!(value.kind, Kind::Function(_)))
         };
         if callback.is_some_and(is_own) { Consumer::Passing } else { Consumer::Neutral }
     }
 
     fn passed_to(&self, holder: At, callee: At) -> Consumer {
-        match (self.flow.intrinsic_of(callee), self.flow.method_called(callee)) {
+        match (self.scene.flow.intrinsic_of(callee), self.scene.flow.method_called(callee)) {
+            (Some(Intrinsic::Scalar(Scalar::Boolean)), _) => Consumer::TestedForTruth,
             (Some(Intrinsic::Scalar(_)), _) => Consumer::Converted,
-            (None, Some(Method::Join)) if !self.program.language.traits().has_undefined => {
-                Consumer::AsList
-            }
-            _ if self.program.module(callee).text(callee.id) == b"len" => Consumer::Length,
-            _ if self.flow.is_leaked(holder) => Consumer::Neutral,
+            (None, Some(Method::Join)) if !self.scene.traits().has_undefined => Consumer::AsList,
+            _ if self.is_len(callee) => Consumer::Length,
+            _ if self.scene.flow.is_leaked(holder) => Consumer::Neutral,
             (
                 Some(Intrinsic::Output | Intrinsic::OutputOfArguments | Intrinsic::Identity(_)),
                 _,
             )
             | (None, None) => {
-                let call = self.program.parent(holder);
+                let call = self.scene.program.parent(holder);
                 if call.is_none_or(|call| self.is_stored_in_sight(call)) {
                     Consumer::Passing
                 } else {
@@ -354,12 +352,12 @@ impl Sites<'_> {
     }
 
     fn returned(&self, inner: At) -> Consumer {
-        let module = self.program.module(inner);
+        let module = self.scene.program.module(inner);
         let function = [inner.id]
             .into_iter()
             .chain(module.ancestors(inner.id))
             .find(|&id| matches!(module.expr(id), Expr::Function(_)));
-        let is_hidden = |function: At| self.flow.declared_type(function).is_some();
+        let is_hidden = |function: At| self.scene.flow.declared_type(function).is_some();
         if function.is_some_and(|id| is_hidden(inner.with(id))) {
             Consumer::Neutral
         } else {
@@ -369,8 +367,8 @@ impl Sites<'_> {
 
     /// Whether `[value]` is what a guard or a callback gives, as in our own adapters.
     fn is_adapter_result(&self, list: At) -> bool {
-        let module = self.program.module(list);
-        let is_callback = |function| matches!(module.parent_expr(function), Some(Expr::Call { callee, .. }) if self.flow.method_called(list.with(*callee)) == Some(Method::Apply));
+        let module = self.scene.program.module(list);
+        let is_callback = |function| matches!(module.parent_expr(function), Some(Expr::Call { callee, .. }) if self.scene.flow.method_called(list.with(*callee)) == Some(Method::Apply));
         module.parent(list.id).is_some_and(|parent| match module.expr(parent) {
             Expr::Branch { then, otherwise: Some(otherwise), .. } => {
                 [then, otherwise].iter().any(|&&arm| {
@@ -385,20 +383,20 @@ impl Sites<'_> {
 
     /// Whether only code that we follow can get at the container that a value is put in.
     fn is_stored_in_sight(&self, storing: At) -> bool {
-        let containers = match self.program.expr(storing) {
+        let containers = match self.scene.program.expr(storing) {
             Expr::Entry { .. } => {
-                let module = self.program.module(storing);
+                let module = self.scene.program.module(storing);
                 let is_record = |&outer: &ExprId| matches!(module.expr(outer), Expr::Record(_));
                 module.ancestors(storing.id).find(is_record).map(|record| storing.with(record))
             }
-            Expr::Store { target, .. } => match self.program.expr(storing.with(*target)) {
+            Expr::Store { target, .. } => match self.scene.program.expr(storing.with(*target)) {
                 Expr::Access { base, .. } => Some(storing.with(*base)),
                 _ => None,
             },
             _ => Some(storing),
         };
-        containers.iter().flat_map(|&at| self.flow.values(at)).all(|value| match value.kind {
-            Kind::Object(object) => self.flow.leaks_of(object).is_empty(),
+        containers.iter().flat_map(|&at| self.scene.flow.values(at)).all(|value| match value.kind {
+            Kind::Object(object) => self.scene.flow.leaks_of(object).is_empty(),
             // A field may have a declared type, and be part of a component's outputs.
             Kind::Instance(_) => false,
             _ => true,

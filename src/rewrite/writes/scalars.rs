@@ -1,15 +1,14 @@
 //! Changes of a value's kind: conversions that lose nothing, and checks where none exists.
 
-use super::Sites;
-use super::describe;
-use super::outcome::Refusal;
+use super::{Writes, json_of};
 use crate::analyze::{Kind, Value};
 use crate::api::Scalar;
-use crate::ir::{Expr, Literal};
 use crate::lang::Op;
-use crate::plan::Form;
+use crate::plan::{Form, Step};
+use crate::rewrite::decision::Refusal;
+use crate::rewrite::describe;
 
-impl Sites<'_> {
+impl Writes<'_, '_> {
     pub(super) fn conversion(
         &self,
         values: &[Value],
@@ -35,9 +34,8 @@ impl Sites<'_> {
                 continue;
             }
             let is_lossless = match value.kind {
-                Kind::Literal(at) => {
-                    matches!(self.program.expr(at), Expr::Literal(literal) if converted(literal, to).is_some())
-                }
+                Kind::Literal(at) => json_of(self.scene, at)
+                    .is_some_and(|data| Step::Convert(to).apply(data).is_ok()),
                 _ => to == Scalar::String,
             };
             if !is_lossless {
@@ -63,6 +61,10 @@ impl Sites<'_> {
             {
                 Err(Refusal::old("The value is of several kinds. Give it one, then run again."))
             }
+            // A number that may have a fraction is written in another way than one that cannot.
+            _ if kinds.contains(&Scalar::Number) => {
+                Ok(Some(Op::Convert { from: Scalar::Number, to }))
+            }
             first => Ok(first.map(|&from| Op::Convert { from, to })),
         }
     }
@@ -74,6 +76,7 @@ impl Sites<'_> {
         values.iter().try_for_each(|value| match value.kind {
             Kind::Literal(at)
                 if self
+                    .scene
                     .program
                     .word(at)
                     .is_some_and(|text| allowed.iter().any(|ok| ok == text)) =>
@@ -116,36 +119,5 @@ pub(super) fn check_forms(
         Some(form) if among(form, new) => Ok(()),
         Some(_) => Err(Refusal::old(REASON)),
         None => Err(Refusal::assumed(REASON)),
-    })
-}
-
-/// The same value as another kind of literal, if nothing is lost.
-pub(super) fn converted(literal: &Literal, to: Scalar) -> Option<Literal> {
-    let is_canonical = |text: &str, whole: bool| {
-        text.parse::<f64>().is_ok_and(|number| {
-            number.to_string() == text
-                && number.abs() < 2f64.powi(53)
-                && (!whole || number.fract() == 0.0)
-        })
-    };
-    Some(match (literal, to) {
-        (Literal::Boolean(truth), Scalar::String) => Literal::String(truth.to_string()),
-        (Literal::Number(text), Scalar::String) => Literal::String(
-            text.replace('_', "")
-                .parse::<f64>()
-                .ok()
-                .filter(|number| number.abs() < 2f64.powi(53))?
-                .to_string(),
-        ),
-        (Literal::Number(text), Scalar::Integer) => Literal::Number(
-            text.parse::<f64>().ok().filter(|number| number.fract() == 0.0)?.to_string(),
-        ),
-        (Literal::String(text), Scalar::Boolean) => Literal::Boolean(text.parse().ok()?),
-        (Literal::String(text), Scalar::Integer | Scalar::Number)
-            if is_canonical(text, to == Scalar::Integer) =>
-        {
-            Literal::Number(text.clone())
-        }
-        _ => return None,
     })
 }

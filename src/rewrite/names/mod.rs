@@ -1,0 +1,195 @@
+//! Names of resources, functions, types and constants that were renamed, moved or removed.
+
+mod aliases;
+mod modules;
+mod repath;
+mod tokens;
+mod type_keys;
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::decision::{Decision, Refusal, Rewriting, Topic};
+use super::describe;
+use super::scene::Scene;
+use super::sites::Sites;
+use crate::analyze::At;
+use crate::ir::Expr;
+use crate::lang::{Action, Term, Typed};
+use crate::plan::{Fate, Symbol, SymbolKind};
+use crate::text::{Layer, Span};
+
+/// An expression that names something which is not kept.
+struct Reference {
+    at: At,
+    symbol: Arc<Symbol>,
+    /// For an import, the names that it reaches.
+    uses: Vec<At>,
+}
+
+struct References<'s, 'a> {
+    scene: &'s Scene<'a>,
+    all: Vec<Reference>,
+    /// What is reached through another module, which must go on offering the old name.
+    relayed: FxHashSet<String>,
+}
+
+/// Code that an `earlier` decision covers needs no new names.
+pub(super) fn decide<'a>(
+    scene: &Scene<'a>,
+    sites: &Sites<'a>,
+    earlier: &[Decision],
+) -> Vec<Decision> {
+    let references = References::collect(scene);
+    let mut covered: FxHashMap<u32, Vec<Span>> = FxHashMap::default();
+    let removed_calls =
+        scene.flow.sdk_calls().iter().filter(|call| matches!(call.symbol.fate, Fate::Removed(_)));
+    for at in earlier
+        .iter()
+        .flat_map(|decision| decision.covers.iter().copied())
+        .chain(removed_calls.map(|call| call.at))
+    {
+        covered.entry(at.unit).or_default().push(scene.program.span(at));
+    }
+    let is_covered = |at: At| {
+        covered
+            .get(&at.unit)
+            .is_some_and(|spans| spans.iter().any(|span| span.contains(scene.program.span(at))))
+    };
+    let (discarded, moves) = (discarded(scene, earlier), references.module_moves());
+
+    let mut decisions = Vec::new();
+    for reference in references.all.iter().filter(|reference| !discarded.contains(&reference.at)) {
+        let (at, symbol) = (reference.at, &reference.symbol);
+        let topic = |kind, text: &str| Topic {
+            source: symbol.source.clone(),
+            ..Topic::new(kind, format!("{} {text}", symbol.path))
+        };
+        let mut places = if reference.uses.is_empty() { vec![at] } else { reference.uses.clone() };
+        match &symbol.fate {
+            Fate::Kept => {}
+            Fate::Removed(_) if aliases::is_aliased_already(scene, symbol) => {}
+            Fate::Removed(advice) => {
+                let is_type = matches!(symbol.kind, SymbolKind::Type(_));
+                places.retain(|&place| {
+                    !references.is_extended(place)
+                        && !discarded.contains(&place)
+                        && !(is_type && is_covered(place))
+                });
+                let refusal = describe::removal(advice, "Replace it or remove it.");
+                decisions.extend(places.into_iter().map(|place| {
+                    scene.refuse(place, topic("removed", "was removed"), refusal.clone())
+                }));
+            }
+            Fate::Inlined(scalar) => {
+                let (topic, name) = (topic("removed", "was removed"), Term::TypeName(*scalar));
+                let replace = |place: At| match scene.module(place).is_import(place.id)
+                    || references.relayed.contains(&symbol.path)
+                {
+                    true => Err(Refusal::old(format!(
+                        "It was another name for {}. Use that.",
+                        describe::scalar(*scalar)
+                    ))),
+                    false => Ok(Rewriting::evident(
+                        place,
+                        Action::Replace {
+                            value: place.id,
+                            with: name.clone(),
+                            layer: Layer::Name,
+                            to: Typed::UNKNOWN,
+                        },
+                    )),
+                };
+                decisions.extend(places.into_iter().map(|place| {
+                    scene.decide(
+                        place,
+                        topic.clone(),
+                        replace(place),
+                        "Use the type that it stood for.",
+                    )
+                }));
+            }
+            Fate::Renamed(below) => {
+                let topic = topic("renamed", &format!("is now {}", below.join(".")))
+                    .in_group(Some(symbol.path.clone()));
+                let edit =
+                    references.repath(reference, &moves, &discarded).map_err(Refusal::blocking);
+                decisions.push(scene.decide(at, topic, edit, "Use the new name."));
+            }
+        }
+    }
+    decisions.extend(references.lost_modules(&moves, &decisions));
+    decisions.extend(aliases::decide(scene, sites));
+    decisions.extend(tokens::decide(scene));
+    decisions.extend(type_keys::decide(scene));
+    decisions
+}
+
+/// The expressions in code that an edit writes anew, or takes away.
+fn discarded(scene: &Scene, decisions: &[Decision]) -> FxHashSet<At> {
+    let mut gone = FxHashSet::default();
+    for (rewriting, _) in decisions.iter().filter_map(|decision| decision.outcome.as_ref().ok()) {
+        let (mut pending, kept) = rewriting.replaced_and_quoted();
+        while let Some(at) = pending.pop() {
+            if !kept.contains(&at) && gone.insert(at) {
+                scene.expr(at).each_part(|part| pending.push(at.with(part)));
+            }
+        }
+    }
+    gone
+}
+
+impl<'s, 'a> References<'s, 'a> {
+    fn collect(scene: &'s Scene<'a>) -> Self {
+        let mut found = Self { scene, all: Vec::new(), relayed: FxHashSet::default() };
+        let mut uses: FxHashMap<At, Vec<At>> = FxHashMap::default();
+        for at in scene.program.expressions() {
+            let Some(symbol) = scene.symbol_at(at).filter(|symbol| symbol.fate != Fate::Kept)
+            else {
+                continue;
+            };
+            let module = scene.module(at);
+            let is_own = match module.expr(at.id) {
+                _ if module.call_of(at.id).is_some_and(|call| module.is_setter_call(call)) => false,
+                Expr::Name { binds, .. } if !binds.is_empty() => {
+                    binds.iter().for_each(|&bind| {
+                        uses.entry(at.with(module.unbound(bind))).or_default().push(at)
+                    });
+                    false
+                }
+                Expr::Name { .. } | Expr::Import { .. } => true,
+                Expr::Access { base, .. } if scene.sdk_path(at.with(*base)).is_some() => true,
+                Expr::Access { .. } => {
+                    found.relayed.insert(symbol.path.clone());
+                    false
+                }
+                _ => false,
+            };
+            if is_own && !found.is_extended(at) {
+                found.all.push(Reference { at, symbol, uses: Vec::new() });
+            }
+        }
+        for reference in &mut found.all {
+            reference.uses = uses.remove(&reference.at).unwrap_or_default();
+        }
+        found
+    }
+
+    /// Whether it is only the start of a longer name, as an enum is of its member.
+    fn is_extended(&self, at: At) -> bool {
+        let longer = self.scene.module(at).access_on(at.id);
+        longer.is_some_and(|(access, _)| self.scene.symbol_at(at.with(access)).is_some())
+    }
+
+    /// Where a symbol now is, starting with the package.
+    fn new_path(&self, symbol: &Symbol) -> Option<Vec<String>> {
+        let Fate::Renamed(below) = &symbol.fate else { return None };
+        Some(
+            [self.scene.program.package.to_owned()]
+                .into_iter()
+                .chain(below.iter().cloned())
+                .collect(),
+        )
+    }
+}

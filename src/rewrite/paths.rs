@@ -1,0 +1,157 @@
+//! Property paths in a resource's options. Pulumi accepts a stale one silently, and it then
+//! protects nothing.
+
+use std::collections::BTreeMap;
+
+use super::decision::{Decision, Refusal, Rewriting, Topic};
+use super::describe::{self, is_changed};
+use super::scene::Scene;
+use super::sites::Sites;
+use crate::analyze::{At, Kind, ObjectId, Value};
+use crate::api::Name;
+use crate::ir::{Expr, Literal, Operator};
+use crate::lang::{Action, Term, Typed};
+use crate::plan::{PathSegment, PropertyPath, RecordId, SymbolKind};
+use crate::text::Layer;
+
+const ON_INPUTS: [&str; 3] = ["ignoreChanges", "replaceOnChanges", "hideDiffs"];
+const ON_OUTPUTS: [&str; 1] = ["additionalSecretOutputs"];
+
+/// What one resource needs of a path.
+struct Need {
+    place: At,
+    list: ObjectId,
+    /// `None` if it stays as it is.
+    change: Option<(Topic, Result<Vec<String>, Refusal>)>,
+}
+
+pub(super) fn decide(scene: &Scene, sites: &Sites) -> Vec<Decision> {
+    let (mut decisions, mut needs) = (Vec::new(), BTreeMap::<At, Vec<Need>>::new());
+    for site in &sites.calls {
+        let SymbolKind::Resource { inputs, outputs, .. } = site.call.symbol.kind else { continue };
+        for found in scene.gather(&site.options).entries.iter().filter(|found| !found.is_hidden) {
+            let is_among = |options: &[&str]| {
+                options.iter().any(|option| Name::from_camel(option).is(found.name))
+            };
+            let record = match (is_among(&ON_INPUTS), is_among(&ON_OUTPUTS)) {
+                (false, false) => continue,
+                (true, _) => inputs,
+                (_, true) => outputs,
+            };
+            for (list, item) in items_of(scene, scene.flow.values_in(found.entry.var)) {
+                let Kind::Literal(literal) = item.kind else { continue };
+                let change = migrated(scene, scene.word(literal).unwrap_or_default(), record);
+                let change = change
+                    .map(|(topic, paths)| (topic.in_group(site.expectation.group.clone()), paths));
+                needs.entry(literal).or_default().push(Need { place: site.call.at, list, change });
+            }
+            decisions.extend(computed(scene, found.entry.value, record, 0));
+        }
+    }
+    decisions.extend(needs.iter().filter_map(|(&literal, needs)| meet(scene, literal, needs)));
+    decisions
+}
+
+fn items_of(scene: &Scene, lists: &[Value]) -> Vec<(ObjectId, Value)> {
+    let objects = lists
+        .iter()
+        .filter_map(|list| if let Kind::Object(object) = list.kind { Some(object) } else { None });
+    objects
+        .flat_map(|list| scene.flow.elements(list).iter().map(move |&item| (list, item)))
+        .collect()
+}
+
+/// A path that is put together when the program runs is reported if it spells a changed name.
+fn computed(scene: &Scene, at: At, record: RecordId, depth: usize) -> Vec<Decision> {
+    let (module, mut decisions) = (scene.module(at), Vec::new());
+    match module.expr(at.id) {
+        Expr::Operation {
+            operator: Operator::Gives(_) | Operator::Add | Operator::Scale, ..
+        } if scene.flow.values(at).iter().any(|&value| scene.flow.scalar_of(value).is_some()) => {
+            let topic = scene.named_change(record, |name| module.spells(at.id, name));
+            let refusal = Refusal::assumed(
+                "This property path is put together here, and now matches nothing. Give it the new name.",
+            );
+            decisions.extend(topic.map(|topic| scene.refuse(at, topic, refusal)));
+        }
+        Expr::Name { binds, .. } if depth < 3 => {
+            decisions.extend(binds.iter().flat_map(|&bind| {
+                computed(scene, at.with(module.unbound(bind)), record, depth + 1)
+            }));
+        }
+        other => {
+            other.each_part(|part| decisions.extend(computed(scene, at.with(part), record, depth)))
+        }
+    }
+    decisions
+}
+
+/// The change on a path that is written so, and the paths that take its place. `None` if it stays.
+pub(super) fn migrated(
+    scene: &Scene,
+    written: &str,
+    id: RecordId,
+) -> Option<(Topic, Result<Vec<String>, Refusal>)> {
+    let text = written.replace("\\\"", "\"").replace("\\'", "'");
+    // Python translates a path that is one whole name.
+    let record = scene.flow.record(id);
+    let whole = record.property(&text);
+    let path = PropertyPath::parse(whole.map_or(&text, |property| &property.name.camel))?;
+    let spelled = |new: &PropertyPath| match (&new.0[..], whole) {
+        ([PathSegment::Key { name, .. }], Some(old)) => {
+            scene.respell(&text, &old.name, &Name::from_camel(name))
+        }
+        _ => new.to_string(),
+    };
+    let paths = match scene.program.migration.migrate_path(id, &path) {
+        Ok(paths) if paths == [path.clone()] => return None,
+        Ok(paths) => Ok(paths.iter().map(spelled).collect()),
+        Err(reason) => Err(Refusal::old(reason)),
+    };
+    let is_on_path = |word: &str| {
+        path.0
+            .iter()
+            .any(|segment| matches!(segment, PathSegment::Key { name, .. } if name == word))
+    };
+    let first = path.0.first().and_then(|segment| {
+        if let PathSegment::Key { name, .. } = segment { record.property(name) } else { None }
+    });
+    let topic = match first {
+        Some(property) if is_changed(property) => Some(describe::property(&record, property)),
+        _ => scene.named_change(
+            first.and_then(|property| property.shift.nested_record()).unwrap_or(id),
+            is_on_path,
+        ),
+    };
+    Some((
+        topic.unwrap_or_else(|| {
+            Topic::new("nested", format!("{} has changed inside", record.owner))
+        }),
+        paths,
+    ))
+}
+
+fn meet(scene: &Scene, literal: At, needs: &[Need]) -> Option<Decision> {
+    let (topic, paths) = needs.iter().find_map(|need| need.change.clone())?;
+    let module = scene.module(literal);
+    let edit = paths.and_then(|paths| {
+        let is_own = |place: At| needs.iter().any(|need| need.place == place);
+        let is_shared = |need: &Need| {
+            !need.change.as_ref().is_some_and(|(_, own)| own.as_ref().is_ok_and(|own| *own == paths))
+                || scene.flow.leaks_of(need.list).iter().any(|leak| !is_own(leak.place))
+        };
+        let term = |path: &String| Term::Literal(Literal::String(path.clone()));
+        let replace = |value, with| Rewriting::evident(literal, Action::Replace { value, with, layer: Layer::Convert, to: Typed::UNKNOWN });
+        let is_listed = |id| matches!(module.parent_expr(id), Some(Expr::List(_)));
+        // `const PATH = "a"` may have only this use.
+        let is_named = |id| matches!(module.uses_of(id), [only] if is_listed(*only) && scene.behind_sole_use(literal.with(*only)).is_some());
+        let is_free = !needs.iter().any(is_shared);
+        match (&paths[..], module.parent(literal.id)) {
+            ([only], Some(parent)) if is_free && (is_listed(literal.id) || is_named(parent)) => Ok(replace(literal.id, term(only))),
+            ([], _) => Err(Refusal::old("This path now matches nothing. Remove it.")),
+            (several, _) if is_free && is_listed(literal.id) => Ok(replace(literal.id, Term::Items(several.iter().map(term).collect()))),
+            _ => Err(Refusal::old(format!("This path is shared with other code. Give the resource the path `{}`.", paths.join("`, and the path `")))),
+        }
+    });
+    Some(scene.decide(literal, topic, edit, "Update the property path."))
+}

@@ -1,0 +1,92 @@
+//! Uses of an old list that have a plainer form for the one value that it now is.
+
+use super::Reads;
+use crate::analyze::At;
+use crate::ir::{AccessForm, Expr, ExprId, Fallback, Literal, Module};
+use crate::lang::{Action, Op, Term, Typed};
+use crate::text::Layer;
+
+impl Reads<'_, '_> {
+    /// The edit to one use, or none if it is right as it is. `None` if it needs the list itself.
+    pub(super) fn without_list(&self, list: At, is_output: bool) -> Option<Vec<(At, Action)>> {
+        let module = self.scene.module(list);
+        let replace = |id: ExprId, with: Term| {
+            Some(vec![(
+                list.with(id),
+                Action::Replace { value: id, with, layer: Layer::Convert, to: Typed::UNKNOWN },
+            )])
+        };
+        let value = Term::Source(list.id);
+        if let Some((access, Some("0"))) = module.access_on(list.id)
+            && matches!(module.expr(access), Expr::Access { form: AccessForm::Index, .. })
+        {
+            // In `list?.[0].name` the `?.` guards all that follows.
+            return match module
+                .access_on(access)
+                .filter(|_| module.is_optional_access(access) && module.is_dereferenced(access))
+            {
+                None if module.is_optional_access(access) && module.is_dereferenced(access) => None,
+                None => Some(vec![(list.with(access), Action::DropAccess { access })]),
+                Some((member, name)) => {
+                    replace(member, value.adapted(Op::Member(name?.into()).if_present(false)))
+                }
+            };
+        } else if module.is_presence_test(list.id) {
+            return Some(Vec::new());
+        } else if is_output || self.scene.traits().exact_types {
+            return None;
+        }
+        let or_empty = fallback_to(
+            module,
+            list.id,
+            |other| matches!(module.expr(other), Expr::List(items) if items.is_empty()),
+        );
+        let Some(count) = self.count_of(list.with(or_empty.unwrap_or(list.id))) else {
+            return replace(or_empty?, value.adapted(Op::WrapOrEmpty));
+        };
+        let count =
+            fallback_to(module, count, |other| module.word(other) == Some("0")).unwrap_or(count);
+        let number = |digit: &str| Term::Literal(Literal::Number(digit.into()));
+        match module.compared_with_zero(count) {
+            Some((test, true)) => replace(test, Term::Present(value.into())),
+            Some((test, false)) => replace(test, value.equals(Literal::Null)),
+            None => {
+                replace(count, Term::when(Term::Present(value.into()), number("1"), number("0")))
+            }
+        }
+    }
+
+    /// The `list.length` or `len(list)` around it.
+    fn count_of(&self, list: At) -> Option<ExprId> {
+        let module = self.scene.module(list);
+        match (module.access_on(list.id), module.parent_expr(list.id)?) {
+            (Some((access, Some("length"))), _) => Some(access),
+            (_, Expr::Call { callee, .. }) if self.is_len(list.with(*callee)) => {
+                module.parent(list.id)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_len(&self, callee: At) -> bool {
+        self.scene
+            .flow
+            .values(callee)
+            .iter()
+            .any(|&value| self.scene.flow.segments(value) == Some(&["len"]))
+    }
+}
+
+/// The `value ?? other` around a value, with its parentheses.
+fn fallback_to(
+    module: &Module,
+    value: ExprId,
+    is_other: impl Fn(ExprId) -> bool,
+) -> Option<ExprId> {
+    let Expr::Choice { when: Fallback::Absent | Fallback::Falsy, left, right } =
+        module.parent_expr(value)?
+    else {
+        return None;
+    };
+    (*left == value && is_other(*right)).then_some(module.parent(value)?)
+}

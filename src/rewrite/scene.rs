@@ -1,0 +1,233 @@
+//! The solved program, and the questions that several handlers ask of it.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::decision::Topic;
+use super::describe::{self, is_changed};
+use crate::analyze::{At, Contents, Flow, Kind, Program, Value};
+use crate::api::Name;
+use crate::ir::{Expr, Fallback, Module};
+use crate::lang::Traits;
+use crate::plan::{Course, Fate, RecordId, Spelling, Symbol, SymbolKind};
+
+/// How many nested types are searched for changes. Some SDKs nest thousands.
+const MAX_RECORDS: usize = 300;
+
+/// Values, and the expression that has them if it is one.
+pub(super) type Written = (Vec<Value>, Option<At>);
+
+/// Changed properties, by their old names.
+pub(super) type ChangeList = Rc<[(Name, Topic)]>;
+
+pub(super) struct Scene<'a> {
+    pub program: &'a Program<'a>,
+    pub flow: Flow<'a>,
+    /// Every key and string of the program.
+    words: OnceCell<FxHashMap<&'a str, Vec<At>>>,
+    /// The calls that make one of the SDK's nested types.
+    constructions: OnceCell<FxHashSet<At>>,
+    changes: RefCell<FxHashMap<RecordId, ChangeList>>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(program: &'a Program<'a>) -> Self {
+        let (words, constructions, changes) = Default::default();
+        Self { program, flow: Flow::solve(program), words, constructions, changes }
+    }
+
+    pub fn traits(&self) -> &'static Traits {
+        self.program.language.traits()
+    }
+
+    pub fn module(&self, at: At) -> &'a Module {
+        self.program.module(at)
+    }
+
+    pub fn expr(&self, at: At) -> &'a Expr {
+        self.program.expr(at)
+    }
+
+    pub fn word(&self, at: At) -> Option<&'a str> {
+        self.program.word(at)
+    }
+
+    /// A new name, in the style in which the site wrote the old one.
+    pub fn respell(&self, written: &str, old: &Name, new: &Name) -> String {
+        let is_snake = if old.camel == old.snake {
+            self.traits().spelling == Spelling::Python
+        } else {
+            written == old.snake
+        };
+        if is_snake { new.snake.clone() } else { new.camel.clone() }
+    }
+
+    /// The same, for the key that is written here.
+    pub fn respell_at(&self, key: At, old: &Name, new: &Name) -> String {
+        self.respell(self.word(key).unwrap_or_default(), old, new)
+    }
+
+    pub fn spelled(&self, name: &Name) -> String {
+        self.respell("", &Name::default(), name)
+    }
+
+    /// The keys and strings that are this word.
+    pub fn occurrences(&self, word: &str) -> &[At] {
+        let index = self.words.get_or_init(|| {
+            let mut index = FxHashMap::<_, Vec<_>>::default();
+            for at in self.program.expressions() {
+                if let Some(word) = self.word(at) {
+                    index.entry(word).or_default().push(at);
+                }
+            }
+            index
+        });
+        index.get(word).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has_word(&self, word: &str) -> bool {
+        !self.occurrences(word).is_empty()
+    }
+
+    /// Each change in a record or below it, nearest first.
+    pub fn changes_in(&self, root: RecordId) -> ChangeList {
+        if let Some(known) = self.changes.borrow().get(&root) {
+            return known.clone();
+        }
+        let (mut ids, mut changes) = (vec![root], Vec::new());
+        let mut next = 0;
+        while next < ids.len().min(MAX_RECORDS) {
+            let record = self.flow.record(ids[next]);
+            next += 1;
+            for property in &record.properties {
+                if is_changed(property) {
+                    changes.push((property.name.clone(), describe::property(&record, property)));
+                }
+                if let Some(nested) = property.shift.nested_record()
+                    && !ids.contains(&nested)
+                    && !matches!(describe::course(property), Course::Report(_))
+                {
+                    ids.push(nested);
+                }
+            }
+        }
+        let changes = ChangeList::from(changes);
+        self.changes.borrow_mut().insert(root, changes.clone());
+        changes
+    }
+
+    /// The first change below a record to a property for which the program has such a word.
+    pub fn named_change(&self, record: RecordId, is_used: impl Fn(&str) -> bool) -> Option<Topic> {
+        let changes = self.changes_in(record);
+        let found = changes.iter().find(|(name, _)| is_used(&name.camel) || is_used(&name.snake));
+        found.map(|(_, topic)| topic.clone())
+    }
+
+    pub fn mentioned_change(&self, record: RecordId) -> Option<Topic> {
+        self.named_change(record, |word| self.has_word(word))
+    }
+
+    pub fn symbol_at(&self, at: At) -> Option<Arc<Symbol>> {
+        self.flow.values(at).iter().find_map(|value| match value.kind {
+            Kind::Named(path) => self.flow.symbol(path).cloned(),
+            _ => None,
+        })
+    }
+
+    /// The path that an expression names in the SDK, starting with the package.
+    pub fn sdk_path(&self, at: At) -> Option<&[&'a str]> {
+        let mut paths = self.flow.values(at).iter().filter_map(|&value| self.flow.segments(value));
+        paths.find(|path| path[0] == self.program.package)
+    }
+
+    /// The path of what takes the place of an old resource or function.
+    pub fn new_path(&self, old: &str) -> Option<String> {
+        let symbol =
+            self.program.migration.symbol(Spelling::Schema, &old.split('.').collect::<Vec<_>>())?;
+        let Fate::Renamed(path) = &symbol.fate else { return None };
+        Some(path.join("."))
+    }
+
+    pub fn written(&self, at: At) -> Written {
+        (self.flow.values(at).to_vec(), Some(at))
+    }
+
+    /// The parts together make one record.
+    pub fn gather(&self, parts: &[Written]) -> Contents<'a> {
+        let mut all = Contents::default();
+        for (values, written) in parts {
+            let Contents { entries, unseen, objects } = self.flow.contents(values, *written);
+            all.entries.extend(entries);
+            all.unseen.extend(unseen);
+            all.objects.extend(objects);
+        }
+        all
+    }
+
+    /// The `Record` that a value is, or is one of the SDK's classes around.
+    pub fn record_literal(&self, value: At) -> Option<At> {
+        let value = self.program.bare(value);
+        match self.expr(value) {
+            Expr::Record(_) => Some(value),
+            Expr::Call { args, keywords: Some(keywords), .. } if args.is_empty() => {
+                self.is_construction(value).then_some(value.with(*keywords))
+            }
+            _ => None,
+        }
+    }
+
+    /// The same, also as the only item of a list.
+    pub fn only_record_literal(&self, value: At) -> Option<At> {
+        match self.expr(self.program.bare(value)) {
+            Expr::List(items) if items.len() == 1 => self.record_literal(value.with(items[0])),
+            _ => self.record_literal(value),
+        }
+    }
+
+    pub fn is_construction(&self, call: At) -> bool {
+        let all = self.constructions.get_or_init(|| {
+            let calls = self.flow.sdk_calls().iter();
+            let made = calls.filter(|call| matches!(call.symbol.kind, SymbolKind::Type(_)));
+            made.map(|call| call.at).collect()
+        });
+        all.contains(&call)
+    }
+
+    /// The value of a variable of which this is the only use, so that it can be edited there.
+    pub fn behind_sole_use(&self, name: At) -> Option<At> {
+        let module = self.module(name);
+        let Expr::Name { binds, .. } = module.expr(name.id) else { return None };
+        let &[bind] = binds.as_slice() else { return None };
+        let Expr::Bind { value, annotation: None, declares, .. } = module.expr(bind) else {
+            return None;
+        };
+        let may_be_imported = *declares == Some(Module::TOP)
+            && !self.program.units[name.unit as usize].is_entry
+            && module.exports.iter().any(|export| export.value == bind);
+        let is_written = module.span(bind).start < module.span(*value).start
+            && !matches!(
+                module.expr(*value),
+                Expr::Slot | Expr::Element(_) | Expr::Choice { when: Fallback::Undefined, .. }
+            );
+        (is_written && !may_be_imported && module.uses_of(bind).len() == 1)
+            .then(|| name.with(*value))
+    }
+
+    /// Whether the value itself, and not only what an Output holds, may be absent here.
+    pub fn may_be_absent(&self, at: At) -> bool {
+        let (module, at) = (self.module(at), self.program.bare(at));
+        match module.expr(at.id) {
+            _ if module.is_known_present(at.id) => false,
+            Expr::Choice { when: Fallback::Absent | Fallback::Falsy, right, .. } => {
+                self.may_be_absent(at.with(*right))
+            }
+            Expr::Branch { then, otherwise: Some(otherwise), .. } => {
+                self.may_be_absent(at.with(*then)) || self.may_be_absent(at.with(*otherwise))
+            }
+            _ => super::presence::Presence::of(self.flow.values(at)).absent,
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Everything that reaches the SDK, gathered before anything is decided and then only read.
+
+mod calls;
+mod conditions;
+mod declarations;
+mod records;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+pub(super) use conditions::applicable;
+
+use super::decision::Topic;
+use super::describe::{self, alters};
+use super::scene::{Scene, Written};
+use crate::analyze::{Argument, At, Contents, Found, ObjectId, SdkCall, TypeId};
+use crate::lang::{Retyping, Typed};
+use crate::plan::{Change, Course, Property, Record, RecordId, Shift, Symbol};
+
+/// Python's keyword for a resource's own name. A property of that name gets an underscore.
+const RESOURCE_NAME: &str = "resource_name";
+
+#[derive(Default)]
+pub(super) struct Sites<'a> {
+    pub calls: Vec<CallSite>,
+    pub sinks: Vec<Sink<'a>>,
+    /// What the sinks ask of each entry that reaches them, by the entry's value.
+    pub demands: BTreeMap<At, Vec<Demand<'a>>>,
+    /// Values that are not entries, but have the type of one of the SDK's properties.
+    pub typed_values: BTreeMap<At, Target>,
+    /// Entries that one of the program's own types describes, by their value.
+    pub pinned: BTreeMap<At, (Found<'a>, Vec<TypeId>)>,
+}
+
+/// A call of the SDK, with its arguments told apart.
+pub(super) struct CallSite {
+    pub call: SdkCall,
+    pub record: RecordId,
+    pub expectation: Expectation,
+    pub options: Vec<Written>,
+    /// Properties that are passed by position.
+    pub positional: Vec<Argument>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Expectation {
+    /// The call or annotation that expects it.
+    pub place: At,
+    pub group: Option<String>,
+    /// It comes from a type of the SDK, which a literal made there has no way to avoid.
+    pub is_declared: bool,
+    /// Nothing more is added before the SDK gets the record.
+    pub is_complete: bool,
+    /// It takes no Outputs, as a function's plain form.
+    pub is_plain: bool,
+    /// Its keywords include the resource's own name.
+    pub takes_resource_name: bool,
+    /// If the same call also makes other things, what this record is for.
+    pub among_others: Option<Arc<Symbol>>,
+    /// The list that the record is an item of, unless that is written out where it is expected.
+    pub list: Option<At>,
+}
+
+/// A place that takes one of the SDK's records, with all that reaches it.
+pub(super) struct Sink<'a> {
+    pub expectation: Expectation,
+    pub record: Arc<Record>,
+    /// `None` for a map.
+    pub id: Option<RecordId>,
+    pub written: Option<At>,
+    pub contents: Contents<'a>,
+}
+
+pub(super) struct Demand<'a> {
+    pub sink: usize,
+    pub found: Found<'a>,
+    pub target: Target,
+}
+
+/// One of the SDK's properties, as a site meets it.
+#[derive(Debug, Clone)]
+pub(super) struct Target {
+    pub record: Arc<Record>,
+    pub index: usize,
+    pub group: Option<String>,
+    /// It takes no Outputs.
+    pub is_plain: bool,
+    /// Which of the property's changes apply here. `None` if that depends on a value we do not know.
+    pub chosen: Option<Vec<usize>>,
+}
+
+struct Collector<'s, 'a> {
+    scene: &'s Scene<'a>,
+    sites: Sites<'a>,
+    visited: FxHashSet<(At, ObjectId, RecordId)>,
+}
+
+impl<'a> Sites<'a> {
+    pub fn collect(scene: &Scene<'a>) -> Self {
+        let mut collector =
+            Collector { scene, sites: Self::default(), visited: FxHashSet::default() };
+        scene.flow.sdk_calls().iter().for_each(|call| collector.call(call));
+        collector.declarations();
+        collector.sites
+    }
+
+    pub fn live_demands(&self, value: At) -> Vec<&Demand<'a>> {
+        let all = self.demands.get(&value).into_iter().flatten();
+        all.filter(|demand| !demand.found.is_hidden).collect()
+    }
+}
+
+impl Expectation {
+    fn at(place: At) -> Self {
+        Self {
+            place,
+            group: None,
+            is_declared: true,
+            is_complete: false,
+            is_plain: false,
+            takes_resource_name: false,
+            among_others: None,
+            list: None,
+        }
+    }
+
+    /// The key that sets a property here.
+    pub fn key(&self, name: String) -> String {
+        if self.takes_resource_name && name == RESOURCE_NAME { name + "_" } else { name }
+    }
+}
+
+impl<'a> Sink<'a> {
+    /// The entries that set a name here.
+    pub fn entries_named(&self, name: &crate::api::Name) -> impl Iterator<Item = &Found<'a>> {
+        self.contents.entries.iter().filter(move |found| !found.is_hidden && name.is(found.name))
+    }
+
+    pub fn target(&self, scene: &Scene, index: usize) -> Target {
+        let chosen = applicable(scene, &self.record.properties[index], Some(&self.contents));
+        let Expectation { group, is_plain, .. } = &self.expectation;
+        Target {
+            record: self.record.clone(),
+            index,
+            group: group.clone(),
+            is_plain: *is_plain,
+            chosen,
+        }
+    }
+}
+
+impl Target {
+    /// For a site that shows nothing of the property's neighbours.
+    pub fn alone(scene: &Scene, record: Arc<Record>, index: usize) -> Self {
+        let chosen = applicable(scene, &record.properties[index], None);
+        Self { record, index, group: None, is_plain: false, chosen }
+    }
+
+    pub fn property(&self) -> &Property {
+        &self.record.properties[self.index]
+    }
+
+    /// Those that may apply to a value that is set.
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        let all = self.property().changes.iter().enumerate();
+        let applies =
+            |index: &usize| self.chosen.as_ref().is_none_or(|chosen| chosen.contains(index));
+        all.filter(move |(index, change)| applies(index) && alters(change))
+            .map(|(_, change)| change)
+    }
+
+    pub fn change(&self) -> Option<&Change> {
+        self.changes().next()
+    }
+
+    pub fn course(&self) -> Course<'_> {
+        self.change().map_or(Course::Stay, Change::course)
+    }
+
+    pub fn shift(&self) -> &Shift {
+        self.change().map_or(&self.property().shift, |change| &change.shift)
+    }
+
+    /// Whether code that uses it must change, apart from the properties inside it.
+    pub fn is_changed(&self) -> bool {
+        self.change().is_some()
+            || (describe::is_changed(self.property()) && !self.property().remains)
+    }
+
+    pub fn topic(&self) -> Topic {
+        let topic = match self.change() {
+            Some(change) => describe::change(&self.record, self.property(), Some(change)),
+            None => describe::property(&self.record, self.property()),
+        };
+        topic.in_group(self.group.clone())
+    }
+
+    /// From the old type to the new.
+    pub fn types(&self) -> Retyping {
+        let property = self.property();
+        let new = self.change().map_or(&property.new, |change| &change.new);
+        Retyping {
+            from: Typed {
+                ty: property.old.clone(),
+                optional: property.was_optional,
+                plain: self.is_plain,
+            },
+            to: Typed { ty: new.clone(), optional: property.is_optional, plain: self.is_plain },
+        }
+    }
+
+    /// Whether one edit serves both.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        self.changes().map(Change::course).eq(other.changes().map(Change::course))
+            && self.is_changed() == other.is_changed()
+            && same_outline(self.shift(), other.shift())
+    }
+}
+
+/// Whether two pairs of types change a value itself in the same way.
+pub(super) fn same_outline(one: &Shift, other: &Shift) -> bool {
+    match (one.inner(), other.inner()) {
+        _ if !one.affects_value() && !other.affects_value() => true,
+        (Some(a), Some(b)) => {
+            std::mem::discriminant(one) == std::mem::discriminant(other) && same_outline(a, b)
+        }
+        _ => one == other,
+    }
+}

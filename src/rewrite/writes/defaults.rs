@@ -1,0 +1,326 @@
+//! Inputs that a program leaves unset, and that must now say what that meant.
+
+use serde_json::Value as Json;
+
+use super::moves::{Anchor, Owner};
+use super::{Writes, term_of};
+use crate::analyze::{At, Found, Kind, Value};
+use crate::ir::Expr;
+use crate::lang::{Action, Member, Op, Retyping, Term, Typed};
+use crate::plan::{Change, Destination, Step, apply_all};
+use crate::report::Evidence;
+use crate::rewrite::decision::{Decision, Refusal, Rewriting, Topic};
+use crate::rewrite::presence::Presence;
+use crate::rewrite::sites::{Sink, Target};
+use crate::text::Layer;
+
+/// One value to say.
+struct Pin<'p> {
+    sink: &'p Sink<'p>,
+    target: &'p Target,
+    to: Destination,
+    data: Json,
+    typed: Typed,
+}
+
+impl Writes<'_, '_> {
+    pub(super) fn defaults(&self, sink: &Sink) -> Vec<Decision> {
+        let mut decisions = Vec::new();
+        let has_default =
+            |change: &Change| change.steps.iter().any(|step| matches!(step, Step::Default(_)));
+        for (index, property) in sink.record.properties.iter().enumerate() {
+            if !sink.expectation.is_complete || !property.changes.iter().any(has_default) {
+                continue;
+            }
+            let target = sink.target(self.scene, index);
+            let is_chosen =
+                |at: &usize| target.chosen.as_ref().is_none_or(|chosen| chosen.contains(at));
+            for change in (0..property.changes.len())
+                .filter(is_chosen)
+                .map(|at| &property.changes[at])
+                .filter(|change| has_default(change))
+            {
+                let Ok(data) = apply_all(&change.steps, Json::Null) else { continue };
+                let to = change
+                    .destination()
+                    .cloned()
+                    .unwrap_or(Destination::named(property.name.clone()));
+                let typed = Typed { ty: change.new.clone(), ..target.types().to };
+                decisions.extend(self.pin(&Pin { sink, target: &target, to, data, typed }, change));
+            }
+        }
+        decisions
+    }
+
+    fn pin(&self, pin: &Pin, change: &Change) -> Vec<Decision> {
+        let (sink, property) = (pin.sink, pin.target.property());
+        let subject = format!("{}.{}", sink.record.owner, property.name.camel);
+        let (kind, text, evidence) = match property.is_optional {
+            true => ("default", format!("{subject} has another default"), Evidence::Assumed),
+            false => ("now-required", format!("{subject} is now required"), Evidence::Old),
+        };
+        let topic = Topic {
+            source: change.source().map(str::to_owned),
+            group: sink.expectation.group.clone(),
+            ..Topic::new(kind, text)
+        };
+        let message = match property.is_optional {
+            true => format!(
+                "Set it to {}, which unset meant before. The new default would change the resource.",
+                pin.data
+            ),
+            false => format!("Set it to {}, which unset meant before.", pin.data),
+        };
+        let decide = |site, edit: Result<Rewriting, Refusal>| {
+            let edit = edit.map(|edit| Rewriting { is_evident: evidence == Evidence::Old, ..edit });
+            self.scene.decide(
+                site,
+                topic.clone(),
+                edit.map_err(|refusal| Refusal { evidence, ..refusal }),
+                &message,
+            )
+        };
+
+        let mut entries: Vec<&Found> = sink.entries_named(&property.name).collect();
+        let first = pin.to.through.first().map_or(&pin.to.name, |holder| &holder.name);
+        if *first != property.name && pin.to.through.is_empty() {
+            entries.extend(sink.entries_named(first));
+        }
+        let mut decisions = Vec::new();
+        for found in entries.iter().filter(|found| self.may_leave_unset(found.entry.value)) {
+            decisions.push(decide(self.site_of(**found), self.fall_back(found, pin)));
+        }
+        let site = sink
+            .written
+            .filter(|&at| !self.scene.module(at).is_keywords(at.id))
+            .unwrap_or(sink.expectation.place);
+        let parts = sink.written.map_or(Vec::new(), |at| self.arms(at));
+        let lacking: Vec<At> =
+            parts.iter().copied().filter(|&part| !self.always_sets(part, pin)).collect();
+        if parts.is_empty() && !entries.iter().any(|found| found.entry.position.is_some()) {
+            let literal = self.sole_literal(
+                pin,
+                sink.contents.objects.iter().map(|&object| Kind::Object(object).into()).collect(),
+            );
+            decisions.push(decide(
+                site,
+                literal.ok_or_else(|| self.by_hand(pin)).and_then(|literal| self.add(literal, pin)),
+            ));
+        } else if !lacking.is_empty() {
+            let all = lacking
+                .into_iter()
+                .try_fold(Rewriting::default(), |all, part| Ok(all.and(self.supply(part, pin)?)));
+            decisions.push(decide(site, all));
+        }
+        decisions
+    }
+
+    fn by_hand(&self, pin: &Pin) -> Refusal {
+        Refusal::assumed(format!(
+            "Where it is not set, set `{}` to {}, which unset meant before.",
+            pin.to.name.camel, pin.data
+        ))
+    }
+
+    /// The expressions that may each be the whole record.
+    fn arms(&self, at: At) -> Vec<At> {
+        match self.scene.expr(self.scene.program.bare(at)) {
+            _ if self.scene.module(at).is_absent(at.id) => Vec::new(),
+            Expr::Branch { then, otherwise: Some(otherwise), .. } => {
+                [self.arms(at.with(*then)), self.arms(at.with(*otherwise))].concat()
+            }
+            _ => vec![at],
+        }
+    }
+
+    /// Whether every record that it may be has an entry for the property.
+    fn always_sets(&self, at: At, pin: &Pin) -> bool {
+        let sets = |found: &Found| {
+            found.entry.position.is_some() && !found.is_hidden && self.is_key(found.name, pin)
+        };
+        let has_own = |value: Value| {
+            let contents = self.scene.flow.contents(&[value], None);
+            // A spread counts only if it is always the same record.
+            let is_steady = |found: &Found| {
+                found.through.is_none_or(|through| {
+                    self.scene
+                        .flow
+                        .values(through)
+                        .iter()
+                        .filter(|held| held.kind != Kind::Declared)
+                        .count()
+                        == 1
+                })
+            };
+            contents.entries.iter().any(|found| {
+                sets(found) && is_steady(found) && !self.is_keywords_parameter(found.through)
+            })
+        };
+        let records = self
+            .scene
+            .flow
+            .values(at)
+            .iter()
+            .filter(|value| !value.is_absent() && value.kind != Kind::Declared);
+        let is_typed_as_required = !pin.target.property().was_optional;
+        is_typed_as_required || (records.clone().next().is_some() && records.copied().all(has_own))
+    }
+
+    /// `**kwargs` has a key only for the callers that give it.
+    fn is_keywords_parameter(&self, through: Option<At>) -> bool {
+        let is_slot = |value: &Value| matches!(value.kind, Kind::Object(object) if matches!(self.scene.expr(self.scene.flow.origin(object)), Expr::Slot));
+        through.is_some_and(|at| self.scene.flow.values(at).iter().any(is_slot))
+    }
+
+    fn is_key(&self, key: &str, pin: &Pin) -> bool {
+        pin.target.property().name.is(key) || (pin.to.through.is_empty() && pin.to.name.is(key))
+    }
+
+    fn may_leave_unset(&self, value: At) -> bool {
+        let values = self.scene.flow.values(value);
+        self.scene.may_be_absent(value)
+            || values.iter().any(|held| held.is_absent() && held.timing.is_deferred())
+    }
+
+    /// `sku` becomes `sku ?? "Basic"`.
+    fn fall_back(&self, found: &Found, pin: &Pin) -> Result<Rewriting, Refusal> {
+        let (value, default) = (found.entry.value, term_of(self.scene, &pin.data, &pin.typed));
+        let demands = self.sites.live_demands(value);
+        if pin.target.chosen.is_none()
+            || demands.iter().any(|demand| demand.target.record.owner != pin.sink.record.owner)
+        {
+            return Err(self.by_hand(pin));
+        }
+        let (layer, to) = (Layer::Default, pin.typed.clone());
+        if self.scene.module(value).is_absent(value.id) {
+            return Ok(Rewriting::evident(
+                value,
+                Action::Replace { value: value.id, with: default, layer: Layer::Reshape, to },
+            ));
+        }
+        let values = self.scene.flow.values(value);
+        let is_deferred = values.iter().any(|held| held.is_absent() && held.timing.is_deferred());
+        let presence = if is_deferred {
+            Presence { absent: false, absent_inside: false, ..Presence::of(values) }
+        } else {
+            Presence::default()
+        };
+        let types = Retyping { from: Typed { optional: true, ..to.clone() }, to };
+        Ok(Rewriting::evident(
+            value,
+            Action::Adapt { value: value.id, op: presence.lift(Op::OrElse(default)), layer, types },
+        ))
+    }
+
+    /// Gives the record that an expression is the value, unless it has one.
+    fn supply(&self, at: At, pin: &Pin) -> Result<Rewriting, Refusal> {
+        if pin.target.chosen.is_none() {
+            return Err(self.by_hand(pin));
+        }
+        let values = self.scene.flow.values(at).to_vec();
+        if let Some(literal) =
+            self.scene.record_literal(at).or_else(|| self.sole_literal(pin, values.clone()))
+        {
+            return self.add(literal, pin);
+        }
+        // `{ sku: "Basic", ...args }`
+        let is_plain_record = |value: &Value| {
+            !value.timing.is_deferred()
+                && !value.is_absent()
+                && !matches!(value.kind, Kind::Instance(_))
+        };
+        let is_class = |value: &Value| {
+            self.scene.traits().keyword_arguments
+                && (value.ty.is_some() || value.kind == Kind::Unknown)
+        };
+        if self.scene.traits().exact_types
+            || !pin.to.through.is_empty()
+            || !values.iter().all(is_plain_record)
+            || values.iter().any(is_class)
+        {
+            return Err(self.by_hand(pin));
+        }
+        Ok(self.under(at, pin))
+    }
+
+    fn under(&self, record: At, pin: &Pin) -> Rewriting {
+        let with = Term::Object(vec![
+            self.member_for(pin),
+            Member::Spread { record: Term::Source(record.id), optional: false },
+        ]);
+        Rewriting::evident(
+            record,
+            Action::Replace { value: record.id, with, layer: Layer::Default, to: Typed::UNKNOWN },
+        )
+    }
+
+    /// The literal that makes these records, if nothing but this kind of sink sees it.
+    fn sole_literal(&self, pin: &Pin, values: Vec<Value>) -> Option<At> {
+        let objects: Option<Vec<_>> = values
+            .iter()
+            .filter(|value| !value.is_absent() && value.kind != Kind::Declared)
+            .map(|value| if let Kind::Object(object) = value.kind { Some(object) } else { None })
+            .collect();
+        let (flow, objects) = (&self.scene.flow, objects?);
+        let origin = flow.origin(*objects.first()?);
+        let is_own =
+            |place: At| place == pin.sink.expectation.place || self.scene.is_construction(place);
+        let is_alone = objects
+            .iter()
+            .all(|&object| flow.origin(object) == origin && flow.observers(object, "").all(is_own));
+        let is_pinned =
+            values.iter().any(|value| value.ty.is_some_and(|ty| flow.record_of(ty).is_none()));
+        self.scene.record_literal(origin).filter(|_| is_alone && !is_pinned)
+    }
+
+    /// Adds the entry, where a spread that may set it too will win.
+    fn add(&self, literal: At, pin: &Pin) -> Result<Rewriting, Refusal> {
+        let (module, flow) = (self.scene.module(literal), &self.scene.flow);
+        let members = module.written_members(literal.id);
+        let spread_of = |&member: &_| {
+            if let Expr::Spread(inner) = module.expr(member) {
+                Some(literal.with(*inner))
+            } else {
+                None
+            }
+        };
+        let may_set = |source: &At| {
+            let contents = flow.contents(flow.values(*source), Some(*source));
+            !contents.unseen.is_empty()
+                || contents.entries.iter().any(|found| self.is_key(found.name, pin))
+        };
+        let rival = members.iter().filter_map(spread_of).find(may_set);
+        let is_trailing = |&&member: &&_| {
+            spread_of(&member).is_some() || module.name_of_entry(member) == Some("opts")
+        };
+        let anchor = match (rival, module.is_keywords(literal.id)) {
+            _ if pin.target.chosen.is_none() || (rival.is_some() && !pin.to.through.is_empty()) => {
+                return Err(self.by_hand(pin));
+            }
+            // A keyword must not be given twice.
+            (Some(rival), true) => return Ok(self.under(rival, pin)),
+            (Some(rival), false) => {
+                Anchor::Before(module.parent(rival.id).expect("it is in a spread"))
+            }
+            (None, true) => members
+                .iter()
+                .rev()
+                .take_while(is_trailing)
+                .last()
+                .map_or(Anchor::Last, |&first| Anchor::Before(first)),
+            (None, false) => Anchor::Last,
+        };
+        let mut arrival = self.arrival(&pin.to, "", &Default::default(), anchor);
+        arrival.member = self.member_for(pin);
+        self.settle(literal, vec![arrival], &Owner::Record(pin.sink.id, pin.typed.plain))
+    }
+
+    fn member_for(&self, pin: &Pin) -> Member {
+        let key = pin.sink.expectation.key(self.scene.spelled(&pin.to.name));
+        Member::New {
+            key,
+            value: term_of(self.scene, &pin.data, &pin.typed),
+            typed: pin.typed.clone(),
+        }
+    }
+}
