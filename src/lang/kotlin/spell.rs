@@ -90,10 +90,7 @@ pub fn spell(page: Page, action: &Action) -> Spelled {
             replace(access, path.join(".") + &alias)
         }
         Action::Import { beside, path, .. } => {
-            let statement = module
-                .ancestors(*beside)
-                .find(|&id| matches!(module.parent_expr(id), Some(Expr::Block(_))));
-            let start = module.span(statement.unwrap_or(*beside)).start;
+            let start = crate::text::line_start(&module.file.bytes, module.span(*beside).start);
             let ending = crate::text::line_ending(&module.file.bytes, start);
             Ok(vec![Edit::insert(start, format!("import {}{ending}", path.join(".")))])
         }

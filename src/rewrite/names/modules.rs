@@ -105,7 +105,7 @@ impl References<'_, '_> {
                     None => self.scene.refuse(
                         at,
                         Topic::new("removed", format!("{name} was removed")),
-                        Refusal::old("The module is gone. Remove this import."),
+                        Refusal::old("Remove the import of this module."),
                     ),
                 });
             }
