@@ -27,7 +27,7 @@ pub fn copy(writer: &mut Writer, record: Code, changes: &[Overridden], optional:
         taken_apart(writer, &record, changes, optional)?
     };
 
-    let mut members = template!["...", rest];
+    let mut members = rest;
     let around = std::mem::replace(&mut writer.in_lambda, true);
     for (change, old) in changes.iter().zip(values) {
         let new = match &change.op {
@@ -44,12 +44,27 @@ pub fn copy(writer: &mut Writer, record: Code, changes: &[Overridden], optional:
         };
     }
     writer.in_lambda = around;
-    let copy = template!["{ ", members, " }"];
+    if !around && !optional && joins_literal(writer, changes) {
+        return Ok(Code::tight(members));
+    }
+    let copy = template!["{ ...", members, " }"];
     Ok(if optional {
         Code::loose(template![record.enclosed(), " && ", copy])
     } else {
         Code::tight(copy)
     })
+}
+
+/// Whether the site is spread into a literal, which can then take the new entries itself.
+fn joins_literal(writer: &Writer, changes: &[Overridden]) -> bool {
+    let module = writer.module;
+    let spread =
+        module.parent(writer.site).filter(|&id| matches!(module.expr(id), Expr::Spread(_)));
+    let Some(Expr::Record(members)) = spread.and_then(|id| module.parent_expr(id)) else {
+        return false;
+    };
+    let mut keys = members.iter().filter_map(|&member| module.word(module.key_of(member)?));
+    !keys.any(|key| changes.iter().any(|change| change.to == key))
 }
 
 /// `const { old, ...rest } = record`, or the same as a callback's parameter. Gives the rest, and
