@@ -140,7 +140,7 @@ impl TypeComparer<'_> {
 }
 
 pub fn retype(old: &Ty, new: &Ty) -> Shift {
-    Shift::Retype { old: forms(old), new: forms(new) }
+    Shift::Retype { old: forms(old), new: forms(new), record: None }
 }
 
 /// The steps as a shift without types, in which `List` also stands for a map. `None` if they do

@@ -8,7 +8,7 @@ use super::stated::StatedProperty;
 use super::subject::{Facet, Subject, SubjectKind, Succession, names, object_path};
 use super::typing::{Misfit, Typing};
 use super::{Change, Condition, Destination, Migration, Property};
-use super::{Record, RecordId, Shift, Step};
+use super::{Form, Record, RecordId, Shift, Step};
 use crate::api::{Field, Name, Scalar, Side, Ty};
 
 /// A property while its record is built.
@@ -144,7 +144,11 @@ impl Migration {
         let filings = self.plans.filings_inside(&key.filings, key.facet, name, old);
         let has_several_places = changes.iter().filter_map(Change::destination).count() > 1;
         let link = |shift: &mut Shift, new: &Ty, is_dissolved: bool| {
-            if *shift.innermost() != OBJECTS {
+            let keeps_object = matches!(shift.innermost(), Shift::Retype { old, new, .. }
+                if [old, new].iter().all(|forms| forms.contains(&Form::Object))
+                    && key.facet.side() == Side::Input
+                    && self.sdks.is_some());
+            if *shift.innermost() != OBJECTS && !keeps_object {
                 return;
             }
             let successor = match &self.sdks {
@@ -176,7 +180,12 @@ impl Migration {
                 }
                 (nested.lifted, nested.received) = (draft.lifted.clone(), received.clone());
             }
-            *shift = shift.clone().with_innermost(Shift::Record(self.caches.records.id(nested)));
+            let id = self.caches.records.id(nested);
+            let leaf = match shift.innermost().clone() {
+                Shift::Retype { old, new, .. } => Shift::Retype { old, new, record: Some(id) },
+                _ => Shift::Record(id),
+            };
+            *shift = shift.clone().with_innermost(leaf);
         };
         let is_dissolved = |change: &Change| change.steps.last() == Some(&Step::Dissolve);
         link(shift, new, changes.iter().any(is_dissolved));

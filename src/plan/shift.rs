@@ -174,6 +174,8 @@ pub enum Shift {
     Retype {
         old: Vec<Form>,
         new: Vec<Form>,
+        /// For an input that keeps its object and loses another form: `string | Build` to `Build`.
+        record: Option<RecordId>,
     },
     /// Steps that the types alone do not show. They own the whole value.
     Recode(Vec<Step>),
@@ -206,6 +208,7 @@ impl Shift {
     pub fn nested_record(&self) -> Option<RecordId> {
         match self {
             Self::Record(record) => Some(*record),
+            Self::Retype { record, .. } => *record,
             _ => self.inner()?.nested_record(),
         }
     }

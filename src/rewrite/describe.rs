@@ -56,7 +56,9 @@ fn outline(shift: &Shift) -> Option<(&'static str, String)> {
         Shift::Convert { to, .. } => ("converted", scalar(*to).into()),
         Shift::Recode(_) => ("recoded", "written in another way".into()),
         Shift::Narrow(_) => ("narrowed", "one of a fixed set of values".into()),
-        Shift::Retype { old, new } => ("retyped", format!("{}, not {}", forms(new), forms(old))),
+        Shift::Retype { old, new, .. } => {
+            ("retyped", format!("{}, not {}", forms(new), forms(old)))
+        }
     })
 }
 

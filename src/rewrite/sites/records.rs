@@ -138,6 +138,11 @@ impl<'a> Collector<'_, 'a> {
                 }
                 shift
             }
+            Shift::Retype { record: Some(record), .. } => {
+                let mut objects = others;
+                objects.retain(|value| matches!(value.kind, Kind::Object(_)));
+                return self.descend(&objects, written, &Shift::Record(*record), expectation);
+            }
             Shift::Map(inner) => {
                 for object in self.scene.flow.contents(&others, written).objects {
                     self.descend_into_items(Kind::Object(object).into(), inner, expectation);

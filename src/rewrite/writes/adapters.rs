@@ -86,7 +86,13 @@ impl Writes<'_, '_> {
             }
             Shift::Convert { from, to } => self.conversion(&present, &forms, *from, *to)?,
             Shift::Narrow(allowed) => return self.check_enum(&present, allowed).map(|()| None),
-            Shift::Retype { old, new } => return check_forms(&forms, old, new).map(|()| None),
+            Shift::Retype { old, new, record } => {
+                // What is inside an object is for its record to judge.
+                let is_judged =
+                    |form: &Option<Form>| record.is_some() && *form == Some(Form::Object);
+                let others: Vec<_> = forms.iter().copied().filter(|it| !is_judged(it)).collect();
+                return check_forms(&others, old, new).map(|()| None);
+            }
             Shift::Recode(steps) => self.adapter(steps, &present, &Typed::UNKNOWN)?,
             Shift::Opaque | Shift::Scalar(_) | Shift::Record(_) => None,
         };
