@@ -147,7 +147,10 @@ fn read_changed(
     let is_blank = |bytes: &Vec<u8>| decode(bytes).trim().is_empty();
     let cause = match rayon::join(|| read(old), || read(new.as_ref())) {
         _ if is_absent => "the sparse checkout leaves the file out".into(),
-        (Ok(Some(_)), Ok(_)) if format.is_lock() && new.as_ref().is_some_and(is_blank) => {
+        (Ok(Some(_)), Ok(_))
+            if (format.is_lock() || format == Format::GoMod)
+                && new.as_ref().is_some_and(is_blank) =>
+        {
             "it is empty".into()
         }
         (Ok(old), Ok(new)) => return Ok((old, new.or(link))),
@@ -155,7 +158,10 @@ fn read_changed(
         (Err(cause), _) => format!("at the base revision, {cause}"),
     };
     // Pulumi.yaml names its providers without that word.
-    let had_pins = || read(old).is_ok_and(|it| it.is_some_and(|it| !it.ranges.is_empty()));
+    let had_pins = || {
+        read(old)
+            .is_ok_and(|it| it.is_some_and(|it| it.ranges.iter().any(|it| !it.text.is_empty())))
+    };
     let has_pulumi = |bytes: &Vec<u8>| decode(bytes).to_ascii_lowercase().contains("pulumi");
     let matters = match format {
         Format::PulumiYaml => had_pins(),

@@ -145,7 +145,8 @@ fn encodings_and_line_endings_make_no_difference() {
         let (name, text) = lockfile(tool, "new");
         let read = |bytes: Vec<u8>| Format::of(&name).unwrap().read(&bytes).unwrap();
         let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-        let want = read(text.into());
+        let want = read(text.clone().into());
+        assert_eq!(read(text.replace('\n', "\r").into()), want, "{tool}");
         assert_eq!(read(windows.encode_utf16().flat_map(u16::to_le_bytes).collect()), want);
         assert_eq!(read(windows.encode_utf16().flat_map(u16::to_be_bytes).collect()), want);
         assert_eq!(read(windows.into()), want, "{tool}");

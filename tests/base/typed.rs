@@ -145,6 +145,9 @@ fn pulumi_yaml_pins_its_own_project() {
         let scratch = bumped(&[("a/Pulumi.yaml", text), ("a/b/Pulumi.yaml", "name: b")]);
         assert_eq!(scratch.bumps(&[".", "a", "a/b"]), ["pulumi_x 1.0.0 2.0.0 in a"], "{text}");
     }
+    let pinned = "resources:\n  a: {type: 'x:A', options: {version: 1.0.0}}";
+    let freed = Scratch::changing(&[("Pulumi.yaml", pinned, "resources:\n  a: {type: 'x:A'}")]);
+    assert_eq!(freed.with_sdks(&["pypi:pulumi-x"]).bumps(&["."]), ["pulumi_x 1.0.0 2.0.0 in ."]);
     let twice = [("Pulumi.yaml", "packages: {x: x@<V>}"), ("requirements.txt", "pulumi-x==<V>")];
     assert_eq!(bumped(&twice).bumps(&["."]).len(), 1);
     let bridged = "packages:\n  y: {source: terraform-provider, parameters: [a/y, <V>]}";

@@ -70,7 +70,11 @@ pub struct Range {
 impl Format {
     /// The error says why the file cannot be read.
     pub fn read(self, bytes: &[u8]) -> Result<Manifest, String> {
-        let text = &*decode(bytes);
+        let mut text = decode(bytes);
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+        }
+        let text = &*text;
         if text.lines().any(|line| line.starts_with("<<<<<<< ")) {
             return Err("it has an unresolved merge conflict".into());
         }

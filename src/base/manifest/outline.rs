@@ -18,7 +18,7 @@ pub struct Node<'a> {
 }
 
 pub fn lines(text: &str) -> Vec<Line<'_>> {
-    let all = text.split(['\n', '\r']).filter_map(|line| {
+    let all = text.lines().filter_map(|line| {
         let content = line.trim();
         let (key, value) = match content.strip_suffix(':') {
             Some(key) => (key, ""),

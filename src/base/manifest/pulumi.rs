@@ -11,15 +11,20 @@ pub fn read(text: &str) -> Result<Manifest, String> {
             manifest.ranges.push(range);
         }
     }
+    // With no version, a program gets the newest. So taking a pin away is a bump too.
+    for node in document.nodes() {
+        if let Some(range) = provider_of(node).and_then(|name| of_provider(name, ""))
+            && manifest.ranges.iter().all(|it| it.import != range.import)
+        {
+            manifest.ranges.push(range);
+        }
+    }
     Ok(manifest)
 }
 
 /// Each version, with the scalar that ends in it.
 pub fn stated(document: &Document) -> Vec<(Range, Node<'_>)> {
     let Some(root) = document.roots().next() else { return Vec::new() };
-    let of_provider = |provider: &str, version: &str| {
-        twins::name("pulumi", provider).map(|name| twins::range(provider, name, version))
-    };
     let mut found = Vec::new();
     for package in get(root, "packages").map(Node::entries).unwrap_or_default() {
         // `aws: aws@7.0.0`, or a map with the source, the version and parameters.
@@ -47,14 +52,22 @@ pub fn stated(document: &Document) -> Vec<(Range, Node<'_>)> {
     // Pulumi refuses two versions of a provider in one program, so each of these speaks for all.
     for node in document.nodes() {
         if let Some(version) = get(node, "options").and_then(|options| get(options, "version"))
-            && let Some(token) = get(node, "type").or_else(|| get(node, "function"))
-            && let Some(name) =
-                token.text().trim_start_matches("pulumi:providers:").split(':').next()
+            && let Some(name) = provider_of(node)
         {
             found.extend(of_provider(name, version.text()).map(|range| (range, version)));
         }
     }
     found
+}
+
+fn of_provider(provider: &str, version: &str) -> Option<Range> {
+    twins::name("pulumi", provider).map(|name| twins::range(provider, name, version))
+}
+
+/// Of a resource or an invoke: `aws` for `aws:s3:Bucket` and for `pulumi:providers:aws`.
+fn provider_of(node: Node<'_>) -> Option<&str> {
+    let token = get(node, "type").or_else(|| get(node, "function"))?.text();
+    token.strip_prefix("pulumi:providers:").or(token.split_once(':').map(|(provider, _)| provider))
 }
 
 /// Pulumi YAML matches keys in any case.

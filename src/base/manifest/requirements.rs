@@ -6,7 +6,7 @@ use crate::fetch::{Release, python_name};
 
 pub fn read(text: &str) -> Manifest {
     let mut manifest = Manifest::default();
-    let lines: Vec<_> = text.split(['\n', '\r']).filter_map(without_comment).collect();
+    let lines: Vec<_> = text.lines().filter_map(without_comment).collect();
     for line in lines.join("\n").replace("\\\n", " ").lines() {
         let option = |names: &[&str]| {
             let value = names.iter().find_map(|name| line.strip_prefix(name))?;
