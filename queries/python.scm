@@ -46,7 +46,7 @@
 
 [
   (string) (concatenated_string) (as_pattern) (global_statement) (nonlocal_statement)
-  (delete_statement)
+  (delete_statement) (match_statement)
   (import_statement) (import_from_statement) (future_import_statement) (type_alias_statement)
   (function_definition) (class_definition) (decorated_definition)
   (list_comprehension) (set_comprehension) (dictionary_comprehension) (generator_expression)

@@ -24,7 +24,7 @@
 [
   (expression_statement) (computed_property_name) (template_substitution) (else_clause)
   (type_annotation) (parenthesized_type) (literal_type) (readonly_type) (optional_type)
-  (instantiation_expression) (ambient_declaration) (labeled_statement)
+  (instantiation_expression) (labeled_statement)
 ] @transparent
 (await_expression) @await
 [(as_expression) (satisfies_expression)] @cast  ; a as T
@@ -43,7 +43,8 @@
 (array_pattern) @pattern.list  ; const [a] = b
 [(assignment_pattern) (object_assignment_pattern)] @pattern.default  ; const { a = 1 } = b
 
-[(program) (class_body) (switch_case) (switch_default)] @block
+[(program) (class_body) (switch_default)] @block
+(switch_case) @block.case  ; case 1: break
 (statement_block) @block.scoped
 (sequence_expression) @sequence  ; a, b
 [(for_statement) (while_statement) (do_statement)] @loop
@@ -58,7 +59,7 @@
   (class) (class_declaration) (abstract_class_declaration) (method_definition) (catch_clause)
   (interface_declaration) (type_alias_declaration) (enum_declaration) (internal_module)
   (function_type) (constructor_type) (conditional_type) (type_predicate_annotation)
-  (generic_type) (type_query) (property_signature) (index_signature)
+  (generic_type) (type_query) (ambient_declaration) (property_signature) (index_signature)
 ] @special
 
 [

@@ -2,17 +2,22 @@
 
 use super::members::MemberKey;
 use super::names::PathId;
-use super::{At, Flow, Kind, Timing, Type, TypeId};
-use crate::ir::{AccessForm, Expr, ExprId, Literal, Operator};
+use super::{At, Flow, Kind, Timing, Type, TypeId, Value};
+use crate::ir::{AccessForm, Expr, ExprId, Literal, Mark, Operator};
 use crate::lang::{Intrinsic, TypeOperator};
 use crate::plan::{Shift, SymbolKind};
 
 /// How many aliases and operators are followed into a type. What lies deeper admits anything.
 const MAX_DEPTH: usize = 500;
+/// How many generic aliases are given their arguments, one inside the other.
+const MAX_GENERICS: usize = 3;
 
 impl Flow<'_> {
     /// The type that an annotation means.
     pub fn written_type(&self, at: At) -> TypeId {
+        if !self.types.arguments.borrow().is_empty() {
+            return self.generic_type(at);
+        }
         if let Some(&known) = self.types.written.borrow().get(&at) {
             return known;
         }
@@ -24,6 +29,39 @@ impl Flow<'_> {
             if self.types.depth.get() > MAX_DEPTH { any } else { self.evaluate(at).unwrap_or(any) };
         self.types.depth.update(|depth| depth - 1);
         self.types.written.borrow_mut().insert(at, ty);
+        ty
+    }
+
+    /// The same inside a generic alias, where it depends on the arguments.
+    fn generic_type(&self, at: At) -> TypeId {
+        let argument = match self.program.expr(at) {
+            Expr::Name { name, .. } => self
+                .types
+                .arguments
+                .borrow()
+                .iter()
+                .find(|(own, _)| own == name)
+                .map(|found| found.1),
+            _ => None,
+        };
+        argument.or_else(|| self.evaluate(at)).unwrap_or_else(|| self.intern(Type::Any))
+    }
+
+    /// Evaluates an alias with nothing but these in place of its parameters.
+    fn alias_type(&self, alias: At, arguments: Vec<TypeId>) -> TypeId {
+        let names = match self.program.module(alias).mark(alias.id) {
+            Some(Mark::Generic(names)) => &names[..],
+            _ => &[],
+        };
+        let inner: Vec<_> = names.iter().cloned().zip(arguments).collect();
+        // Nothing is cached in there, and aliases may use each other many times over.
+        let generics = self.types.open_generics.get() + usize::from(!inner.is_empty());
+        let inner = if generics > MAX_GENERICS { Vec::new() } else { inner };
+        let (outer, before) =
+            (self.types.arguments.replace(inner), self.types.open_generics.replace(generics));
+        let ty = self.written_type(alias);
+        self.types.arguments.replace(outer);
+        self.types.open_generics.set(before);
         ty
     }
 
@@ -50,6 +88,11 @@ impl Flow<'_> {
             }
             Expr::List(_) => Type::List(self.intern(Type::Any)),
             Expr::Record(_) => Type::Fields(at),
+            Expr::Opaque(parameters)
+                if self.program.module(at).mark(at.id) == Some(&Mark::Signature) =>
+            {
+                Type::Callable(each(self, parameters))
+            }
             Expr::Access { base, key, form: AccessForm::Index, .. } => {
                 return self.applied(at.with(*base), at.with(*key));
             }
@@ -62,7 +105,7 @@ impl Flow<'_> {
         let mut found = Vec::new();
         for value in self.values(at) {
             found.extend(match value.kind {
-                Kind::Alias(alias) => Some(self.written_type(alias)),
+                Kind::Alias(alias) => Some(self.alias_type(alias, Vec::new())),
                 Kind::Class(class) => Some(self.intern(Type::Instance(class))),
                 Kind::Named(path) => self.library_type(path).map(|ty| self.intern(ty)),
                 _ => None,
@@ -70,9 +113,9 @@ impl Flow<'_> {
         }
         match (found.as_slice(), self.program.expr(at)) {
             // A variable that holds a type, as Python's aliases do.
-            ([], Expr::Name { binds, .. }) if binds.len() == 1 => {
-                Some(self.written_type(at.with(self.program.module(at).unbound(binds[0]))))
-            }
+            ([], Expr::Name { binds, .. }) if binds.len() == 1 => Some(
+                self.alias_type(at.with(self.program.module(at).unbound(binds[0])), Vec::new()),
+            ),
             ([], _) => None,
             (&[only], _) => Some(only),
             _ => Some(self.intern(Type::Merged(found))),
@@ -100,6 +143,12 @@ impl Flow<'_> {
             _ => vec![key],
         };
         let Some(Intrinsic::Type(operator, _)) = self.intrinsic_of(base) else {
+            if let (&[Value { kind: Kind::Alias(alias), .. }], Expr::List(_)) =
+                (self.values(base), self.program.expr(key))
+            {
+                let types = arguments.iter().map(|&argument| self.written_type(argument));
+                return Some(self.alias_type(alias, types.collect()));
+            }
             let base = self.written_type(base);
             return match self.program.word(key) {
                 Some(name) => self.member_type(base, MemberKey::Named(name)),
@@ -121,6 +170,12 @@ impl Flow<'_> {
             TypeOperator::Union => Type::Union(types),
             TypeOperator::Same => return Some(first),
             TypeOperator::Partial => Type::Partial(first),
+            TypeOperator::Callable => {
+                let Expr::List(parameters) = self.program.expr(arguments[0]) else { return None };
+                Type::Callable(
+                    parameters.iter().map(|&id| self.written_type(key.with(id))).collect(),
+                )
+            }
             TypeOperator::Pick | TypeOperator::Omit => {
                 let mut names = Vec::new();
                 self.literal_names(*arguments.get(1)?, &mut names, 0);

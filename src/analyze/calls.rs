@@ -13,7 +13,7 @@ use super::solver::Role;
 use super::watch::{Via, Watch};
 use super::{At, Exposure, Flow, Kind, Leak, Timing, Type, Value, Var};
 use crate::api::Side;
-use crate::ir::{AccessForm, Expr, Member};
+use crate::ir::{AccessForm, Expr, Mark, Member};
 use crate::lang::Method;
 use crate::plan::{Shift, Symbol, SymbolKind};
 
@@ -106,6 +106,8 @@ pub(super) struct Calls {
     /// Calls as written, and those of them for which a callee was found.
     written: Vec<CallId>,
     pub resolved: FxHashSet<At>,
+    /// Calls of what is known only by the type of a function.
+    declared: FxHashMap<At, Value>,
     sdk: Vec<SdkCall>,
 }
 
@@ -216,7 +218,12 @@ impl<'a> Flow<'a> {
             self.calls.resolved.insert(call.at.at());
         }
         let is_setter = self.program.module(call.at).is_setter_call(call.at.id);
+        let is_ours = matches!(
+            callee.kind,
+            Kind::Function(_) | Kind::Partial(_) | Kind::Instance(_) | Kind::Class(_)
+        );
         match callee.kind {
+            _ if !is_ours && self.is_decoration(&call) => self.leave_undecorated(&call),
             Kind::Function(closure) => self.call_function(closure, &call),
             // Running a builder block gives what it sets.
             Kind::Object(_) if is_setter => self.add(call.result, callee),
@@ -259,8 +266,37 @@ impl<'a> Flow<'a> {
             Kind::Unknown if callee.timing == Timing::Output => {
                 self.call_unknown(&call, Exposure::Observed, Kind::Unknown)
             }
-            Kind::Unknown => self.call_unknown(&call, Exposure::Escaped, Kind::Unknown),
+            Kind::Unknown => {
+                self.leak_untyped_arguments(callee, &call);
+                self.add(call.result, Kind::Unknown);
+            }
+            Kind::Declared if callee.ty.is_some_and(|ty| self.parameters_of(ty).is_some()) => {
+                self.calls.declared.insert(call.at.at(), callee);
+            }
             _ => {}
+        }
+    }
+
+    /// A callback that is declared to take one of the SDK's records changes with that record.
+    fn leak_untyped_arguments(&mut self, callee: Value, call: &Invocation) {
+        let types = callee.ty.and_then(|ty| self.parameters_of(ty)).unwrap_or_default().to_vec();
+        let leak = Watch::Leak(Leak::new(call.at, Exposure::Escaped));
+        let Arguments { positional, keywords, .. } = &*call.arguments;
+        for (index, argument) in positional.iter().chain(keywords).enumerate() {
+            if !types.get(index).is_some_and(|&ty| self.record_of(ty).is_some()) {
+                self.watch(argument.var, leak);
+            }
+        }
+    }
+
+    fn is_decoration(&self, call: &Invocation) -> bool {
+        self.program.module(call.at).mark(call.at.id) == Some(&Mark::Decoration)
+    }
+
+    /// A decorator that we cannot see is taken to leave the arguments and the result alone.
+    fn leave_undecorated(&mut self, call: &Invocation) {
+        for function in &call.arguments.positional {
+            self.flow(function.var, call.result);
         }
     }
 
@@ -339,12 +375,27 @@ impl<'a> Flow<'a> {
             if self.calls.resolved.contains(&call.at.at()) {
                 continue;
             }
+            if self.is_decoration(&call) {
+                self.leave_undecorated(&call);
+                continue;
+            }
+            if let Some(&callee) = self.calls.declared.get(&call.at.at()) {
+                self.leak_untyped_arguments(callee, &call);
+                self.add(call.result, Kind::Unknown);
+                continue;
+            }
             let mut exposure = Exposure::Escaped;
             if let Expr::Access { base, .. } = self.program.expr(call.at.with(*callee)) {
                 let receiver = call.at.with(*base);
-                let is_container = |value: &Value| {
-                    matches!(value.kind, Kind::Object(_) | Kind::Function(_))
-                        || value.timing == Timing::Promise
+                // Where a record's methods are its entries, one that it lacks does nothing to it.
+                let has_library_methods = |object| {
+                    self.heap[object].kind != ObjectKind::Record
+                        || !self.program.language.traits().has_undefined
+                };
+                let is_container = |value: &Value| match value.kind {
+                    _ if value.timing == Timing::Promise => true,
+                    Kind::Object(object) => has_library_methods(object),
+                    kind => matches!(kind, Kind::Function(_)),
                 };
                 match self.values_in(self.var(receiver)).iter().any(is_container) {
                     true => self.leak(receiver, call.at, Exposure::Escaped),

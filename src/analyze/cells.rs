@@ -36,6 +36,7 @@ pub(super) struct Cells<'a> {
     variables: Vec<Variable>,
     /// Each with the next older one of its variable.
     watchers: Vec<(Watch<'a>, WatcherId)>,
+    value_count: usize,
     known_values: FxHashSet<(Var, Value)>,
     known_watchers: FxHashSet<(Var, Watch<'a>)>,
     /// Variables with values that their watchers have not seen.
@@ -69,6 +70,11 @@ impl<'a> Cells<'a> {
         &self.variables[var.0 as usize].values
     }
 
+    /// How many values and watchers there are.
+    pub fn size(&self) -> usize {
+        self.value_count + self.watchers.len()
+    }
+
     pub fn holds(&self, var: Var, value: Value) -> bool {
         let values = self.values(var);
         values[..values.len().min(SMALL)].contains(&value)
@@ -85,6 +91,7 @@ impl<'a> Cells<'a> {
             self.pending.push_back(var);
         }
         variable.values.push(value);
+        self.value_count += 1;
     }
 
     pub fn watchers(&self, var: Var) -> impl Iterator<Item = &Watch<'a>> {

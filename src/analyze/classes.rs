@@ -43,7 +43,7 @@ impl<'a> Flow<'a> {
                 let own = self.helper(class.first(), Role::Instances);
                 let theirs = self.helper(base.first(), Role::Instances);
                 self.flow(own, theirs);
-                Some(Kind::Object(self.allocate(base.first(), ObjectKind::Instance)).into())
+                Some(Kind::Object(self.storage_to_inherit(base, class)).into())
             }
             Kind::Named(path) => match self.symbol(path).map(|symbol| &symbol.kind) {
                 Some(&SymbolKind::Type(record)) => Some(
@@ -55,6 +55,24 @@ impl<'a> Flow<'a> {
             _ => None,
         };
         inherited.into_iter().for_each(|value| self.add(self.heap[object].merged, value));
+    }
+
+    /// Looking a member up costs a step for each base. So below some depth, one object holds the
+    /// members of all further bases.
+    fn storage_to_inherit(&mut self, base: At, class: At) -> ObjectId {
+        const MAX_DEPTH: usize = 16;
+        let own = self.allocate(base.first(), ObjectKind::Instance);
+        let (depth, mut common) = self.heap.lineage.get(&base).copied().unwrap_or_default();
+        if let (true, Expr::Class(members)) = (depth >= MAX_DEPTH, self.program.expr(base)) {
+            let common = *common.get_or_insert(own);
+            for member in &members.members {
+                let field = self.field(own, &member.name);
+                self.put(common, MemberKey::Named(&member.name), field);
+            }
+            self.flow(self.heap[own].merged, self.heap[common].merged);
+        }
+        self.heap.lineage.insert(class, (depth + 1, common));
+        common.unwrap_or(own)
     }
 
     /// Gives a variable that holds just an instance of the class.

@@ -1,21 +1,23 @@
 //! What each kind of expression does with the values of its parts.
 
-use rustc_hash::FxHashSet;
-
 use super::frames::Spot;
+use super::hooks::may_be_handed;
 use super::members::{Load, MemberKey};
 use super::objects::{Length, ObjectKind};
 use super::receivers::is_getter;
 use super::solver::Role;
-use super::transforms::is_props;
 use super::watch::{Via, Watch};
-use super::{At, Exposure, Flow, Kind, Program, Value};
+use super::{At, Exposure, Flow, Kind, Value};
 use crate::api::Scalar;
 use crate::ir::{Expr, ExprId, Fallback, Literal, Module, Operator};
 
 impl<'a> Flow<'a> {
     pub(super) fn connect_or_defer(&mut self, at: Spot) {
-        if is_props(self.program, at.at()) { self.hooked.push(at) } else { self.connect(at) }
+        if may_be_handed(self.program, at.at()) {
+            self.hooks.waiting.push(at)
+        } else {
+            self.connect(at)
+        }
     }
 
     pub(super) fn connect(&mut self, at: Spot) {
@@ -108,38 +110,6 @@ impl<'a> Flow<'a> {
             Expr::Entry { .. } | Expr::Spread(_) | Expr::Slot => {}
             Expr::Loop(_) | Expr::Block(_) | Expr::Return(_) | Expr::Exit(_) => {}
         }
-    }
-
-    fn name(&mut self, at: Spot, binds: &[ExprId]) {
-        let module = self.program.module(at);
-        let is_tested = binds.iter().any(|&bind| self.tested.contains(&at.at().with(bind)));
-        let facts = if is_tested { module.facts(at.id) } else { Vec::new() };
-        for &bind in binds {
-            let kept = if is_tested { module.facts_if_kept(at.id, bind) } else { Vec::new() };
-            let to = facts
-                .iter()
-                .chain(&kept)
-                .fold(self.var(at), |to, &fact| self.filter_into(to, Via::Narrowed(fact)));
-            self.watch(self.var(at.with(bind)), Watch::Flow(to, Via::Used(at.at())));
-        }
-    }
-
-    /// The binds whose names are tested somewhere. Only for those is a use worth a look around.
-    pub(super) fn tested_binds(program: &Program) -> FxHashSet<At> {
-        let mut tested = FxHashSet::default();
-        for at in program.expressions() {
-            let module = program.module(at);
-            if let Expr::Name { binds, .. } = module.expr(at.id)
-                && (module.is_presence_test(at.id)
-                    || matches!(
-                        module.parent_expr(at.id),
-                        Some(Expr::Operation { operator: Operator::IsList | Operator::IsText, .. })
-                    ))
-            {
-                tested.extend(binds.iter().map(|&bind| at.with(bind)));
-            }
-        }
-        tested
     }
 
     fn operation(&mut self, at: Spot, operator: Operator, operands: &[ExprId]) {

@@ -9,11 +9,15 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::receivers::is_getter;
 use super::{At, Flow, Kind, Var};
 use crate::ir::{Expr, ExprId, Function, Module};
 
 /// How many expressions may be copied for one written call, with the calls inside those copies.
 const EXPRESSIONS_PER_CALL: usize = 800;
+/// How many may be copied in all: a fixed number, and more for each expression of the program.
+const FIRST_COPIES: usize = 200_000;
+const COPIES_PER_EXPRESSION: usize = 10;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct FrameId(u32);
@@ -67,9 +71,12 @@ struct Frame {
     caller: FrameId,
     body: Rc<Body>,
     first_var: u32,
-    /// The index of the allowance that it, and the frames of the calls in it, are paid from.
-    allowance: usize,
+    /// Who pays for it, and for the frames of the calls in it.
+    payer: Payer,
 }
+
+/// A written call. A function that runs without one, such as a getter, pays for each receiver.
+type Payer = (At, Option<ClosureId>);
 
 /// What a frame copies.
 struct Body {
@@ -83,7 +90,9 @@ struct Body {
 pub(super) struct Frames {
     /// All but the first.
     copies: Vec<Frame>,
-    allowances: Vec<usize>,
+    /// How many expressions each call has had copied, and all of them together.
+    spent: FxHashMap<Payer, usize>,
+    total: usize,
     bodies: FxHashMap<At, Option<Rc<Body>>>,
     closures: Vec<Closure>,
     closure_ids: FxHashMap<Closure, ClosureId>,
@@ -162,7 +171,7 @@ impl Flow<'_> {
         let frame = match self.frames.by_call.get(&key) {
             Some(&frame) => frame,
             None => {
-                let frame = self.choose_frame(function, call);
+                let frame = self.choose_frame(closure, call);
                 self.frames.by_call.insert(key, frame);
                 frame
             }
@@ -170,7 +179,8 @@ impl Flow<'_> {
         Spot { frame, ..function }
     }
 
-    fn choose_frame(&mut self, function: Spot, call: Spot) -> FrameId {
+    fn choose_frame(&mut self, closure: ClosureId, call: Spot) -> FrameId {
+        let function = self.frames.closure(closure).function;
         if let Some(running) = self.frame_to_return_to(function, call) {
             return running;
         }
@@ -182,22 +192,25 @@ impl Flow<'_> {
         let Some(body) = body.or_insert_with(|| Body::of(module, function.id)).clone() else {
             return function.frame;
         };
-        let allowance = match self.frames.get(call.frame) {
-            Some(caller) => caller.allowance,
-            None => {
-                self.frames.allowances.push(EXPRESSIONS_PER_CALL);
-                self.frames.allowances.len() - 1
-            }
+        let is_written = call.id.0 != u32::MAX
+            && matches!(self.program.expr(call), Expr::Call { .. })
+            && !is_getter(self.program.module(call), call.id);
+        let payer = match self.frames.get(call.frame) {
+            Some(caller) => caller.payer,
+            None if is_written => (call.at(), None),
+            None => (call.at(), Some(closure)),
         };
-        let Some(left) = self.frames.allowances[allowance].checked_sub(body.expressions.len())
-        else {
+        let spent = self.frames.spent.entry(payer).or_default();
+        if *spent + body.expressions.len() > EXPRESSIONS_PER_CALL
+            || self.frames.total > FIRST_COPIES + COPIES_PER_EXPRESSION * self.overall.len()
+        {
             return function.frame;
-        };
-        self.frames.allowances[allowance] = left;
+        }
+        *spent += body.expressions.len();
+        self.frames.total += body.expressions.len();
 
         let first_var = self.fresh_many(body.expressions.len()).0;
-        let frame =
-            Frame { function, caller: call.frame, body: body.clone(), first_var, allowance };
+        let frame = Frame { function, caller: call.frame, body: body.clone(), first_var, payer };
         self.frames.copies.push(frame);
         let copy = Spot { frame: FrameId(self.frames.copies.len() as u32), ..function };
         for &bind in &body.shared {

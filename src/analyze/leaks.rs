@@ -50,12 +50,15 @@ pub(super) struct Leaks {
     holders: OnceCell<FxHashMap<Value, Vec<Value>>>,
 }
 
+/// More entries than a resource has options.
+const MAX_OPTIONS: usize = 30;
+
 /// Only its type tells one of the SDK's values from another.
 fn identity(value: Value) -> Value {
     if value.kind == Kind::Sdk { value } else { value.kind.into() }
 }
 
-impl Flow<'_> {
+impl<'a> Flow<'a> {
     pub(super) fn leak(&mut self, value: Spot, place: impl Into<At>, exposure: Exposure) {
         // Nothing is lost with a literal, and they are common.
         if self.program.word(value).is_none() {
@@ -121,7 +124,7 @@ impl Flow<'_> {
         self.leaks.insides.push((identity(value), inside));
     }
 
-    fn variables_in(&self, object: ObjectId) -> Vec<Var> {
+    pub(super) fn variables_in(&self, object: ObjectId) -> Vec<Var> {
         let object = &self.heap[object];
         let spreads = object.spreads.iter().map(|&(_, source)| self.var(source));
         spreads.chain([object.all, object.merged]).collect()
@@ -190,6 +193,22 @@ impl Flow<'_> {
         found
     }
 
+    /// The names of an instance's fields that hold a value that leaks with it, at any depth.
+    pub fn fields_holding(&self, object: ObjectId, value: Value) -> Vec<&'a str> {
+        let (mut pending, mut around) = (vec![identity(value)], FxHashSet::default());
+        while let Some(value) = pending.pop() {
+            if self.instance_storage(value).is_none() && around.insert(value) {
+                pending.extend(self.holders_of(value));
+            }
+        }
+        let holds = |name: &&str| {
+            let values =
+                self.existing_field(object, name).map_or(&[][..], |var| self.values_in(var));
+            values.iter().any(|&held| around.contains(&identity(held)))
+        };
+        self.heap[object].field_names.iter().copied().filter(holds).collect()
+    }
+
     fn instance_storage(&self, value: Value) -> Option<ObjectId> {
         match value.kind {
             Kind::Instance(class) => self.object_at(class.first(), ObjectKind::Instance),
@@ -198,12 +217,26 @@ impl Flow<'_> {
         }
     }
 
+    /// Options hold a parent or a dependency for its identity. Nobody reads its properties there.
+    fn only_refers_to(&self, holder: Value, held: Value) -> bool {
+        let Kind::Object(object) = holder.kind else { return false };
+        let is_reference = |name| matches!(name, Some("parent" | "dependsOn" | "depends_on"));
+        let entries = &self.heap[object].entries;
+        let holds = |wanted: bool| {
+            let mut entries = entries.iter().filter(|entry| is_reference(entry.name) == wanted);
+            entries.any(|entry| self.cells.holds(entry.var, held))
+        };
+        entries.len() <= MAX_OPTIONS && holds(true) && !holds(false)
+    }
+
     fn holders_of(&self, value: Value) -> &[Value] {
         let all = self.leaks.holders.get_or_init(|| {
             let mut holders: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
             for (holder, inside) in &self.leaks.insides {
                 for &held in inside.iter().flat_map(|&var| self.values_in(var)) {
-                    if self.can_leak(held, Exposure::Escaped, false) {
+                    if self.can_leak(held, Exposure::Escaped, false)
+                        && !self.only_refers_to(*holder, held)
+                    {
                         holders.entry(identity(held)).or_default().push(*holder);
                     }
                 }

@@ -30,6 +30,10 @@ impl<'a> Flow<'a> {
                 self.record_of_pairs(&call, ObjectKind::Map)
             }
             Intrinsic::Type(_, Some(called)) => self.call_intrinsic(path, *called, id),
+            Intrinsic::Type(TypeOperator::List, None) if given.is_empty() => {
+                self.call_intrinsic(path, Intrinsic::ListOfArguments, id)
+            }
+            Intrinsic::Wraps => self.add(result, Kind::Data),
             Intrinsic::Type(_, None) => self.call_unknown(&call, Exposure::Escaped, Kind::Unknown),
             Intrinsic::Output => first
                 .into_iter()
@@ -69,6 +73,10 @@ impl<'a> Flow<'a> {
                     self.load(source, MemberKey::Named(name), settled, at);
                 }
                 self.add(result, Value::from(Kind::Object(list)).at(Timing::Promise));
+            }
+            Intrinsic::TransformResult { has_engine_keys } => {
+                self.hooks.results.push((at, has_engine_keys));
+                self.call_unknown(&call, Exposure::Observed, Kind::Foreign);
             }
             Intrinsic::Export => self.leak_arguments(&call, Exposure::Exported),
             Intrinsic::Identity(index) => {

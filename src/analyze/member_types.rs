@@ -71,6 +71,15 @@ impl Flow<'_> {
         }
     }
 
+    /// The parameters of a function of this type.
+    pub(super) fn parameters_of(&self, ty: TypeId) -> Option<&[TypeId]> {
+        match self.ty(ty) {
+            Type::Callable(parameters) => Some(parameters),
+            Type::Union(members) => members.iter().find_map(|&member| self.parameters_of(member)),
+            _ => None,
+        }
+    }
+
     pub fn type_of_member(&self, ty: TypeId, name: Option<&str>) -> Option<TypeId> {
         self.member_type(ty, name.map_or(MemberKey::Element, MemberKey::Named))
     }

@@ -14,16 +14,20 @@ mod contents;
 mod expressions;
 mod frames;
 mod functions;
+mod hooks;
 mod leaks;
 mod library;
 mod literals;
+mod lost;
 mod member_types;
 mod members;
 mod names;
+mod narrowing;
+mod needs;
 mod objects;
 mod receivers;
 mod solver;
-mod transforms;
+mod tokens;
 mod types;
 mod value;
 mod watch;
@@ -68,6 +72,8 @@ pub struct Unit {
     /// It imports modules whose names it works out.
     pub computes_imports: bool,
     pub is_test: bool,
+    /// It holds only some of the file's statements.
+    pub is_excerpt: bool,
 }
 
 /// An expression of a program.

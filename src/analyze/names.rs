@@ -39,8 +39,19 @@ pub(super) struct Names<'a> {
     modules: Vec<PathBuf>,
     module_ids: FxHashMap<PathBuf, ModuleId>,
     exports: FxHashMap<(ModuleId, &'a str), Vec<Spot>>,
+    globals: FxHashMap<&'a str, Vec<Spot>>,
+    /// For each module that re-exports many others.
+    barrels: FxHashMap<ModuleId, Barrel<'a>>,
     paths: Vec<NamedPath<'a>>,
     path_ids: FxHashMap<(Option<PathId>, &'a str), PathId>,
+}
+
+/// Which of a module's wildcards may give a name.
+#[derive(Default)]
+struct Barrel<'a> {
+    by_name: FxHashMap<&'a str, Vec<Spot>>,
+    /// Those whose names cannot be listed.
+    open: Vec<Spot>,
 }
 
 impl<'a> Names<'a> {
@@ -49,12 +60,20 @@ impl<'a> Names<'a> {
             program.units.iter().map(|unit| unit.module.file.path.clone()).collect();
         let module_ids = modules.iter().cloned().zip((0..).map(ModuleId)).collect();
         let mut exports: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let mut globals: FxHashMap<&str, Vec<_>> = FxHashMap::default();
         for (unit, found) in (0..).zip(&program.units) {
             for export in &found.module.exports {
                 let name = match &export.name {
                     Exported::Named(name) => name,
                     Exported::Wildcard => "*",
                     Exported::Whole => "=",
+                    Exported::Global(name) => {
+                        globals
+                            .entry(name)
+                            .or_default()
+                            .push(At { unit, id: export.value }.first());
+                        continue;
+                    }
                 };
                 exports
                     .entry((ModuleId(unit), name))
@@ -62,7 +81,8 @@ impl<'a> Names<'a> {
                     .push(At { unit, id: export.value }.first());
             }
         }
-        Self { modules, module_ids, exports, paths: Vec::new(), path_ids: FxHashMap::default() }
+        let (barrels, paths, path_ids) = Default::default();
+        Self { modules, module_ids, exports, globals, barrels, paths, path_ids }
     }
 
     fn exported(&self, module: ModuleId, name: &'a str) -> Vec<Spot> {
@@ -91,6 +111,11 @@ impl<'a> Flow<'a> {
     pub(super) fn is_third_party(&self, path: PathId) -> bool {
         let NamedPath { segments, intrinsic, .. } = self.path(path);
         intrinsic.is_none() && segments[0] != self.program.package && segments[0] != "pulumi"
+    }
+
+    /// All that the program names of the SDK.
+    pub fn symbols(&self) -> impl Iterator<Item = &Arc<Symbol>> {
+        self.names.paths.iter().filter_map(|path| path.symbol.as_ref())
     }
 
     pub fn intrinsic_of(&self, at: At) -> Option<Intrinsic> {
@@ -149,7 +174,25 @@ impl<'a> Flow<'a> {
         if name == "exports" {
             return self.add(own, Kind::Module(ModuleId(at.unit)));
         }
+        if let Some(segments) =
+            self.program.language.global(name, self.program.migration.old_package())
+        {
+            let path = self.path_of(segments).expect("a global names something");
+            return self.add(own, Kind::Named(path));
+        }
+        for declared in self.names.globals.get(name).cloned().unwrap_or_default() {
+            self.flow(self.var(declared), own);
+        }
+        let is_alias =
+            |bind: &Spot| matches!(self.program.expr(*bind), Expr::Bind { annotation: None, .. });
+        if self.names.globals.get(name).is_some_and(|binds| binds.iter().all(is_alias)) {
+            return;
+        }
         let global = self.extend_path(None, name);
+        if self.program.units[at.unit as usize].is_excerpt && self.path(global).intrinsic.is_none()
+        {
+            self.add(own, Kind::Unknown);
+        }
         if wildcards.is_empty() || self.path(global).intrinsic.is_some() {
             // Only an import gives the SDK, whatever else has its name.
             return self.add(
@@ -182,7 +225,7 @@ impl<'a> Flow<'a> {
             if self.names.exports.contains_key(&(module, name)) {
                 return true;
             } else if seen.insert(module) {
-                pending.extend(self.names.exported(module, "*"));
+                pending.extend(self.wildcards_for(module, name));
             }
         }
         false
@@ -238,11 +281,44 @@ impl<'a> Flow<'a> {
         self.flow(added, load.to);
         let named = self.names.exported(module, name);
         if named.is_empty() {
-            for wildcard in self.names.exported(module, "*") {
+            for wildcard in self.wildcards_for(module, name) {
                 self.watch(self.var(wildcard), Watch::Load(load));
             }
         }
         named.into_iter().for_each(|value| self.flow(self.var(value), load.to));
+    }
+
+    /// The wildcards through which a module may export a name.
+    fn wildcards_for(&mut self, module: ModuleId, name: &str) -> Vec<Spot> {
+        const FEW: usize = 8;
+        let Some(all) = self.names.exports.get(&(module, "*")) else { return Vec::new() };
+        if all.len() <= FEW {
+            return all.clone();
+        }
+        let barrel = self.names.barrels.entry(module).or_insert_with(|| {
+            let mut barrel = Barrel::default();
+            for &wildcard in all {
+                let Unit { module: own, links, .. } = &self.program.units[wildcard.unit as usize];
+                let link = own.specifier(wildcard.id).and_then(|specifier| links.get(specifier));
+                let target = link.and_then(|link| self.names.module_ids.get(link));
+                let Some(target) = target.and_then(|id| self.program.units.get(id.0 as usize))
+                else {
+                    barrel.open.push(wildcard);
+                    continue;
+                };
+                for export in &target.module.exports {
+                    match &export.name {
+                        Exported::Named(name) => {
+                            barrel.by_name.entry(name).or_default().push(wildcard)
+                        }
+                        Exported::Wildcard | Exported::Whole => barrel.open.push(wildcard),
+                        Exported::Global(_) => {}
+                    }
+                }
+            }
+            barrel
+        });
+        barrel.by_name.get(name).into_iter().flatten().chain(&barrel.open).copied().collect()
     }
 
     /// The variables of what a module exports, other than the modules that it imports.
@@ -280,6 +356,9 @@ impl<'a> Flow<'a> {
         let entries = (0..).zip(&program.units).filter(|(_, unit)| unit.is_entry);
         for (unit, found) in entries.filter(|_| program.language.traits().exports_are_outputs) {
             for export in &found.module.exports {
+                if matches!(export.name, Exported::Global(_)) {
+                    continue;
+                }
                 let value = At { unit, id: export.value };
                 let is_program = export.name == Exported::Whole
                     || export.name == Exported::Named("default".into());

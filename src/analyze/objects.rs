@@ -40,7 +40,7 @@ pub(super) struct Object<'a> {
     /// It is a builder block.
     pub is_block: bool,
     /// For an instance, the names of its fields.
-    field_names: Vec<&'a str>,
+    pub field_names: Vec<&'a str>,
     pub kind: ObjectKind,
     /// What is stored under keys that we do not know.
     pub unkeyed: Var,
@@ -121,6 +121,8 @@ pub(super) struct Heap<'a> {
     fields: FxHashMap<(ObjectId, &'a str), Var>,
     /// The methods that each class declares.
     pub methods: FxHashSet<(ObjectId, &'a str)>,
+    /// How many classes lie above each, and the object that holds what the deepest ones inherit.
+    pub lineage: FxHashMap<At, (usize, Option<ObjectId>)>,
     /// Calls that go through a record's entries only to copy them.
     pub copying_calls: FxHashSet<At>,
 }
@@ -218,14 +220,6 @@ impl<'a> Flow<'a> {
             }
             var
         })
-    }
-
-    /// The names of an instance's fields that hold this very value.
-    pub fn fields_holding(&self, object: ObjectId, value: Value) -> Vec<&'a str> {
-        let holds = |name: &&str| {
-            self.existing_field(object, name).is_some_and(|field| self.cells.holds(field, value))
-        };
-        self.heap[object].field_names.iter().copied().filter(holds).collect()
     }
 
     pub(super) fn existing_field(&self, object: ObjectId, name: &str) -> Option<Var> {

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::calls::Calls;
 use super::cells::Cells;
 use super::frames::{Frames, Spot};
+use super::hooks::Hooks;
 use super::leaks::Leaks;
 use super::names::Names;
 use super::objects::Heap;
@@ -21,6 +22,11 @@ const CROWDS_PER_VALUE: u32 = 50;
 /// How many more such joins the whole program may have, and how many more for each expression.
 const SPARE_JOINS: usize = 50_000;
 const SPARE_JOINS_PER_EXPRESSION: usize = 2;
+/// Past this many values and watchers in all, fixed and for each expression, a program is tangled:
+/// even a few values make a crowd, and none may join one.
+const FIRST_STEPS: usize = 2_000_000;
+const STEPS_PER_EXPRESSION: usize = 50;
+const TANGLED_CROWD: usize = 3;
 /// Past this many values a variable keeps only the kind of a literal.
 const MAX_LITERALS: usize = 64;
 
@@ -65,11 +71,12 @@ pub struct Flow<'a> {
     pub(super) tested: FxHashSet<At>,
     /// The expressions of new frames.
     pub(super) unconnected: Vec<Spot>,
-    /// Expressions that mean something else under a test of a type token.
-    pub(super) hooked: Vec<Spot>,
+    pub(super) hooks: Hooks,
+    /// Flows that wait for a test's class: from, to, the class, and how the test came out.
+    pub(super) class_tests: Vec<(Var, Var, At, bool)>,
     first_var: Vec<u32>,
     /// For each variable of the first frame, the one with its expression's values in all frames.
-    overall: Vec<Var>,
+    pub(super) overall: Vec<Var>,
     /// Variables that have no value in their frame, each with its expression's overall one.
     pub(super) unreached: FxHashMap<Var, Var>,
     helpers: FxHashMap<(Spot, Role), Var>,
@@ -99,7 +106,8 @@ impl<'a> Flow<'a> {
             calls: Calls::default(),
             tested: Self::tested_binds(program),
             unconnected: Vec::new(),
-            hooked: Vec::new(),
+            hooks: Hooks::default(),
+            class_tests: Vec::new(),
             first_var,
             unreached: FxHashMap::default(),
             helpers: FxHashMap::default(),
@@ -112,8 +120,9 @@ impl<'a> Flow<'a> {
         // Each step rests on what the earlier ones did not find, and may give them more to do.
         loop {
             flow.settle();
-            let has_news = flow.connect_hooks()
-                || flow.connect_annotations()
+            let has_news = flow.connect_annotations()
+                || flow.connect_class_tests()
+                || flow.connect_hooks()
                 || flow.give_receivers_to_uncalled_methods()
                 || flow.call_uncalled_functions()
                 || flow.give_up_on_unresolved_calls();
@@ -243,13 +252,17 @@ impl<'a> Flow<'a> {
             return;
         }
         let count = self.values_in(var).len();
-        if count >= CROWD {
+        if count >= CROWD || (count >= TANGLED_CROWD && self.is_tangled()) {
             value = self.admit_to_crowd(value, count);
             if self.cells.holds(var, value) {
                 return;
             }
         }
         self.cells.push(var, value);
+    }
+
+    fn is_tangled(&self) -> bool {
+        self.cells.size() > FIRST_STEPS + STEPS_PER_EXPRESSION * self.overall.len()
     }
 
     /// What a crowded variable keeps of a value. One that is past its budget is treated as if
@@ -269,17 +282,18 @@ impl<'a> Flow<'a> {
             Kind::Class(class) | Kind::Instance(class) => class,
             _ => return value,
         };
+        let is_tangled = self.is_tangled();
         let joined = self.crowds_joined.entry(value.kind).or_default();
-        if *joined < CROWDS_PER_VALUE {
+        if !is_tangled && *joined < CROWDS_PER_VALUE {
             *joined += 1;
             return value;
         }
-        if self.spare_joins > 0 {
+        if !is_tangled && self.spare_joins > 0 {
             self.spare_joins -= 1;
             return value;
         }
-        if *joined == CROWDS_PER_VALUE {
-            *joined += 1;
+        if *joined != u32::MAX {
+            *joined = u32::MAX;
             let lost = self.fresh();
             self.add(lost, value);
             self.watch(lost, Watch::Leak(Leak::new(place, Exposure::Escaped)));

@@ -45,6 +45,8 @@ pub enum Type {
         keep: bool,
     },
     Partial(TypeId),
+    /// A function with these parameters.
+    Callable(Vec<TypeId>),
     Instance(At),
     /// An instance of a library's class.
     Library(PathId),
@@ -74,8 +76,11 @@ pub(super) struct Types {
     /// Each with how many operators it has, with its aliases written out.
     all: FrozenVec<Box<(Type, usize)>>,
     ids: RefCell<FxHashMap<Type, TypeId>>,
+    /// What the parameters of the generic alias that is being evaluated stand for.
+    pub arguments: RefCell<Vec<(String, TypeId)>>,
     /// How many annotations are being evaluated, one inside the other.
     pub depth: Cell<usize>,
+    pub open_generics: Cell<usize>,
     pub written: RefCell<FxHashMap<At, TypeId>>,
     records: RefCell<FxHashMap<RecordId, Arc<Record>>>,
     /// The binds, casts and functions that have an annotation and are not yet connected.
@@ -93,7 +98,7 @@ impl Flow<'_> {
 
     pub(super) fn intern(&self, ty: Type) -> TypeId {
         let parts = match &ty {
-            Type::Union(parts) | Type::Merged(parts) => parts.as_slice(),
+            Type::Union(parts) | Type::Merged(parts) | Type::Callable(parts) => parts.as_slice(),
             Type::List(part)
             | Type::Map(part)
             | Type::Deferred(_, part)
@@ -205,7 +210,14 @@ impl Flow<'_> {
 
     fn annotate(&mut self, at: Spot, from: Var, to: Var, ty: TypeId) {
         if *self.ty(ty) == Type::Any {
-            return self.flow(from, to);
+            // A plan alone does not list the resources that stay as they are.
+            let via = match annotation_of(self.program.expr(at)).map(|id| at.at().with(id)) {
+                Some(class) if matches!(self.values(class), &[only] if self.is_other_resource(only)) => {
+                    Via::Tested { class, outcome: true }
+                }
+                _ => Via::Same,
+            };
+            return self.watch(from, Watch::Flow(to, via));
         }
         self.types.checked.push((at, from, ty));
         let at = at.at();
@@ -265,10 +277,22 @@ impl Flow<'_> {
             // A cast does not make an Output present.
             Kind::Data if self.is_all_known(ty) && value.timing.is_deferred() => Some(value),
             Kind::Unknown | Kind::Data if self.is_all_known(ty) => None,
+            // A generic helper says less of it than its caller did.
+            Kind::Unknown
+                if value.ty.is_some_and(|own| self.takes_sdk_record(own))
+                    && !self.takes_sdk_record(ty) =>
+            {
+                Some(value)
+            }
             Kind::Object(_) | Kind::Unknown | Kind::Data => Some(value.typed(ty)),
             Kind::Sdk if self.rules_out_resource(ty, value) => None,
             _ => Some(value),
         }
+    }
+
+    fn takes_sdk_record(&self, function: TypeId) -> bool {
+        let parameters = self.parameters_of(function).unwrap_or_default();
+        parameters.iter().any(|&parameter| self.record_of(parameter).is_some())
     }
 
     /// A parameter that is declared as a load balancer is no database, whatever may reach it.

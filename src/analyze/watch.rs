@@ -20,6 +20,11 @@ pub(super) enum Via {
     Falsy,
     /// Only what fits what a test has shown.
     Narrowed(Fact),
+    /// Only what a test for this class can come out so for.
+    Tested {
+        class: At,
+        outcome: bool,
+    },
     Timed(Timing),
     /// Returned by an asynchronous function.
     Promised,
@@ -132,6 +137,7 @@ impl<'a> Flow<'a> {
                 return;
             }
             Via::Narrowed(fact) if !self.may_fit(value, fact) => return,
+            Via::Tested { class, outcome } => return self.pass_tested(value, class, outcome, to),
             Via::Timed(timing) => value.at(timing),
             Via::Promised if is_plain => value.at(Timing::Promise),
             Via::Awaited if value.timing == Timing::Promise => value.at(Timing::Now),

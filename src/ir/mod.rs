@@ -13,6 +13,8 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashMap;
+
 pub use conditions::Fact;
 
 use crate::api::Scalar;
@@ -44,6 +46,7 @@ pub struct Module {
     pub checks_absence: bool,
     /// A loop over a record sees pairs of key and value, not keys.
     pub loops_see_pairs: bool,
+    pub marks: FxHashMap<ExprId, Mark>,
     pub digest: OnceLock<digest::Digest>,
     pub layout: Option<Box<dyn Layout>>,
 }
@@ -52,6 +55,21 @@ pub struct Module {
 pub trait Layout: Any + Debug + Send + Sync {
     /// As `Module::comment_place`.
     fn comment_place(&self, offset: usize) -> (Span, Option<usize>);
+}
+
+/// What a few expressions are besides what their `Expr` says.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// A `Block` that is a case of a switch. Its first part is the value.
+    Case,
+    /// A `Call` that applies a decorator.
+    Decoration,
+    /// An `Operation` that tests whether its first operand is an instance of its second.
+    ClassTest,
+    /// An `Opaque` that is the type of a function. Its parts are the types of the parameters.
+    Signature,
+    /// An `Alias` with these type parameters.
+    Generic(Vec<String>),
 }
 
 #[derive(Debug)]
@@ -89,6 +107,8 @@ pub enum Exported {
     Wildcard,
     /// The value stands for the module itself.
     Whole,
+    /// A name that every module sees without importing it.
+    Global(String),
 }
 
 #[derive(Debug)]
@@ -344,6 +364,7 @@ impl Module {
             layout: None,
             checks_absence: false,
             loops_see_pairs: false,
+            marks: FxHashMap::default(),
             digest: OnceLock::new(),
         }
     }
@@ -384,6 +405,10 @@ impl Module {
 
     pub fn expr(&self, id: ExprId) -> &Expr {
         &self.nodes[id.0 as usize].expr
+    }
+
+    pub fn mark(&self, id: ExprId) -> Option<&Mark> {
+        self.marks.get(&id)
     }
 
     pub fn span(&self, id: ExprId) -> Span {

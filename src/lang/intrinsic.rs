@@ -43,6 +43,12 @@ pub enum Intrinsic {
     Attribute,
     /// The method, on the argument at this position, with the others as its arguments.
     Method(Method, usize),
+    /// What a transform gives: properties or arguments, then options.
+    TransformResult {
+        has_engine_keys: bool,
+    },
+    /// Gives a decorator that changes nothing, and does not run its argument.
+    Wraps,
     Zip,
     Enumerate,
 }
@@ -112,6 +118,8 @@ pub enum TypeOperator {
     Same,
     /// Its argument, with every property optional.
     Partial,
+    /// A function, with the parameters that its first argument lists.
+    Callable,
     Pick,
     Omit,
 }

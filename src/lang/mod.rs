@@ -94,6 +94,16 @@ pub trait Language: Sync {
         false
     }
 
+    /// The `segments` that a name stands for where nothing binds it, if a framework provides it.
+    fn global<'a>(&self, _name: &'a str, _sdk: &'a Package) -> Option<Vec<&'a str>> {
+        None
+    }
+
+    /// At least every file that has an `Exported::Global`.
+    fn may_declare_globals(&self, _source: &[u8]) -> bool {
+        false
+    }
+
     /// What a dotted global or imported name does. `Config()` stands for an instance.
     fn intrinsic(&self, _path: &str) -> Option<Intrinsic> {
         None

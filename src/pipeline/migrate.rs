@@ -10,9 +10,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::account::Sightings;
-use super::select::{Graph, unparsable};
-use super::verify;
-use crate::analyze::{Program, Unit};
+use super::select::{ImportGraph, unparsable};
+use super::signs::{Signs, whole_words};
+use super::{excerpt, verify};
+use crate::analyze::{Flow, Program, Unit};
 use crate::ir::Module;
 use crate::lang::{LANGUAGES, Language, Locator};
 use crate::plan::Migration;
@@ -76,50 +77,47 @@ impl Run<'_> {
             .map(AsRef::as_ref)
             .filter(|path| language.reads(path))
             .collect();
-        let by_package = [package.clone(), format!("{}:", self.migration.old_package().provider)];
-        let telltale = language.telltale(self.migration.old_package()).map(|word| vec![word]);
-        let words = telltale.as_ref().or(affected).map_or(&by_package[..], Vec::as_slice);
-        if paths.is_empty() || (words.is_empty() && !self.parse_everything) {
+        if paths.is_empty() {
             return Vec::new();
         }
-        let words = AhoCorasick::new(words).expect("an SDK's names fit an automaton");
+        let signs = Signs::new(language, &package, self.migration, affected);
         let locator = language.locator(self.readable);
-        let graph = Graph::scan(
-            &paths,
-            language,
-            &*locator,
-            Some(&words).filter(|_| !self.parse_everything),
-            self,
-        );
-        let files = Files {
-            run: self,
-            language,
-            package: &package,
-            locator: &*locator,
-            modules: graph.files.iter().map(|_| OnceLock::new()).collect(),
-            graph,
-        };
+        let graph = ImportGraph::scan(&paths, &signs, &*locator, self);
+        let modules = graph.files.iter().map(|_| OnceLock::new()).collect();
+        let files = LanguageRun { run: self, signs, locator: &*locator, graph, modules };
         files.analyse_all()
     }
 }
 
-/// The files of one language.
-struct Files<'a> {
+/// One migration over the files of one language.
+struct LanguageRun<'a> {
     run: &'a Run<'a>,
-    language: &'static dyn Language,
-    package: &'a str,
+    signs: Signs<'a>,
     locator: &'a dyn Locator,
-    graph: Graph<'a>,
+    graph: ImportGraph<'a>,
     modules: Vec<OnceLock<Result<Arc<Module>, Skipped>>>,
 }
 
-impl Files<'_> {
+/// The result for one program, which stands only if it wants no more files.
+#[derive(Default)]
+struct Attempt {
+    findings: Findings,
+    /// Files that must be analysed with all their users.
+    wanted: Vec<usize>,
+}
+
+impl LanguageRun<'_> {
     fn analyse_all(&self) -> Vec<Findings> {
         let mut roots = self.graph.seeds();
-        let mut done: FxHashMap<Vec<usize>, (Findings, Vec<usize>)> = FxHashMap::default();
+        let mut done: FxHashMap<Vec<usize>, Attempt> = FxHashMap::default();
         loop {
             let users = self.graph.users_of(roots.clone());
-            let mut programs = self.graph.programs(&users);
+            let mut taken = users.clone();
+            for (taken, file) in taken.iter_mut().zip(&self.graph.files) {
+                *taken &= !file.is_test;
+            }
+            roots.iter().for_each(|&root| taken[root] = true);
+            let mut programs = self.graph.programs(&taken);
             programs.retain(|files| {
                 files.iter().any(|&index| self.run.may_write(self.graph.files[index].path))
             });
@@ -127,30 +125,21 @@ impl Files<'_> {
             let new: Vec<_> =
                 new.map(|files| (files.clone(), self.analyse_or_skip(files, &users))).collect();
             done.extend(new);
-            // Whoever else imports a shared list or record has a say in it.
-            let relied_on = programs.iter().flat_map(|files| &done[files].1);
-            let more: Vec<usize> = relied_on.copied().filter(|&index| !users[index]).collect();
+            let wanted = programs.iter().flat_map(|files| &done[files].wanted);
+            let more: Vec<usize> = wanted.copied().filter(|&index| !taken[index]).collect();
             if more.is_empty() {
-                return programs
-                    .iter()
-                    .filter_map(|files| done.remove(files))
-                    .map(|found| found.0)
-                    .collect();
+                let attempts = programs.iter().filter_map(|files| done.remove(files));
+                return attempts.map(|attempt| attempt.findings).collect();
             }
             roots.extend(more);
         }
     }
 
     /// A fault of ours on one program must not cost the others their result.
-    fn analyse_or_skip(&self, files: &[usize], users: &[bool]) -> (Findings, Vec<usize>) {
+    fn analyse_or_skip(&self, files: &[usize], users: &[bool]) -> Attempt {
         catch_unwind(AssertUnwindSafe(|| self.analyse(files, users))).unwrap_or_else(|_| {
-            (
-                self.skipped(
-                    files,
-                    "sdkshift failed on the program that it is part of, which is a bug.",
-                ),
-                Vec::new(),
-            )
+            let reason = "sdkshift failed on the program that it is part of, which is a bug.";
+            Attempt { findings: self.skipped(files, reason), wanted: Vec::new() }
         })
     }
 
@@ -163,8 +152,10 @@ impl Files<'_> {
         Findings { report: Report { skipped, ..Report::default() }, ..Findings::default() }
     }
 
-    /// The findings in one program, and the files that they rely on.
-    fn analyse(&self, files: &[usize], users: &[bool]) -> (Findings, Vec<usize>) {
+    fn analyse(&self, files: &[usize], users: &[bool]) -> Attempt {
+        if let Some(findings) = self.analyse_excerpt(files) {
+            return Attempt { findings, wanted: Vec::new() };
+        }
         let modules: Vec<_> = files.par_iter().map(|&index| (index, self.module(index))).collect();
         let (mut indexes, mut units, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
         for (index, module) in modules {
@@ -177,14 +168,67 @@ impl Files<'_> {
             }
         }
         let program = self.program(units);
-        let mut findings = rewrite::find(&program);
+        let flow = Flow::solve(&program);
+        let tests = self.tests_with_sites(files, users, &flow);
+        if !tests.is_empty() {
+            return Attempt { wanted: tests, ..Attempt::default() };
+        }
+        let mut findings = rewrite::find(flow);
         self.finish(&program, &mut findings);
-        findings
-            .report
-            .skipped
-            .extend(skipped.into_iter().filter(|file| self.run.may_write(&file.path)));
-        let relied_on = findings.relied_on.iter().map(|&unit| indexes[unit as usize]).collect();
-        (findings, relied_on)
+        skipped.retain(|file| self.run.may_write(&file.path));
+        findings.report.skipped.extend(skipped);
+        // Whoever else imports a shared list or record has a say in it.
+        let wanted = findings.relied_on.iter().map(|&unit| indexes[unit as usize]).collect();
+        Attempt { findings, wanted }
+    }
+
+    /// The tests of a program that are left out so far, and name a property that has changed.
+    fn tests_with_sites(&self, files: &[usize], users: &[bool], flow: &Flow) -> Vec<usize> {
+        let mut pending: Vec<usize> = files.iter().copied().filter(|&index| users[index]).collect();
+        let mut tests = BTreeSet::new();
+        while let Some(index) = pending.pop() {
+            for &importer in &self.graph.files[index].importers {
+                if files.binary_search(&importer).is_err() && tests.insert(importer) {
+                    pending.push(importer);
+                }
+            }
+        }
+        if tests.is_empty() {
+            return Vec::new();
+        }
+        let names = AhoCorasick::new(flow.changed_names()).expect("an SDK's names fit");
+        let has_name = |&index: &usize| {
+            let file = self.run.readable.read(self.graph.files[index].path);
+            file.is_ok_and(|file| whole_words(&names, &file.bytes).next().is_some())
+        };
+        tests.into_iter().filter(has_name).collect()
+    }
+
+    fn analyse_excerpt(&self, files: &[usize]) -> Option<Findings> {
+        let (&[index], Some(words)) = (files, &self.signs.affected) else { return None };
+        let scanned = &self.graph.files[index];
+        let file = scanned.seed.as_ref()?.as_ref().ok()?;
+        if self.run.parse_everything
+            || !scanned.importers.is_empty()
+            || unparsable(&file.bytes).is_some()
+        {
+            return None;
+        }
+        let excerpt = excerpt::lower(self.signs.language, file, words)?;
+        let unit = Unit { is_excerpt: true, ..self.unit(index, excerpt.module.clone()) };
+        let program = self.program(vec![unit]);
+        let flow = Flow::solve(&program);
+        if !flow.is_self_contained(|name| words.is_match(name)) {
+            return None;
+        }
+        let mut findings = rewrite::find(flow);
+        let mut edits = findings.report.fixes.iter().flat_map(|fix| &fix.edits);
+        let is_plain = findings.report.manual.is_empty() && !findings.may_erase_evidence;
+        if !is_plain || !edits.all(|(_, edit)| excerpt.may_edit(edit.span)) {
+            return None;
+        }
+        self.finish(&program, &mut findings);
+        Some(findings)
     }
 
     fn finish(&self, program: &Program, findings: &mut Findings) {
@@ -195,8 +239,10 @@ impl Files<'_> {
         let node = &self.graph.files[index];
         let lower = || {
             let file = node.seed.clone().unwrap_or_else(|| self.run.read(node.path))?;
-            let lowered = unparsable(&file.bytes)
-                .map_or_else(|| self.language.lower(&file, None), |reason| Err(reason.into()));
+            let lowered = unparsable(&file.bytes).map_or_else(
+                || self.signs.language.lower(&file, None),
+                |reason| Err(reason.into()),
+            );
             lowered.map(Arc::new).map_err(|reason| Skipped { path: node.path.to_owned(), reason })
         };
         // A file with no ties is in no later program, so its module need not be kept.
@@ -213,21 +259,23 @@ impl Files<'_> {
             node.path.file_stem().is_some_and(|stem| stem == "index")
                 && node.path.parent().is_some_and(|folder| self.run.readable.is_program(folder))
         };
+        let is_its_test = |&importer: &usize| !node.is_test && self.graph.files[importer].is_test;
         Unit {
             module,
             links: node.links.clone(),
             computes_imports: node.computes_imports,
-            is_test: self.language.is_test(node.path),
-            is_entry: node.importers.is_empty() || is_main(),
+            is_test: node.is_test,
+            is_excerpt: false,
+            is_entry: node.importers.iter().all(is_its_test) || is_main(),
         }
     }
 
     fn program(&self, units: Vec<Unit>) -> Program<'_> {
         Program {
-            language: self.language,
+            language: self.signs.language,
             locator: self.locator,
             migration: self.run.migration,
-            package: self.package,
+            package: self.signs.package,
             units,
         }
     }

@@ -1,6 +1,7 @@
 //! One run: from paths and migrations to a finished report.
 
 mod account;
+mod excerpt;
 mod markers;
 mod mention;
 mod migrate;
@@ -8,6 +9,7 @@ mod misspelt;
 mod reparse;
 mod select;
 mod settle;
+mod signs;
 mod strays;
 pub mod threads;
 mod todo;

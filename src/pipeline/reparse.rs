@@ -30,8 +30,18 @@ pub fn withdraw_what_breaks_syntax(report: &mut Report) {
 
 fn path_if_broken(Rewrite { before, after }: Rewrite) -> Option<PathBuf> {
     let after = Arc::new(SourceFile { path: before.path.clone(), bytes: after.bytes });
-    let errors = syntax_errors(&after);
-    (errors > 0 && errors > syntax_errors(&before)).then(|| before.path.clone())
+    let errors = syntax_errors(&edited_statements(&before, &after).unwrap_or(after.clone()));
+    (errors > 0 && syntax_errors(&after) > syntax_errors(&before)).then(|| before.path.clone())
+}
+
+/// The top-level statements that are new, as a file, if a scan can tell them apart for certain.
+fn edited_statements(before: &SourceFile, after: &SourceFile) -> Option<Arc<SourceFile>> {
+    let language = LANGUAGES.iter().find(|language| language.reads(&before.path))?;
+    let old = language.statements(before)?;
+    let old: FxHashSet<&[u8]> = old.iter().map(|span| span.of(&before.bytes)).collect();
+    let new = language.statements(after)?.into_iter().map(|span| span.of(&after.bytes));
+    let bytes = new.filter(|text| !old.contains(text)).collect::<Vec<_>>().concat();
+    Some(Arc::new(SourceFile { path: after.path.clone(), bytes }))
 }
 
 /// None are counted in a file that has no grammar, such as reStructuredText.

@@ -1,7 +1,8 @@
-//! Choosing the files to analyse, without parsing any.
+//! Choosing the files to analyse, without parsing them.
 //!
-//! Every chain of references to something affected starts in a file that spells one of a few
-//! words. Those files are taken, then all that import them, then all that those import.
+//! Every chain of references to something affected starts in a seed: a file that spells an
+//! affected name and can have the SDK. Seeds are taken, then all that import them, then all that
+//! those import. Tests, bundles and generated SDKs are left out unless they can hold a site.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,82 +12,157 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::migrate::Run;
+use super::signs::{Signs, is_generated, is_minified, whole_words};
+use crate::ir::Exported;
 use crate::lang::{COMPUTED, Language, Locator};
 use crate::report::Skipped;
 use crate::text::SourceFile;
 
+/// Folders of tests and their helpers.
+const TEST_FOLDERS: [&str; 3] = ["test", "tests", "__tests__"];
+
 /// The files of one language, and which imports which.
-pub struct Graph<'a> {
-    pub files: Vec<Node<'a>>,
+pub struct ImportGraph<'a> {
+    pub files: Vec<ScannedFile<'a>>,
 }
 
-pub struct Node<'a> {
+pub struct ScannedFile<'a> {
     pub path: &'a Path,
-    /// Kept for a file that spells one of the words.
+    /// Kept for a seed.
     pub seed: Option<Result<Arc<SourceFile>, Skipped>>,
     pub links: FxHashMap<String, PathBuf>,
     pub computes_imports: bool,
+    pub is_test: bool,
     pub imports: Vec<usize>,
     pub importers: Vec<usize>,
+    specifiers: Vec<String>,
+    names_sdk: bool,
+    /// Generated or minified code that does not use the SDK. It counts as a third party's.
+    is_vendored: bool,
+    declares_globals: bool,
 }
 
-impl<'a> Graph<'a> {
-    /// Without `words`, every file is a seed.
-    pub fn scan(
-        paths: &[&'a Path],
-        language: &dyn Language,
-        locator: &dyn Locator,
-        words: Option<&AhoCorasick>,
-        run: &Run,
-    ) -> Self {
-        let scan = |&path: &&'a Path| {
-            let file = run.read(path);
-            let specifiers =
-                file.as_ref().map_or(Vec::new(), |file| language.specifiers(&file.bytes));
-            let is_seed = file
-                .as_ref()
-                .map_or(true, |file| words.is_none_or(|words| spells(words, &file.bytes)));
-            let node = Node {
-                path,
-                seed: (is_seed && run.scope.admits(|| language.runtime(path))).then_some(file),
-                links: FxHashMap::default(),
-                computes_imports: false,
-                imports: Vec::new(),
-                importers: Vec::new(),
-            };
-            (node, specifiers)
-        };
-        let (mut files, specifiers): (Vec<Node>, Vec<_>) = paths.par_iter().map(scan).unzip();
-        let seeds: Vec<usize> =
-            (0..files.len()).filter(|&index| files[index].seed.is_some()).collect();
-        if seeds.is_empty() {
-            return Self { files };
+impl<'a> ImportGraph<'a> {
+    pub fn scan(paths: &[&'a Path], signs: &Signs, locator: &dyn Locator, run: &Run) -> Self {
+        let language = signs.language;
+        let files = paths.par_iter().map(|path| ScannedFile::of(path, signs, run));
+        let mut graph = Self { files: files.collect() };
+        if graph.seeds().is_empty() {
+            return graph;
         }
-        files.par_iter_mut().zip(specifiers).for_each(|(file, specifiers)| {
-            file.computes_imports = specifiers.iter().any(|specifier| specifier == COMPUTED);
-            let located = specifiers
-                .into_iter()
-                .filter_map(|specifier| Some((locator.locate(file.path, &specifier)?, specifier)));
-            file.links = located.map(|(path, specifier)| (specifier, path)).collect();
-            let index_of = |path: &PathBuf| {
-                paths.binary_search_by(|known| known.as_os_str().cmp(path.as_os_str())).ok()
-            };
-            file.imports = file.links.values().filter_map(index_of).collect();
+        graph.link(paths, signs, locator);
+        graph.link_globals(language, run);
+        graph.find_tests(language, run);
+        if !run.parse_everything {
+            // A file can also be handed the SDK by one that imports it.
+            let has_sdk = graph.closure(indexes(&graph.having_sdk()), |file| &file.imports);
+            for (file, _) in graph.files.iter_mut().zip(has_sdk).filter(|(_, has_sdk)| !has_sdk) {
+                file.seed = None;
+            }
+        }
+        graph
+    }
+
+    fn link(&mut self, paths: &[&Path], signs: &Signs, locator: &dyn Locator) {
+        let seeds = self.seeds();
+        let is_vendored: Vec<bool> = self.files.iter().map(|file| file.is_vendored).collect();
+        self.files.par_iter_mut().for_each(|file| {
+            for specifier in std::mem::take(&mut file.specifiers) {
+                file.computes_imports |= specifier == COMPUTED;
+                // The SDK is known by its name, even if it is generated into the repository.
+                if signs.language.segments(&specifier).first() == Some(&signs.package) {
+                    continue;
+                }
+                let Some(path) = locator.locate(file.path, &specifier) else { continue };
+                let index = paths.binary_search_by(|known| known.as_os_str().cmp(path.as_os_str()));
+                if !index.is_ok_and(|index| is_vendored[index]) {
+                    file.imports.extend(index);
+                    file.links.insert(specifier, path);
+                }
+            }
             // It may import any file below its folder.
             if let Some(folder) = file.path.parent().filter(|_| file.computes_imports) {
+                let first =
+                    seeds.partition_point(|&seed| paths[seed].as_os_str() < folder.as_os_str());
+                let start = folder.as_os_str().as_encoded_bytes();
+                let near = seeds[first..].iter().take_while(|&&seed| {
+                    paths[seed].as_os_str().as_encoded_bytes().starts_with(start)
+                });
                 file.imports.extend(
-                    seeds.iter().filter(|&&seed| {
+                    near.filter(|&&seed| {
                         paths[seed].starts_with(folder) && paths[seed] != file.path
                     }),
                 );
             }
         });
-        for importer in 0..files.len() {
-            for imported in files[importer].imports.clone() {
-                files[imported].importers.push(importer);
+        for importer in 0..self.files.len() {
+            for imported in self.files[importer].imports.clone() {
+                self.files[imported].importers.push(importer);
             }
         }
-        Self { files }
+    }
+
+    /// A file that uses a global depends on the file that declares it, if that can have the SDK.
+    fn link_globals(&mut self, language: &dyn Language, run: &Run) {
+        let has_sdk = self.having_sdk();
+        let (mut names, mut owners) = (Vec::new(), Vec::new());
+        for (index, file) in self.files.iter().enumerate() {
+            if !file.declares_globals || !has_sdk[index] {
+                continue;
+            }
+            let module = run.read(file.path).ok().and_then(|file| language.lower(&file, None).ok());
+            for export in module.into_iter().flat_map(|module| module.exports) {
+                if let Exported::Global(name) = export.name {
+                    names.push(name);
+                    owners.push(index);
+                }
+            }
+        }
+        if names.is_empty() {
+            return;
+        }
+        let names = AhoCorasick::new(names).expect("a few names");
+        let used = self.files.par_iter().map(|file| match run.readable.read(file.path) {
+            Ok(source) if !file.is_vendored => whole_words(&names, &source.bytes).collect(),
+            _ => Vec::new(),
+        });
+        for (user, names) in used.collect::<Vec<Vec<usize>>>().into_iter().enumerate() {
+            for owner in names.into_iter().map(|name| owners[name]) {
+                if owner != user && !self.files[user].imports.contains(&owner) {
+                    self.files[user].imports.push(owner);
+                    self.files[owner].importers.push(user);
+                }
+            }
+        }
+    }
+
+    /// Whatever its name, a file that other code imports is no test.
+    fn find_tests(&mut self, language: &dyn Language, run: &Run) {
+        let is_in_test_folder = |path: &Path| {
+            let is_top = |folder: &Path| {
+                run.readable.roots.iter().any(|root| root == folder)
+                    || run.readable.is_program(folder)
+            };
+            let is_for_tests =
+                |folder: &Path| TEST_FOLDERS.iter().any(|name| folder.ends_with(name));
+            let folders = || path.ancestors().skip(1);
+            folders().any(is_for_tests) && folders().take_while(|up| !is_top(up)).any(is_for_tests)
+        };
+        let is_code =
+            |file: &ScannedFile| !language.is_test(file.path) && !is_in_test_folder(file.path);
+        let code = (0..self.files.len()).filter(|&index| is_code(&self.files[index])).collect();
+        // A loader's folder may hold tests too.
+        let is_used =
+            self.closure(code, |file| if file.computes_imports { &[] } else { &file.imports });
+        for (file, is_used) in self.files.iter_mut().zip(is_used) {
+            file.is_test = !is_used;
+        }
+    }
+
+    /// For each file, whether it names the SDK or imports one that does, however indirectly.
+    fn having_sdk(&self) -> Vec<bool> {
+        let naming = (0..self.files.len()).filter(|&index| self.files[index].names_sdk);
+        self.closure(naming.collect(), |file| &file.importers)
     }
 
     pub fn seeds(&self) -> Vec<usize> {
@@ -95,15 +171,12 @@ impl<'a> Graph<'a> {
 
     /// For each file, whether it is one of these or imports one, however indirectly.
     pub fn users_of(&self, files: Vec<usize>) -> Vec<bool> {
-        self.closure(files, |node| &node.importers)
+        self.closure(files, |file| &file.importers)
     }
 
     /// The marked files and all that they import, in groups that imports hold together.
     pub fn programs(&self, marked: &[bool]) -> Vec<Vec<usize>> {
-        let mut left = self
-            .closure((0..marked.len()).filter(|&index| marked[index]).collect(), |node| {
-                &node.imports
-            });
+        let mut left = self.closure(indexes(marked), |file| &file.imports);
         let mut programs = Vec::new();
         for first in 0..left.len() {
             let (mut program, mut pending) = (Vec::new(), vec![first]);
@@ -116,7 +189,9 @@ impl<'a> Graph<'a> {
                 }
             }
             program.sort_unstable();
-            programs.extend((!program.is_empty()).then_some(program));
+            if !program.is_empty() {
+                programs.push(program);
+            }
         }
         programs
     }
@@ -124,7 +199,7 @@ impl<'a> Graph<'a> {
     fn closure(
         &self,
         mut pending: Vec<usize>,
-        next: for<'n> fn(&'n Node<'a>) -> &'n Vec<usize>,
+        next: for<'n> fn(&'n ScannedFile<'a>) -> &'n [usize],
     ) -> Vec<bool> {
         let mut reached = vec![false; self.files.len()];
         while let Some(index) = pending.pop() {
@@ -136,13 +211,52 @@ impl<'a> Graph<'a> {
     }
 }
 
-fn spells(words: &AhoCorasick, bytes: &[u8]) -> bool {
-    match is_utf16(bytes) {
-        true => {
-            words.is_match(&bytes.iter().copied().filter(|&byte| byte != 0).collect::<Vec<_>>())
+impl<'a> ScannedFile<'a> {
+    fn of(path: &'a Path, signs: &Signs, run: &Run) -> Self {
+        let mut scanned = Self {
+            path,
+            seed: None,
+            links: FxHashMap::default(),
+            computes_imports: false,
+            is_test: false,
+            imports: Vec::new(),
+            importers: Vec::new(),
+            specifiers: Vec::new(),
+            names_sdk: true,
+            is_vendored: false,
+            declares_globals: false,
+        };
+        let (file, mut is_seed) = (run.read(path), true);
+        if let Ok(file) = &file {
+            let text = without_zeros(&file.bytes);
+            let text = text.as_deref().unwrap_or(&file.bytes);
+            scanned.names_sdk = signs.names_sdk(text);
+            scanned.is_vendored = match is_generated(text) {
+                true => !scanned.names_sdk || signs.registers_token(text),
+                false => !scanned.names_sdk && is_minified(text),
+            };
+            if scanned.is_vendored {
+                return Self { names_sdk: false, ..scanned };
+            }
+            is_seed =
+                run.parse_everything || signs.names_affected(text).unwrap_or(scanned.names_sdk);
+            scanned.specifiers = signs.language.specifiers(&file.bytes);
+            scanned.declares_globals = signs.language.may_declare_globals(text);
         }
-        false => words.is_match(bytes),
+        if is_seed && run.scope.admits(|| signs.language.runtime(path)) {
+            scanned.seed = Some(file);
+        }
+        scanned
     }
+}
+
+fn indexes(marked: &[bool]) -> Vec<usize> {
+    (0..marked.len()).filter(|&index| marked[index]).collect()
+}
+
+/// The ASCII of a UTF-16 file.
+fn without_zeros(bytes: &[u8]) -> Option<Vec<u8>> {
+    is_utf16(bytes).then(|| bytes.iter().copied().filter(|&byte| byte != 0).collect())
 }
 
 fn is_utf16(bytes: &[u8]) -> bool {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::markers::{self, MIGRATED, Markers};
 use super::{reparse, settle, todo};
-use crate::analyze::{Program, Unit};
+use crate::analyze::{Flow, Program, Unit};
 use crate::report::{Finding, Report, Rewrite, rewrite};
 use crate::rewrite::{Findings, find};
 use crate::text::{Edit, SourceFile, Span, line_start};
@@ -46,7 +46,7 @@ fn mark(program: &Program, report: &mut Report, may_write: &dyn Fn(&Path) -> boo
             return false;
         }
     };
-    let mut again = find(&after).report;
+    let mut again = find(Flow::solve(&after)).report;
     markers::drop_marked(&after, &mut again);
     settle::drop_ignored(&mut again);
 

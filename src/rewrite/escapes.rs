@@ -129,7 +129,8 @@ fn lost_reads(scene: &Scene) -> Vec<Decision> {
             let (module, values) = (scene.module(at), flow.values(base));
             let may_be_it =
                 unclaimed.contains(record) || program.units[at.unit as usize].computes_imports;
-            let is_lost = values.is_empty() || (may_be_it && values.iter().any(is_blind));
+            let is_lost = values.is_empty()
+                || (may_be_it && values.iter().any(is_blind) && flow.may_come_from_program(base));
             let is_read = !matches!(scene.expr(at), Expr::Access { form: AccessForm::Import, .. })
                 && module.call_of(at.id).is_none()
                 && !module.is_target(at.id);

@@ -24,7 +24,7 @@ use std::collections::BTreeSet;
 
 pub use notes::STATE_NOTE;
 
-use crate::analyze::Program;
+use crate::analyze::Flow;
 use crate::report::Report;
 use scene::Scene;
 use sites::Sites;
@@ -42,8 +42,8 @@ pub struct Findings {
     pub changed_resources: BTreeSet<String>,
 }
 
-pub fn find(program: &Program) -> Findings {
-    let scene = Scene::new(program);
+pub fn find(flow: Flow) -> Findings {
+    let scene = Scene::new(flow);
     let sites = Sites::collect(&scene);
 
     let (mut decisions, read_states) = reads::decide(&scene, &sites);

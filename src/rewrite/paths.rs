@@ -27,9 +27,17 @@ struct Need {
 
 pub(super) fn decide(scene: &Scene, sites: &Sites) -> Vec<Decision> {
     let (mut decisions, mut needs) = (Vec::new(), BTreeMap::<At, Vec<Need>>::new());
-    for site in &sites.calls {
-        let SymbolKind::Resource { inputs, outputs, .. } = site.call.symbol.kind else { continue };
-        for found in scene.gather(&site.options).entries.iter().filter(|found| !found.is_hidden) {
+    let mut given: Vec<_> = (sites.calls.iter())
+        .map(|site| {
+            (site.call.at, &site.call.symbol, site.options.clone(), site.expectation.group.clone())
+        })
+        .collect();
+    for (options, symbol) in scene.flow.hook_options() {
+        given.push((*options, symbol, vec![scene.written(*options)], None));
+    }
+    for (place, symbol, options, group) in given {
+        let SymbolKind::Resource { inputs, outputs, .. } = symbol.kind else { continue };
+        for found in scene.gather(&options).entries.iter().filter(|found| !found.is_hidden) {
             let is_among = |options: &[&str]| {
                 options.iter().any(|option| Name::from_camel(option).is(found.name))
             };
@@ -41,9 +49,8 @@ pub(super) fn decide(scene: &Scene, sites: &Sites) -> Vec<Decision> {
             for (list, item) in items_of(scene, scene.flow.values_in(found.entry.var)) {
                 let Kind::Literal(literal) = item.kind else { continue };
                 let change = migrated(scene, scene.word(literal).unwrap_or_default(), record);
-                let change = change
-                    .map(|(topic, paths)| (topic.in_group(site.expectation.group.clone()), paths));
-                needs.entry(literal).or_default().push(Need { place: site.call.at, list, change });
+                let change = change.map(|(topic, paths)| (topic.in_group(group.clone()), paths));
+                needs.entry(literal).or_default().push(Need { place, list, change });
             }
             decisions.extend(computed(scene, found.entry.value, record, 0));
         }

@@ -34,9 +34,9 @@ pub(super) struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(program: &'a Program<'a>) -> Self {
+    pub fn new(flow: Flow<'a>) -> Self {
         let (words, constructions, changes) = Default::default();
-        Self { program, flow: Flow::solve(program), words, constructions, changes }
+        Self { program: flow.program, flow, words, constructions, changes }
     }
 
     pub fn traits(&self) -> &'static Traits {
@@ -67,6 +67,9 @@ impl<'a> Scene<'a> {
 
     /// The same, for the key that is written here.
     pub fn respell_at(&self, key: At, old: &Name, new: &Name) -> String {
+        if self.flow.has_engine_keys(key) {
+            return new.camel.clone();
+        }
         self.respell(self.word(key).unwrap_or_default(), old, new)
     }
 

@@ -82,6 +82,8 @@ forms! {
     Block = "block",
     /// Statements in a scope of their own.
     ScopedBlock = "block.scoped",
+    /// Parts: the value of a case of a switch, then its statements.
+    Case = "block.case",
     Sequence = "sequence",
     Loop = "loop",
     /// Fields: `left`, `right`, `body`.
@@ -93,6 +95,6 @@ forms! {
 
 impl Form {
     pub(super) fn holds_statements(self) -> bool {
-        matches!(self, Self::Block | Self::ScopedBlock | Self::SpecialBlock)
+        matches!(self, Self::Block | Self::Case | Self::ScopedBlock | Self::SpecialBlock)
     }
 }

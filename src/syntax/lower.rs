@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::{Node, Tree, TreeCursor};
 
 use super::{Binding, Form, Forms, MAX_DEPTH};
 use crate::api::Scalar;
 use crate::ir::{
-    AccessForm, EntryForm, Expr, ExprId, Fallback, Function, Literal, Module, Operator, ScopeId,
-    ScopeKind,
+    AccessForm, EntryForm, Expr, ExprId, Fallback, Function, Literal, Mark, Module, Operator,
+    ScopeId, ScopeKind,
 };
 use crate::text::{SourceFile, Span};
 
@@ -51,9 +51,11 @@ pub struct Lowerer<'t> {
     source: &'t [u8],
     root: Node<'t>,
     cursor: TreeCursor<'t>,
-    forms: FxHashMap<usize, Form>,
-    /// For the top of a chain of members and calls, the misparsed operation at its bottom.
-    regroup: FxHashMap<usize, Node<'t>>,
+    forms: Forms,
+    /// The next node of a chain of members and calls whose top has been looked at.
+    next_link: usize,
+    /// The misparsed operations that have been put right.
+    regrouped: FxHashSet<usize>,
     /// Nodes that are lowered already, as something else.
     substitutes: FxHashMap<usize, ExprId>,
     depth: usize,
@@ -64,10 +66,10 @@ impl<'t> Lowerer<'t> {
     pub(super) fn new(
         file: &'t Arc<SourceFile>,
         tree: &'t Tree,
-        forms: Forms<'t>,
+        forms: Forms,
         dialect: &'static dyn Dialect,
     ) -> Self {
-        let mut lowerer = Self {
+        Self {
             module: Module::new(file.clone()),
             classes: Vec::new(),
             functions: Vec::new(),
@@ -76,17 +78,13 @@ impl<'t> Lowerer<'t> {
             source: &file.bytes,
             root: tree.root_node(),
             cursor: tree.walk(),
-            forms: forms.by_node,
-            regroup: FxHashMap::default(),
+            forms,
+            next_link: 0,
+            regrouped: FxHashSet::default(),
             substitutes: FxHashMap::default(),
             depth: 0,
             too_deep: false,
-        };
-        for node in forms.misparsed {
-            let top = lowerer.chain_top(node);
-            lowerer.regroup.extend((top != node).then_some((top.id(), node)));
         }
-        lowerer
     }
 
     pub(super) fn run(mut self) -> Option<Module> {
@@ -106,13 +104,12 @@ impl<'t> Lowerer<'t> {
     }
 
     pub fn form(&self, node: Node) -> Option<Form> {
-        self.forms.get(&node.id()).copied()
+        self.forms.of(node)
     }
 
     pub fn parts(&mut self, node: Node<'t>) -> Vec<Node<'t>> {
         let is_part = |child: &Node| {
-            (!child.is_extra() || child.is_error())
-                && self.forms.get(&child.id()) != Some(&Form::Ignore)
+            (!child.is_extra() || child.is_error()) && self.forms.of(*child) != Some(Form::Ignore)
         };
         node.named_children(&mut self.cursor).filter(is_part).collect()
     }
@@ -131,6 +128,12 @@ impl<'t> Lowerer<'t> {
 
     pub fn push(&mut self, expr: Expr, node: Node) -> ExprId {
         self.module.push(expr, node.byte_range().into())
+    }
+
+    pub fn push_marked(&mut self, expr: Expr, mark: Mark, node: Node) -> ExprId {
+        let id = self.push(expr, node);
+        self.module.marks.insert(id, mark);
+        id
     }
 
     pub fn word(&mut self, node: Node) -> ExprId {
@@ -170,7 +173,7 @@ impl<'t> Lowerer<'t> {
         if let Some(done) = self.substitutes.remove(&node.id()) {
             return done;
         }
-        if let Some(bottom) = self.regroup.remove(&node.id()) {
+        if let Some(bottom) = self.misparsed_below(node) {
             return self.regrouped(node, bottom);
         }
         self.nested(node, |this| this.known(node).unwrap_or_else(|| this.opaque(node)))
@@ -199,6 +202,10 @@ impl<'t> Lowerer<'t> {
                 Expr::Entry { key: self.word(node), value, form: EntryForm::Shorthand }
             }
             Form::Block => Expr::Block(self.each(node)),
+            Form::Case => {
+                let parts = self.each(node);
+                return Some(self.push_marked(Expr::Block(parts), Mark::Case, node));
+            }
             Form::ScopedBlock => Expr::Block(self.scoped(|this| this.each(node))),
             Form::Sequence => Expr::Sequence(self.each(node)),
             Form::Loop => Expr::Loop(self.scoped(|this| this.each(node))),
@@ -268,7 +275,15 @@ impl<'t> Lowerer<'t> {
             (Form::Unary, &[operand]) => self.unary(node, operand),
             (Form::Binary, &[left, right]) => {
                 let operator = self.between(left, right);
-                binary(&operator, self.expr(left), self.expr(right))
+                let expr = binary(&operator, self.expr(left), self.expr(right));
+                match &*operator {
+                    "instanceof" => return Some(self.push_marked(expr, Mark::ClassTest, node)),
+                    "not in" => Expr::Operation {
+                        operator: Operator::Not,
+                        operands: vec![self.push(expr, node)],
+                    },
+                    _ => expr,
+                }
             }
             (Form::Branch, &[test, then, ref rest @ ..]) => self.branch(test, then, rest),
             (Form::InfixBranch, &[then, test, otherwise]) => self.branch(test, then, &[otherwise]),
@@ -398,18 +413,28 @@ impl<'t> Lowerer<'t> {
         Expr::Branch { test, then, otherwise }
     }
 
-    fn chain_top(&self, bottom: Node<'t>) -> Node<'t> {
-        let mut top = bottom;
-        while let Some(parent) = top.parent()
-            && parent.child(0) == Some(top)
-            && matches!(
-                self.form(parent),
-                Some(Form::Member | Form::Index | Form::Call | Form::Group)
-            )
-        {
-            top = parent;
+    /// The operation that a chain of members and calls wrongly starts with. The grammars read
+    /// `a + b!.c` as `(a + b)!.c`, `x satisfies a.B` as `(x satisfies a).B`, `await f<T>()` as
+    /// `(await f)<T>()` and `[*a.b]` as `[(*a).b]`.
+    fn misparsed_below(&mut self, top: Node<'t>) -> Option<Node<'t>> {
+        let is_link = |form| matches!(form, Form::Member | Form::Index | Form::Call | Form::Group);
+        if !self.form(top).is_some_and(is_link) {
+            return None;
         }
-        top
+        let mut bottom = top.child(0)?;
+        if std::mem::replace(&mut self.next_link, bottom.id()) == top.id() {
+            return None;
+        }
+        while self.form(bottom).is_some_and(is_link) {
+            bottom = bottom.child(0)?;
+        }
+        let is_operation = matches!(
+            self.form(bottom)?,
+            Form::Binary | Form::Unary | Form::Await | Form::Cast | Form::Spread
+        );
+        let next = self.source[bottom.end_byte()..].trim_ascii_start().first()?;
+        let is_new = is_operation && b".[(<!".contains(next) && self.regrouped.insert(bottom.id());
+        is_new.then_some(bottom)
     }
 
     /// Lowers `(a + b).c` as the `a + b.c` that the source says.

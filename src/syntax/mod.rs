@@ -6,16 +6,18 @@
 mod definitions;
 mod form;
 mod lower;
+mod query;
 
 use std::cell::RefCell;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
-use tree_sitter::{Node, Parser, Query, QueryCursor, StreamingIterator, Tree};
+use tree_sitter::{Node, Parser, Tree};
 
 pub use definitions::Binding;
 pub use form::Form;
 pub use lower::{Dialect, Lowerer};
+
+use query::{CompiledQuery, Forms};
 
 use crate::ir::Module;
 use crate::text::{SourceFile, Span};
@@ -26,8 +28,7 @@ pub const MAX_DEPTH: usize = 2000;
 pub struct Grammar {
     language: fn() -> tree_sitter::Language,
     query_text: &'static str,
-    /// The compiled query, and the form of each of its captures.
-    query: OnceLock<(Query, Vec<Form>)>,
+    query: OnceLock<CompiledQuery>,
 }
 
 thread_local! {
@@ -83,35 +84,9 @@ impl Grammar {
         })
     }
 
-    fn forms<'t>(&self, tree: &'t Tree, source: &[u8]) -> Forms<'t> {
-        let (query, by_capture) = self.query.get_or_init(|| {
-            let query = Query::new(&(self.language)(), self.query_text).expect("a valid query");
-            let forms = query.capture_names().iter().map(|name| Form::named(name)).collect();
-            (query, forms)
-        });
-        let mut forms = Forms::default();
-        let mut cursor = QueryCursor::new();
-        cursor.set_max_start_depth(Some(MAX_DEPTH as u32));
-        let mut matches = cursor.matches(query, tree.root_node(), source);
-        while let Some(found) = matches.next() {
-            for capture in found.captures() {
-                let form = by_capture[capture.index as usize];
-                forms.by_node.insert(capture.node.id(), form);
-                let is_operation = matches!(
-                    form,
-                    Form::Binary | Form::Unary | Form::Await | Form::Cast | Form::Spread
-                );
-                if is_operation
-                    && source[capture.node.end_byte()..]
-                        .trim_ascii_start()
-                        .first()
-                        .is_some_and(|next| b".[(<!".contains(next))
-                {
-                    forms.misparsed.push(capture.node);
-                }
-            }
-        }
-        forms
+    fn forms(&self, tree: &Tree, source: &[u8]) -> Forms {
+        let language = (self.language)();
+        self.query.get_or_init(|| CompiledQuery::new(&language, self.query_text)).run(tree, source)
     }
 }
 
@@ -136,19 +111,9 @@ fn too_deep() -> String {
     format!("The code is nested more than {MAX_DEPTH} levels deep.")
 }
 
-#[derive(Default)]
-struct Forms<'t> {
-    by_node: FxHashMap<usize, Form>,
-    /// Operations that may be wrongly put under the member or call that follows them: the
-    /// grammars read `a + b!.c` as `(a + b)!.c`, `x satisfies a.B` as `(x satisfies a).B`,
-    /// `await f<T>()` as `(await f)<T>()` and `[*a.b]` as `[(*a).b]`.
-    misparsed: Vec<Node<'t>>,
-}
-
 /// The statement around each syntax error, or only its head if the error comes before its body.
 fn broken_statements(root: Node, forms: &Forms) -> Vec<Span> {
-    let holds_statements =
-        |node: Node| forms.by_node.get(&node.id()).is_some_and(|form| form.holds_statements());
+    let holds_statements = |node: Node| forms.of(node).is_some_and(Form::holds_statements);
     let mut broken: Vec<Span> = Vec::new();
     let mut cursor = root.walk();
     let mut pending = vec![(root, root)];

@@ -26,6 +26,16 @@ pub fn intrinsic(path: &str) -> Option<Intrinsic> {
         "pulumi.ResourceOptions" | "pulumi.ResourceOptions.merge" | "types.SimpleNamespace" => {
             Intrinsic::Merge
         }
+        "pulumi.ResourceTransformationResult" => {
+            Intrinsic::TransformResult { has_engine_keys: false }
+        }
+        "pulumi.ResourceTransformResult" | "pulumi.InvokeTransformResult" => {
+            Intrinsic::TransformResult { has_engine_keys: true }
+        }
+        "pulumi.ResourceHookBinding" => Intrinsic::Merge,
+        "pulumi.ResourceHook" => Intrinsic::Identity(1),
+        "Callable" => Type(TypeOperator::Callable, None),
+        "dataclasses.fields" | "dataclasses.is_dataclass" | "get_type_hints" => Gives(Given::DATA),
         "vars" | "dataclasses.asdict" => Intrinsic::Merge,
         "dataclasses.replace" => Intrinsic::Assign,
         "pulumi.Input" => Type(TypeOperator::Input, None),
@@ -47,6 +57,7 @@ pub fn intrinsic(path: &str) -> Option<Intrinsic> {
         "cast" => Intrinsic::Identity(1),
         "copy.copy" | "copy.deepcopy" => Intrinsic::Method(Method::Clone, 0),
         "types.MappingProxyType" => Intrinsic::Identity(0),
+        "functools.wraps" => Intrinsic::Wraps,
         "functools.partial" => Intrinsic::Partial,
         "functools.reduce" => Intrinsic::Method(Method::Reduce, 1),
         "getattr" | "pulumi.get" => Intrinsic::Attribute,

@@ -43,16 +43,23 @@ impl<'a> Packages<'a> {
                     all.entry(name).or_default().push(holder.to_owned());
                 }
             }
+            for folders in all.values_mut() {
+                folders.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+                folders.dedup();
+            }
             all
         });
         all.get(OsStr::new(name)).map_or(&[], Vec::as_slice)
     }
 
+    fn holds(&self, folder: &Path, name: &str) -> bool {
+        self.holders(name).binary_search_by(|held| held.as_os_str().cmp(folder.as_os_str())).is_ok()
+    }
+
     fn child(&self, folder: &Path, name: &str) -> Option<PathBuf> {
         let inner = self.tree.follow(folder.join(name));
         let files = [inner.join(PACKAGE), self.tree.follow(folder.join(format!("{name}.py")))];
-        let bare_folder =
-            || self.holders(name).iter().any(|holder| holder == folder).then(|| inner.clone());
+        let bare_folder = || self.holds(folder, name).then(|| inner.clone());
         files.into_iter().find(|file| self.tree.holds(file)).or_else(bare_folder)
     }
 
@@ -61,13 +68,16 @@ impl<'a> Packages<'a> {
         let holders = self.holders(name);
         let is_package = |folder: &Path| self.tree.holds(&folder.join(PACKAGE));
         let is_program = |folder: &Path| self.tree.is_program(folder);
-        let above = holders.iter().filter(|folder| from.starts_with(folder));
+        if holders.is_empty() {
+            return None;
+        }
+        let above = from.ancestors().skip(1).filter(|folder| self.holds(folder, name));
         let above = above.max_by_key(|folder| {
             (is_program(folder) || !is_package(folder), folder.as_os_str().len())
         });
         // Python 3 does not look beside a module of a package, unless it is run as a script.
         let on_path = above.filter(|folder| is_program(folder) || !is_package(folder));
-        on_path.cloned().or_else(|| {
+        on_path.map(Path::to_owned).or_else(|| {
             // A shared library on the search path is not inside a package or another program.
             let in_other_program = |folder: &Path| {
                 folder.ancestors().take_while(|up| !from.starts_with(up)).any(is_program)
@@ -77,7 +87,7 @@ impl<'a> Packages<'a> {
                 .filter(|f| !is_package(f) && !in_other_program(f))
                 .cloned()
                 .collect();
-            nearest(from, &shared).or(above).cloned()
+            nearest(from, &shared).cloned().or(above.map(Path::to_owned))
         })
     }
 }

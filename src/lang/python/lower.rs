@@ -4,7 +4,8 @@ use tree_sitter::Node;
 
 use crate::api::Scalar;
 use crate::ir::{
-    AccessForm, Class, Export, Exported, Expr, ExprId, Literal, Member, Module, Operator, ScopeKind,
+    AccessForm, Class, Export, Exported, Expr, ExprId, Literal, Mark, Member, Module, Operator,
+    ScopeKind,
 };
 use crate::syntax::{Binding, Dialect, Lowerer};
 use crate::text::Span;
@@ -117,6 +118,7 @@ fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
             let &[target] = l.parts(node).as_slice() else { return None };
             return Some(l.delete(target));
         }
+        "match_statement" => return super::matches::statement(l, node),
         "future_import_statement" => Expr::Literal(Literal::Null),
         "import_statement" => {
             Expr::Sequence(l.parts(node).into_iter().filter_map(|name| import(l, name)).collect())
@@ -257,7 +259,6 @@ fn import_from<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<Vec<ExprId>> {
     Some(binds)
 }
 
-/// A decorator from another file is taken to leave the function's arguments and result alone.
 fn definition<'t>(l: &mut Lowerer<'t>, node: Node<'t>, decorators: &[Node<'t>]) -> Option<ExprId> {
     let name = node.child_by_field_name("name")?;
     let texts: Vec<&[u8]> = decorators.iter().map(|&decorator| l.bytes(decorator)).collect();
@@ -294,18 +295,16 @@ fn definition<'t>(l: &mut Lowerer<'t>, node: Node<'t>, decorators: &[Node<'t>]) 
     Some(l.bind(name, value, None, Binding::Local))
 }
 
-/// Calls a decorator that this file defines.
+/// A method's receiver is not among its arguments here, though its decorator would see it, so a
+/// method is left as it is.
 fn decorate<'t>(l: &mut Lowerer<'t>, decorator: Node<'t>, function: ExprId) -> Option<ExprId> {
-    let expression = decorator.named_child(0)?;
-    let name = l.text(expression.child_by_field_name("function").unwrap_or(expression));
-    // A method's receiver is not among its arguments here, though the decorator would see it.
-    if l.module.scope != Module::TOP
-        || memchr::memmem::find(&l.module.file.bytes, format!("def {name}(").as_bytes()).is_none()
-    {
+    if l.module.scopes[l.module.scope.0 as usize].kind == ScopeKind::Class {
         return None;
     }
-    let (callee, span) = (l.expr(expression), l.module.span(function));
-    Some(l.module.push(Expr::Call { callee, args: vec![function], keywords: None }, span))
+    let (callee, span) = (l.expr(decorator.named_child(0)?), l.module.span(function));
+    let call = l.module.push(Expr::Call { callee, args: vec![function], keywords: None }, span);
+    l.module.marks.insert(call, Mark::Decoration);
+    Some(call)
 }
 
 fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {

@@ -3,6 +3,7 @@
 mod library;
 mod locate;
 mod lower;
+mod matches;
 mod scan;
 mod spell;
 

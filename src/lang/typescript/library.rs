@@ -1,6 +1,6 @@
 //! JavaScript's built-ins, TypeScript's utility types and Pulumi's Node runtime.
 
-use crate::api::Scalar;
+use crate::api::{Package, Scalar};
 use crate::lang::{Given, Intrinsic, Method, TypeOperator};
 
 pub fn intrinsic(path: &str) -> Option<Intrinsic> {
@@ -21,6 +21,7 @@ pub fn intrinsic(path: &str) -> Option<Intrinsic> {
         "pulumi.jsonParse" => Gives(Given::DATA.output()),
         "pulumi.getStack" | "pulumi.getProject" | "pulumi.getOrganization" => Gives(Given::STRING),
         "pulumi.mergeOptions" | "Object.create" => Intrinsic::Merge,
+        "pulumi.ResourceHook" => Intrinsic::Identity(1),
         "structuredClone" => Intrinsic::Method(Method::Clone, 0),
         "pulumi.Input" => Type(TypeOperator::Input, None),
         "pulumi.Output" | "pulumi.OutputInstance" => Type(TypeOperator::Output, None),
@@ -101,4 +102,20 @@ pub fn is_pulumis_own(segments: &[&str]) -> bool {
         Some((scope, name)) => matches!(scope, "@pulumi" | "@pulumiverse") && name != "policy",
         None => segments[0] == "pulumi",
     }
+}
+
+/// SST gives programs the runtime as globals, and each provider under its name without dashes.
+pub fn global<'a>(name: &'a str, sdk: &'a Package) -> Option<Vec<&'a str>> {
+    let member = match name {
+        "$util" => None,
+        "$resolve" => Some("all"),
+        "$output" | "$interpolate" | "$concat" | "$jsonParse" | "$jsonStringify" => {
+            Some(&name[1..])
+        }
+        _ if name.bytes().eq(sdk.provider.bytes().filter(|&byte| byte != b'-')) => {
+            return Some(vec![sdk.npm.as_deref()?]);
+        }
+        _ => return None,
+    };
+    Some(["pulumi"].into_iter().chain(member).collect())
 }

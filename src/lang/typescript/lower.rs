@@ -3,9 +3,9 @@
 use tree_sitter::Node;
 
 use super::classes::{class, method};
-use super::modules::{commonjs_export, export, import, namespace, require};
+use super::modules::{ambient, commonjs_export, export, import, namespace, require};
 use crate::api::Scalar;
-use crate::ir::{AccessForm, EntryForm, Expr, ExprId, Literal, Operator};
+use crate::ir::{AccessForm, EntryForm, Expr, ExprId, Literal, Mark, Operator};
 use crate::syntax::{Binding, Dialect, Lowerer};
 use crate::text::Span;
 
@@ -105,6 +105,12 @@ fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
             }
             let ty = l.push(Expr::Operation { operator: Operator::Intersection, operands }, node);
             let alias = l.push(Expr::Alias(ty), node);
+            if let Some(list) = node.child_by_field_name("type_parameters") {
+                let names =
+                    l.parts(list).into_iter().filter_map(|it| it.child_by_field_name("name"));
+                let generic = Mark::Generic(names.map(|name| l.text(name)).collect());
+                l.module.marks.insert(alias, generic);
+            }
             return Some(l.bind(name?, alias, None, Binding::Local));
         }
         "enum_declaration" => {
@@ -112,6 +118,15 @@ fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
             return Some(l.bind(name?, members, None, Binding::Local));
         }
         "internal_module" => return namespace(l, node, name?),
+        "ambient_declaration" => return ambient(l, node),
+        "function_type" => {
+            let mut types = Vec::new();
+            for parameter in l.parts(node.child_by_field_name("parameters")?) {
+                let ty = l.field(parameter, "type");
+                types.push(ty.unwrap_or_else(|| l.push(Expr::Opaque(Vec::new()), parameter)));
+            }
+            return Some(l.push_marked(Expr::Opaque(types), Mark::Signature, node));
+        }
         "generic_type" => return generic(l, name?, node),
         "property_signature" => {
             let (key, ty) = (l.expr(name?), l.field(node, "type")?);

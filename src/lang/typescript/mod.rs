@@ -100,6 +100,14 @@ impl Language for TypeScript {
         library::is_pulumis_own(segments)
     }
 
+    fn global<'a>(&self, name: &'a str, sdk: &'a Package) -> Option<Vec<&'a str>> {
+        library::global(name, sdk)
+    }
+
+    fn may_declare_globals(&self, source: &[u8]) -> bool {
+        memchr::memmem::find(source, b"declare global").is_some()
+    }
+
     fn intrinsic(&self, path: &str) -> Option<Intrinsic> {
         library::intrinsic(path)
     }

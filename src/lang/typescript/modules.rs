@@ -146,3 +146,22 @@ pub(super) fn namespace<'t>(l: &mut Lowerer<'t>, node: Node<'t>, name: Node<'t>)
     let value = l.push(Expr::Sequence(vec![body?, record]), node);
     Some(l.bind(name, value, None, Binding::Local))
 }
+
+/// What `declare global { ... }` binds is seen by every module.
+pub(super) fn ambient<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
+    let inner = l.parts(node).pop()?;
+    if !l.has_token(node, "global") {
+        return Some(l.expr(inner));
+    }
+    let (first, exports) = (l.module.nodes.len(), l.module.exports.len());
+    let block = l.expr(inner);
+    l.module.exports.truncate(exports);
+    for value in (first..l.module.nodes.len()).map(|index| ExprId(index as u32)) {
+        if let Expr::Bind { name, declares: Some(scope), .. } = l.module.expr(value)
+            && l.module.scopes[scope.0 as usize].parent == Some(l.module.scope)
+        {
+            l.module.exports.push(Export { name: Exported::Global(name.clone()), value });
+        }
+    }
+    Some(block)
+}

@@ -55,7 +55,7 @@ impl<'a> References<'_, 'a> {
             Some(Expr::Bind { name, .. }) => Some(name),
             _ => match &module.exports.iter().find(|export| export.value == import.id)?.name {
                 Exported::Named(name) => Some(name),
-                Exported::Wildcard | Exported::Whole => None,
+                Exported::Wildcard | Exported::Whole | Exported::Global(_) => None,
             },
         }
     }

@@ -198,7 +198,7 @@ impl<'s, 'a> Writes<'s, 'a> {
         } else if found.entry.name.is_none() {
             return Err(Refusal::old("The key is computed. Rename it where it is made."));
         }
-        let name = self.scene.respell(found.name, &target.property().name, new);
+        let name = self.scene.respell_at(key, &target.property().name, new);
         let to = sinks().next().expect("it is demanded").expectation.key(name);
         Ok(Rewriting::evident(key, Action::RenameKey { key: key.id, to }))
     }
