@@ -99,6 +99,8 @@ pub struct Resource {
     /// Tokens whose state this resource takes over.
     pub aliases: Vec<String>,
     pub deprecation: Option<String>,
+    /// The version of the cloud's API that its documentation says it speaks.
+    pub api_version: Option<String>,
     /// In the order of Python's parameters.
     pub inputs: Vec<Field>,
     /// What `get` accepts.
@@ -112,6 +114,8 @@ pub struct Function {
     /// As Python spells the plain form.
     pub snake_name: String,
     pub deprecation: Option<String>,
+    /// As for a resource.
+    pub api_version: Option<String>,
     /// In the order of Python's parameters.
     pub arguments: Vec<Field>,
     pub result: Vec<Field>,
@@ -129,6 +133,8 @@ pub struct Field {
     pub required: bool,
     /// A change to it replaces the resource. False also where the SDK's form does not tell.
     pub forces_replacement: bool,
+    /// The constant, without quotes, that a resource's constructor sends if the input is unset.
+    pub fallback: Option<String>,
     pub description: String,
     pub deprecation: Option<String>,
 }

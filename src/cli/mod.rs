@@ -61,6 +61,11 @@ fn execute(command: Command, console: Console) -> Result<Status> {
             overwrite::refuse_source(output.as_deref(), source.from.iter().chain(&source.to))?;
             let audit = console.during("Checking the plan", || Work::audit(&source))?;
             let text = if examples { audit.examples.to_string() } else { audit.to_string() };
+            if examples {
+                console.tell(|_, out| {
+                    audit.faults.iter().try_for_each(|fault| writeln!(out, "error: {fault}"))
+                });
+            }
             console.open(output.as_deref())?.print_lines(&text)?;
             return Ok(if audit.faults.is_empty() { Status::Done } else { Status::WorkLeft });
         }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::derive::Sdks;
 use super::file::{NewFields, PlanItem, print};
-use super::nested::RecordsByType;
+use super::nested::{EnumPairs, RecordsByType};
 use super::plans::Plans;
 use super::records::Records;
 use super::stated::{Claim, Topic};
@@ -41,6 +41,7 @@ pub(super) struct Caches {
     symbols: Memo<(Spelling, String), Option<Arc<Symbol>>>,
     pub successions: Memo<Subject, Succession>,
     pub records: Records,
+    pub enum_pairs: Memo<String, Arc<EnumPairs>>,
     pub nested_types: Memo<(String, Facet), Arc<RecordsByType>>,
 }
 

@@ -283,7 +283,8 @@ fn filled_paths(key: &RecordKey, drafts: &[Draft]) -> Vec<Vec<Name>> {
         }
         let pins = property.changes.iter().filter(|change| match change.phases().0 {
             [] => false,
-            [Step::NoteIfUnset(_)] => change.basis != super::Basis::Derived,
+            // The SDKs' own word on a default is no advice on what to set.
+            [Step::NoteIfUnset(_)] => change.source().is_some(),
             _ => true,
         });
         filled.extend(pins.filter_map(|change| place(property, change)));

@@ -18,8 +18,11 @@ pub struct SubjectFacts {
 impl Migration {
     /// What became of anything but a nested type.
     pub(super) fn succession(&self, subject: &Subject) -> Succession {
-        let derived =
-            || self.sdks.as_ref().map_or(Succession::Kept, |sdks| sdks.succession(subject));
+        let derived = || {
+            self.sdks.as_ref().map_or(Succession::Kept, |sdks| {
+                sdks.succession(subject, &|path| self.enums_in_place_of(path))
+            })
+        };
         let decided = || self.decide(subject, Facet::Input, derived);
         match subject.kind {
             // There are very many, and nothing else depends on one.

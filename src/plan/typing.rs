@@ -338,11 +338,7 @@ impl Typing<'_> {
         let mut unset = unset.to_vec();
         if let Some((_, target, _)) = found.as_ref().filter(|_| change.source().is_none()) {
             if value.is_empty()
-                && self
-                    .migration
-                    .sdks
-                    .as_ref()
-                    .is_some_and(|s| s.doubts(self.key, field, target, &shift))
+                && derive::is_doubtful(field, target, &shift, self.fields.unwrap_or_default())
             {
                 shift = self.comparer().along(&[Step::Retype], old, new);
             }

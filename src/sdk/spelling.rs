@@ -77,3 +77,25 @@ pub fn mark_replacing(inputs: &mut [Field], list: &str) {
         field.forces_replacement = paths.iter().any(|path| field.name.is(path));
     }
 }
+
+/// `2024-01-01-preview` of "Uses REST API version 2024-01-01-preview." or "API Version: ...".
+pub fn api_version(documentation: &str) -> Option<String> {
+    memchr::memmem::find_iter(documentation.as_bytes(), b"API ").find_map(|at| {
+        let rest = &documentation[at + "API ".len()..];
+        let rest = rest
+            .strip_prefix("version")
+            .or(rest.strip_prefix("Version"))?
+            .trim_start_matches([':', ' ']);
+        let version =
+            rest.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-').next()?;
+        let is_date = version.split('-').take(3).map(str::len).eq([4, 2, 2]);
+        (is_date && version.starts_with("20")).then(|| version.to_owned())
+    })
+}
+
+/// A string, number or boolean in JavaScript or Python, as `Field::fallback` has it.
+pub fn constant_text(source: &str) -> Option<String> {
+    let plain = source.to_lowercase();
+    let is_plain = plain.parse::<f64>().is_ok() || plain.parse::<bool>().is_ok();
+    super::punctuation::string(source).or(is_plain.then_some(plain))
+}

@@ -3,9 +3,11 @@
 mod chains;
 mod checker;
 mod data;
+mod doubts;
 mod files;
 mod format1;
 mod items;
+mod modules;
 mod names;
 mod outline;
 mod properties;

@@ -190,8 +190,8 @@ fn a_suggestion_can_be_accepted() {
     let advice = advice(&migration, "R", Some("name"));
     assert_eq!(
         advice.text,
-        "The SDK said: \"Use db_name instead\". The likely successor is `dbName` (`db_name` in \
-         Python), but nothing proves that it takes the same value."
+        "The SDK said: \"Use db_name instead\". The likely successor is `dbName`, but \
+         nothing proves that it takes the same value."
     );
     migration.accept(&advice.suggestion.unwrap());
     assert_eq!(inputs(&migration, "R"), ["name -> dbName"]);
@@ -202,7 +202,10 @@ fn a_suggestion_can_be_accepted() {
 fn deprecated_properties_move_only_on_request() {
     let sdk = "resource R; enableX boolean ~ Use `x_enabled`.; xEnabled boolean; old string ~ Use `other`.; other string";
     assert_eq!(inputs(&derive(sdk, sdk), "R"), [""; 0]);
-    assert_eq!(inputs(&derive_with(sdk, sdk, true), "R"), ["enableX -> xEnabled"]);
+    assert_eq!(
+        inputs(&derive_with(sdk, sdk, true), "R"),
+        ["enableX -> xEnabled", "old removed, perhaps other"]
+    );
 }
 
 #[test]
@@ -220,10 +223,18 @@ fn properties_move_into_objects() {
 fn doubtful_moves_are_removals() {
     let removed = ["timeout removed"];
     check("timeout number", "a T; b T; type T; timeout number", &removed);
-    check("timeout number", "a T[]; type T; timeout number", &removed);
+    check(
+        "timeout number",
+        "a T[]; type T; timeout number",
+        &["timeout removed, perhaps a[].timeout"],
+    );
     check("timeout number", "a T; type T; timeout boolean", &removed);
     check("timeout number", "a T; type T; timeout number; unit! string", &removed);
-    check("timeout number", "<timeout number; a T; type T; timeout number", &removed);
+    check(
+        "timeout number",
+        "<timeout number; a T; type T; timeout number",
+        &["timeout removed, perhaps a.timeout"],
+    );
     check("timeout number; a T; type T; timeout number", "a T; type T; timeout number", &removed);
     check("name string", "owner T; type T; name string", &["name removed"]);
 }

@@ -1,8 +1,8 @@
 //! An SDK sketched in a few lines:
 //!
 //! ```text
-//! resource net.Port alias net.Socket ~ a deprecation
-//!   name! string # a description ~ a deprecation
+//! resource net.Port alias net.Socket api 2020-01-01 ~ a deprecation
+//!   name! string = a fallback # a description ~ a deprecation
 //! enum net.Mode
 //!   Fast fast
 //! ```
@@ -58,12 +58,14 @@ impl Sketch {
         let field = |line: &String| {
             let (line, deprecation) = cut(line, " ~ ");
             let (line, description) = cut(line, " # ");
+            let (line, fallback) = cut(line, " = ");
             let (name, ty) = line.split_once(' ').unwrap();
             Field {
                 name: Name::from_camel(name.trim_matches(['<', '>', '!'])),
                 ty: self.ty(ty),
                 required: name.ends_with('!'),
                 forces_replacement: false,
+                fallback,
                 description: description.unwrap_or_default(),
                 deprecation,
             }
@@ -113,17 +115,28 @@ impl Api for Sketch {
         let after =
             |key| words.windows(2).filter(move |pair| pair[0] == key).map(|pair| token(pair[1]));
         let token = after("token").next().unwrap_or_else(|| token(path));
+        let api_version =
+            words.windows(2).find(|pair| pair[0] == "api").map(|pair| pair[1].to_owned());
         let (inputs, outputs) = (self.fields(lines, Side::Input), self.fields(lines, Side::Output));
         Ok(Some(Arc::new(match words[0] {
             "resource" => {
                 let state =
                     outputs.iter().map(|f| Field { required: false, ..f.clone() }).collect();
                 let aliases = after("alias").collect();
-                Item::Resource(Resource { token, aliases, deprecation, inputs, state, outputs })
+                Item::Resource(Resource {
+                    api_version,
+                    token,
+                    aliases,
+                    deprecation,
+                    inputs,
+                    state,
+                    outputs,
+                })
             }
             "function" => {
                 let snake_name = Name::from_camel(split(path).1).snake;
                 Item::Function(Function {
+                    api_version,
                     token,
                     snake_name,
                     deprecation,

@@ -11,7 +11,11 @@ use crate::plan::subject::{SubjectKind, Succession, fold};
 
 impl Sdks {
     /// `None` if it is kept, or cannot be read.
-    pub(super) fn constant_succession(&self, path: &str) -> Option<Succession> {
+    pub(super) fn constant_succession(
+        &self,
+        path: &str,
+        by_use: &dyn Fn(&str) -> Vec<String>,
+    ) -> Option<Succession> {
         if let Some(Item::Helper { deprecation, parameters }) = self.old.item(path).as_deref() {
             return self.helper_succession(path, deprecation.as_deref(), parameters);
         }
@@ -24,12 +28,17 @@ impl Sdks {
         let is_member = self.old.kind(parent) == Some(SubjectKind::Enum);
         self.new.lookup(if is_member { parent } else { path })?;
 
-        // Another enum's member is no substitute while the type that expects this one remains.
-        let stays_in_enum =
-            is_member && kept.is_none() && self.new.kind(parent) == Some(SubjectKind::Enum);
-        let all = self.new.constants_in(if is_member { split(parent).0 } else { parent });
+        // Another enum's member is no substitute while this one, or its successor, is expected.
+        let home = match is_member.then(|| self.enum_succession(parent, by_use)) {
+            Some(Some(Succession::Renamed(successor))) => Some(successor.path),
+            Some(None) if kept.is_none() => Some(parent.to_owned()),
+            _ => None,
+        };
+        let all = match &home {
+            Some(home) => Arc::new(self.new.members_of_enum(home)),
+            None => self.new.constants_in(if is_member { split(parent).0 } else { parent }),
+        };
         let mut equal: Vec<_> = all.iter().filter(|(_, new)| new.value == old.value).collect();
-        equal.retain(|(other, _)| !stays_in_enum || split(other).0 == parent);
         equal.retain(|(_, new)| kept.is_none() || new.deprecation.is_none());
         prefer(&mut equal, |(_, new)| new.deprecation.is_none());
         prefer(&mut equal, |(other, _)| split(other).0 == parent);
@@ -48,38 +57,65 @@ impl Sdks {
         Some(Succession::Removed { advice, likely: None })
     }
 
-    /// An enum is renamed if one new enum has all its members, under the same names.
-    pub(super) fn enum_succession(&self, path: &str) -> Option<Succession> {
+    /// An enum is renamed to the one that its holders now take. Failing that, to one that has all
+    /// its members: under its own name where its module's resources went, or in its module.
+    pub(super) fn enum_succession(
+        &self,
+        path: &str,
+        by_use: &dyn Fn(&str) -> Vec<String>,
+    ) -> Option<Succession> {
         if self.new.lookup(path)?.is_some() && self.new.kind(path) == Some(SubjectKind::Enum) {
             return None;
         }
-        let members = self.old.with_enum(path, <[_]>::to_vec)?;
-        let holds_all = |all: &[Constant]| {
-            members
-                .iter()
-                .all(|old| all.iter().any(|new| (&new.name, &new.value) == (&old.name, &old.value)))
+        let find = || {
+            let members = self.old.with_enum(path, <[_]>::to_vec)?;
+            let shared = |other: &String| {
+                let count = |all: &[Constant]| {
+                    members
+                        .iter()
+                        .filter(|old| {
+                            all.iter().any(|new| (&new.name, &new.value) == (&old.name, &old.value))
+                        })
+                        .count()
+                };
+                self.new.with_enum(other, count).unwrap_or(0)
+            };
+            let holds_all = |other: &String| !members.is_empty() && shared(other) == members.len();
+
+            let mut used = by_use(path);
+            used.retain(|other| shared(other) > 0);
+            prefer(&mut used, holds_all);
+            prefer(&mut used, |other| fold(split(other).1) == fold(split(path).1));
+            // Of several that have all its members, any gives the same values.
+            let used = used.first().filter(|first| used.len() == 1 || holds_all(first)).cloned();
+            let in_module = || {
+                let all = self.new.constants_in(split(path).0);
+                let alike = all.iter().filter(|(_, new)| {
+                    members.first().is_some_and(|first| first.value == new.value)
+                });
+                let mut enums: Vec<_> =
+                    alike.map(|(member, _)| split(member).0.to_owned()).collect();
+                enums.dedup();
+                only(enums.into_iter().filter(holds_all))
+            };
+            Some(
+                used.or_else(|| self.moved_namesakes(path).into_iter().find(holds_all))
+                    .or_else(in_module),
+            )
         };
-        let all = self.new.constants_in(split(path).0);
-        let first = members.first().map(|member| &member.value);
-        let mut enums: Vec<_> = all
-            .iter()
-            .filter(|(_, new)| Some(&new.value) == first)
-            .map(|(p, _)| split(p).0)
-            .collect();
-        enums.dedup();
-        Some(
-            match only(enums.into_iter().filter(|e| self.new.with_enum(e, holds_all) == Some(true)))
-            {
-                Some(successor) => {
-                    Succession::Renamed(self.successor(SubjectKind::Enum, successor))
-                }
-                None => Succession::Removed { advice: String::new(), likely: None },
-            },
-        )
+        Some(match self.enum_successors.get(path.to_owned(), find)? {
+            Some(successor) => Succession::Renamed(self.successor(SubjectKind::Enum, &successor)),
+            None => Succession::Removed { advice: String::new(), likely: None },
+        })
     }
 }
 
 impl Sdk {
+    fn members_of_enum(&self, path: &str) -> Vec<(String, Constant)> {
+        let with_path = |member: &Constant| (join(path, &member.name.camel), member.clone());
+        self.with_enum(path, |members| members.iter().map(with_path).collect()).unwrap_or_default()
+    }
+
     /// A module's constants and enum members, with their paths.
     fn constants_in(&self, module: &str) -> Arc<Vec<(String, Constant)>> {
         self.constants.get(module.to_owned(), || {

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::Sdks;
 use super::properties::named;
 use super::sdk::Sdk;
 use super::words::{self, only};
+use super::{Sdks, prose};
 use crate::api::path::{join, split};
 use crate::api::{Field, Function, Item, Name, Resource, Side};
 use crate::plan::compare::TypeComparer;
@@ -67,13 +67,19 @@ impl Sdks {
     }
 
     fn lost_resource(&self, path: &str, old: &Resource) -> Succession {
+        if let Some(heir) = self.heir_of(path) {
+            return Succession::Renamed(self.successor(SubjectKind::Resource, &heir));
+        }
         let (hint, likely) = match self.heirs(&old.token) {
-            [heir] => return Succession::Renamed(self.successor(SubjectKind::Resource, heir)),
             [] => {
                 let likely = self
                     .announced(path, SubjectKind::Resource, old.deprecation.as_deref())
                     .or_else(|| self.heir_of_successor(path, old))
-                    .or_else(|| self.namesake(path, SubjectKind::Resource));
+                    .or_else(|| {
+                        self.namesake(path, SubjectKind::Resource).filter(|_| {
+                            !old.deprecation.as_deref().is_some_and(prose::denies_successor)
+                        })
+                    });
                 let hint = |new| {
                     format!(
                         "The likely successor is `{new}`, but it has no alias for this type, {REPLACES}."
@@ -102,7 +108,7 @@ impl Sdks {
     }
 
     /// Reads every new resource, which only a program that uses a lost one pays for.
-    fn heirs(&self, token: &str) -> &[String] {
+    pub(super) fn heirs(&self, token: &str) -> &[String] {
         let index = self.heirs.get_or_init(|| {
             let mut heirs = Heirs::default();
             for path in self.new.all_paths() {
@@ -140,7 +146,9 @@ impl Sdks {
             only(rivals.filter(|other| self.stands_in(other, &heir))).map(|_| heir)
         };
         let announced = self.announced(path, SubjectKind::Function, old.deprecation.as_deref());
-        if let Some(successor) = announced.or_else(recased).or_else(lookalike) {
+        if let Some(successor) =
+            announced.or_else(recased).or_else(|| self.moved_function(path)).or_else(lookalike)
+        {
             return Succession::Renamed(self.successor(SubjectKind::Function, &successor));
         }
         let likely = self.namesake(path, SubjectKind::Function);
@@ -219,11 +227,6 @@ impl Sdks {
             only(self.new.paths_named(name).iter().filter(|p| is_moved(p) && is_of_kind(p)))
                 .cloned()
         })
-    }
-
-    /// Advice for any program that uses a subject, whose successor is at `new`.
-    pub fn notes(&self, _subject: &Subject, _new: &str) -> Vec<String> {
-        Vec::new()
     }
 
     pub fn successor(&self, kind: SubjectKind, path: &str) -> Successor {

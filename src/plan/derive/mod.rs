@@ -3,8 +3,11 @@
 mod constants;
 mod helpers;
 mod items;
+mod modules;
 mod moves;
 mod properties;
+mod prose;
+mod removals;
 mod sdk;
 mod values;
 mod words;
@@ -15,8 +18,9 @@ use super::Step;
 use super::records::RecordKey;
 use super::subject::{Subject, SubjectKind, Succession};
 use crate::api::{Api, Field, Name};
+use crate::memo::Memo;
 pub use sdk::Sdk;
-pub use values::{default_note, default_sentence, new_input_changes};
+pub use values::{default_note, default_sentence, is_doubtful, new_input_changes};
 pub use words::singular;
 
 pub struct Sdks {
@@ -24,6 +28,8 @@ pub struct Sdks {
     pub new: Sdk,
     deprecations: bool,
     heirs: OnceLock<items::Heirs>,
+    enum_successors: Memo<String, Option<Option<String>>>,
+    receivers: Memo<String, Arc<Vec<String>>>,
 }
 
 /// Where the evidence puts one old property.
@@ -37,15 +43,27 @@ pub struct Derived {
 
 impl Sdks {
     pub fn new(old: Arc<dyn Api>, new: Arc<dyn Api>, deprecations: bool) -> Self {
-        Self { old: Sdk::new(old), new: Sdk::new(new), deprecations, heirs: OnceLock::new() }
+        Self {
+            old: Sdk::new(old),
+            new: Sdk::new(new),
+            deprecations,
+            heirs: OnceLock::new(),
+            enum_successors: Memo::default(),
+            receivers: Memo::default(),
+        }
     }
 
-    /// What became of anything but a nested type.
-    pub fn succession(&self, subject: &Subject) -> Succession {
+    /// What became of anything but a nested type. `by_use` gives the enums that the successors of
+    /// an old enum's holders take.
+    pub fn succession(
+        &self,
+        subject: &Subject,
+        by_use: &dyn Fn(&str) -> Vec<String>,
+    ) -> Succession {
         let succession = match subject.kind {
             SubjectKind::Resource | SubjectKind::Function => self.item_succession(&subject.path),
-            SubjectKind::Enum => self.enum_succession(&subject.path),
-            SubjectKind::Constant => self.constant_succession(&subject.path),
+            SubjectKind::Enum => self.enum_succession(&subject.path, by_use),
+            SubjectKind::Constant => self.constant_succession(&subject.path, by_use),
             SubjectKind::Type => None,
         };
         succession.unwrap_or(Succession::Kept)

@@ -1,8 +1,9 @@
 //! Finds properties that moved into or out of a nested object.
 
-use super::Derived;
 use super::properties::{Comparison, named};
+use super::values::other_meaning;
 use super::words::{self, only};
+use super::{Derived, prose};
 use crate::api::{Field, Name, Ty};
 use crate::plan::subject::{Facet, Subject, SubjectKind, fold};
 use crate::plan::{Destination, Holder, Step};
@@ -37,6 +38,7 @@ impl<'a> Comparison<'_, 'a> {
                     || points_into(field, home.parent))
                     && is_counterpart(field, home.parent, member)
                     && self.is_same_type(field, member)
+                    && other_meaning(field, member, self.key.facet.side()).is_none()
             };
             // An input that is now only an output has stayed where it was.
             let has_left = pairing.is_none() && named(&outputs, &field.name).is_none();
@@ -60,7 +62,17 @@ impl<'a> Comparison<'_, 'a> {
                     || home.was_required
                     || movers(home, other).iter().any(|field| field.required)
             };
-            if movers(home, member).len() == 1 && home.members.iter().all(is_supplied) {
+            // Two properties could stand together, and two members of this object cannot.
+            let is_taken =
+                |other: &Field| other.name != member.name && !movers(home, other).is_empty();
+            let is_contested = self.key.facet != Facet::Output
+                && home.members.iter().any(is_taken)
+                && [home.parent, member].iter().any(|new| prose::is_exclusive(&new.description))
+                && !movers(home, member).iter().any(|old| prose::is_exclusive(&old.description));
+            if movers(home, member).len() == 1
+                && !is_contested
+                && home.members.iter().all(is_supplied)
+            {
                 let through = vec![Holder { name: home.parent.name.clone(), is_list: false }];
                 let to = Destination { through, ..Destination::named(member.name.clone()) };
                 *pairing = Some(Derived::at(Step::Move(to)));
@@ -68,7 +80,7 @@ impl<'a> Comparison<'_, 'a> {
         }
     }
 
-    fn resource_outputs(&self) -> Vec<Field> {
+    pub fn resource_outputs(&self) -> Vec<Field> {
         let path = self.key.new.as_ref().filter(|_| self.key.old.kind == SubjectKind::Resource);
         let outputs =
             |path| self.sdks.new.fields(&Subject::new(SubjectKind::Resource, path), Facet::Output);
@@ -122,14 +134,21 @@ impl<'a> Comparison<'_, 'a> {
                 };
                 gone.clone().filter_map(sibling).collect::<Vec<_>>()
             };
-            match lift_all(false) {
+            let mut lifted = match lift_all(false) {
                 lifted if pairing.is_some() => lifted,
                 // A stray match does not show that a whole object was dissolved.
                 lifted if lifted.is_empty() || lift_all(true).len() * 2 < members.len() => {
                     Vec::new()
                 }
                 _ => lift_all(true),
-            }
+            };
+            lifted.retain(|(member, sibling)| {
+                let pair = named(&members, member).zip(named(self.new, sibling));
+                pair.is_some_and(|(old, new)| {
+                    other_meaning(old, new, self.key.facet.side()).is_none()
+                })
+            });
+            lifted
         };
         let found: Vec<_> = self.old.iter().zip(&*pairings).map(lift).collect();
         for (pairing, lifted) in pairings.iter_mut().zip(&found) {
@@ -172,6 +191,6 @@ fn points_into(field: &Field, parent: &Field) -> bool {
         .any(|name| fold(name) == fold(&parent.name.camel))
 }
 
-fn is_common(name: &Name) -> bool {
+pub fn is_common(name: &Name) -> bool {
     COMMON.split(' ').any(|common| common == name.camel)
 }

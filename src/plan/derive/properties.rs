@@ -1,14 +1,15 @@
 //! Pairs each old property with its successor.
 
-use super::values::needs_split;
+use super::values::{needs_split, other_meaning};
 use super::words::{self, only};
 use super::{Derived, Sdks};
+use crate::api::path::split;
 use crate::api::{Field, Name};
 use crate::plan::compare::{OBJECTS, TypeComparer};
-use crate::plan::file::notation;
+use crate::plan::record::own_id;
 use crate::plan::records::RecordKey;
-use crate::plan::subject::fold;
-use crate::plan::{Advice, Destination, Shift, Step};
+use crate::plan::subject::{Facet, SubjectKind, fold};
+use crate::plan::{Destination, Shift, Step};
 
 /// The old and the new properties of one record.
 pub(super) struct Comparison<'s, 'a> {
@@ -38,7 +39,16 @@ impl Sdks {
                 {
                     Some(Derived::at(Step::Move(Destination::named(successor.name.clone()))))
                 }
-                _ => named(new, &field.name).map(|_| Derived::default()),
+                _ => match named(new, &field.name) {
+                    Some(kept) => Some(Derived {
+                        place: comparison.deprecation(kept).map(Step::Report),
+                        lifted: Vec::new(),
+                    }),
+                    // Every resource has one, whether or not it is listed.
+                    None => own_id(key.old.kind, key.facet)
+                        .filter(|id| id.name == field.name)
+                        .map(|_| Derived::default()),
+                },
             }
         };
         let mut found: Vec<_> = old.iter().zip(&renames).map(pair).collect();
@@ -65,8 +75,12 @@ impl<'a> Comparison<'_, 'a> {
         };
         let is_kept = named(self.new, &field.name).is_some();
         let pointed = pointed_to(field, self.new);
+        if self.is_pulumis_own(field) && pointed.is_empty() {
+            return None;
+        }
         let is_free = |new: &&Field| {
             new.name.camel != field.name.camel
+                && !self.is_pulumis_own(new)
                 && !words::contrast(&field.name, &new.name)
                 && !(is_kept && new.deprecation.is_some())
                 && (pointed.contains(new) || pointed.is_empty() && !is_kept)
@@ -75,7 +89,10 @@ impl<'a> Comparison<'_, 'a> {
 
         let respelled = |new: &&Field| new.name.snake == field.name.snake;
         let flipped = |new: &&Field| {
-            words::differ_in_number(&field.name, &new.name) && self.is_flip(field, new)
+            // A result's `names` was there before, and is not its `name` in a list.
+            let is_other =
+                self.is_result() && named(self.old, &new.name).is_some() && pointed.is_empty();
+            words::differ_in_number(&field.name, &new.name) && self.is_flip(field, new) && !is_other
         };
         let announced = |new: &&Field| {
             let says_renamed =
@@ -83,7 +100,8 @@ impl<'a> Comparison<'_, 'a> {
             pointed.len() == 1
                 && (says_renamed
                     || words::have_same_words(&field.name, &new.name)
-                    || words::differ_in_number(&field.name, &new.name))
+                    || words::differ_in_number(&field.name, &new.name)
+                    || field.name.camel == "name" && self.names_its_owner(new))
                 && self.is_same_type(field, new)
         };
         // The deprecated one of two spellings may be the one that survives, restored.
@@ -96,11 +114,44 @@ impl<'a> Comparison<'_, 'a> {
         };
         let described =
             |new: &&Field| self.is_described_alike(field, new) && self.is_same_type(field, new);
-        only(candidates().filter(respelled))
-            .or_else(|| only(candidates().filter(flipped)))
-            .or_else(|| only(candidates().filter(announced)))
-            .or_else(|| only(candidates().filter(restored)))
-            .or_else(|| only(candidates().filter(described)))
+        let by_name =
+            only(candidates().filter(respelled)).or_else(|| only(candidates().filter(flipped)));
+        let by_prose = || {
+            let found = only(candidates().filter(announced))
+                .or_else(|| only(candidates().filter(restored)))
+                .or_else(|| only(candidates().filter(described)))?;
+            let is_doubtful = other_meaning(field, found, self.key.facet.side()).is_some();
+            (!is_doubtful && !self.replaces_several(found)).then_some(found)
+        };
+        by_name.or_else(by_prose)
+    }
+
+    /// The `id` that the generator adds to a result, and a resource's `id` and `urn`.
+    pub fn is_pulumis_own(&self, field: &Field) -> bool {
+        let is_root_output =
+            self.key.facet == Facet::Output && self.key.old.kind != SubjectKind::Type;
+        is_root_output
+            && (field.name.camel == "id" || field.name.camel == "urn" && !self.is_result())
+    }
+
+    fn is_result(&self) -> bool {
+        self.key.facet == Facet::Output && self.key.old.kind == SubjectKind::Function
+    }
+
+    /// `region` or `regionName`, of `getRegion`.
+    fn names_its_owner(&self, field: &Field) -> bool {
+        let owner = fold(split(&self.key.old.path).1);
+        let name = fold(&field.name.camel);
+        name.strip_suffix("name").unwrap_or(&name) == owner.strip_prefix("get").unwrap_or(&owner)
+    }
+
+    /// Where several properties give way to one, at most one of them had its value.
+    pub fn replaces_several(&self, successor: &Field) -> bool {
+        let gives_way = |old: &&Field| {
+            let latest = named(self.new, &old.name).unwrap_or(old);
+            !self.is_pulumis_own(old) && pointed_to(latest, self.new).contains(&successor)
+        };
+        self.old.iter().filter(gives_way).count() > 1
     }
 
     /// Generated descriptions are often generic or copied from a sibling, so one proves nothing
@@ -115,7 +166,7 @@ impl<'a> Comparison<'_, 'a> {
             && !self.old.iter().chain(self.new).any(is_third)
     }
 
-    fn is_flip(&self, old: &Field, new: &Field) -> bool {
+    pub fn is_flip(&self, old: &Field, new: &Field) -> bool {
         self.between(old, new).is_flip() && !needs_split(old, new) && self.holds_the_same(old, new)
     }
 
@@ -140,57 +191,9 @@ impl<'a> Comparison<'_, 'a> {
         old.is_empty() || old.iter().any(survives)
     }
 
-    fn between(&self, old: &Field, new: &Field) -> Shift {
+    pub fn between(&self, old: &Field, new: &Field) -> Shift {
         TypeComparer { side: self.key.facet.side(), sdks: Some(self.sdks) }
             .between(&old.ty, &new.ty)
-    }
-
-    /// What a deprecation names, or else the one property that resembles this one and no other
-    /// of the `lost`.
-    fn likely_successor(&self, field: &Field, lost: &[&Field]) -> Option<&'a Field> {
-        let resemble = |old: &Field, new: &Field| {
-            words::differ_in_number(&old.name, &new.name)
-                || named(self.old, &new.name).is_none()
-                    && (words::qualifies(&old.name, &new.name)
-                        || fold(&old.name.camel) == fold(&new.name.camel)
-                        || !old.description.is_empty() && old.description == new.description)
-                    && self.is_same_type(old, new)
-        };
-        let pointed = pointed_to(field, self.new);
-        if !pointed.is_empty() {
-            return only(pointed);
-        }
-        let likely = only(self.new.iter().filter(|new| resemble(field, new)))?;
-        only(lost.iter().filter(|old| resemble(old, likely))).map(|_| likely)
-    }
-
-    /// Names the likely successor, and suggests it if a rename could be right.
-    fn removal(&self, field: &Field, lost: &[&Field]) -> Advice {
-        let quoted = words::quote(field.deprecation.as_deref());
-        let Some(new) = self.likely_successor(field, lost) else {
-            return quoted.unwrap_or_default().into();
-        };
-        let obstacle = if needs_split(field, new) {
-            Some("which takes as a list the values that this string held together")
-        } else if words::contrast(&field.name, &new.name) {
-            Some("whose name suggests that it takes a different value")
-        } else if self.between(field, new).innermost().affects_value()
-            || !self.is_same_type(field, new) && !self.is_flip(field, new)
-        {
-            Some("which has another type")
-        } else {
-            None
-        };
-        let doubt = obstacle.unwrap_or("but nothing proves that it takes the same value");
-        let Name { camel, snake } = &new.name;
-        let python = if camel == snake { String::new() } else { format!(" (`{snake}` in Python)") };
-        let hint = format!("The likely successor is `{camel}`{python}, {doubt}.");
-        let text = words::sentences([quoted, Some(hint)]);
-        if obstacle.is_some() {
-            return text.into();
-        }
-        let old = format!("{}.{}", self.key.old.title(), field.name.camel);
-        Advice::suggesting(text, &old, &notation::write_name(&new.name))
     }
 }
 
@@ -199,7 +202,7 @@ pub(super) fn named<'a>(fields: &'a [Field], name: &Name) -> Option<&'a Field> {
 }
 
 /// The properties that a deprecation names, other than its own.
-fn pointed_to<'a>(field: &Field, among: &'a [Field]) -> Vec<&'a Field> {
+pub(super) fn pointed_to<'a>(field: &Field, among: &'a [Field]) -> Vec<&'a Field> {
     let Some(deprecation) = &field.deprecation else { return Vec::new() };
     let mentioned: Vec<_> = words::pointed_to(deprecation).into_iter().map(fold).collect();
     let others = among.iter().filter(|other| other.name.camel != field.name.camel);

@@ -217,17 +217,14 @@ impl Sdk {
             return self.with_enum(&subject.path, members).unwrap_or_default();
         }
         let fields = self.fields(subject, facet).unwrap_or_default();
-        let mut types: Vec<_> = fields.into_iter().map(|field| field.ty).collect();
         let mut found = Vec::new();
-        while let Some(ty) = types.pop() {
-            match ty {
-                Ty::List(inner) | Ty::Map(inner) => types.push(*inner),
-                Ty::Union(members) => types.extend(members),
-                Ty::Object(path) => {
-                    found.push((Subject::new(SubjectKind::Type, path), facet.nested()))
-                }
-                _ => {}
-            }
+        for path in fields.iter().filter_map(|field| object_path(&field.ty)) {
+            let members = path.split('|').filter(|member| *member != path);
+            found.extend(
+                members
+                    .chain([&*path])
+                    .map(|path| (Subject::new(SubjectKind::Type, path), facet.nested())),
+            );
         }
         found
     }

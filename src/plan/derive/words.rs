@@ -143,35 +143,37 @@ pub fn holds_several(field: &Field) -> bool {
     ["separated", "seperated", "delimited"].iter().any(|word| text.contains(word))
 }
 
-/// The old and the new documented default, if both are documented and they differ.
-pub fn default_change(old: &Field, new: &Field) -> Option<(String, String)> {
-    if old.description == new.description {
-        return None;
-    }
-    let (was, now) = (documented_default(&old.description)?, documented_default(&new.description)?);
-    let same_number = was.parse::<f64>().is_ok_and(|number| now.parse() == Ok(number));
-    (fold(was) != fold(now) && !same_number).then(|| (was.to_owned(), now.to_owned()))
+/// Whether the names have the same words, in any order and however they end: `pushRestrictions`
+/// and `restrictPushes`.
+pub fn have_same_roots(one: &Name, other: &Name) -> bool {
+    let (one, other) = (words(one), words(other));
+    let shares_root = |word: &&str, all: &[&str]| {
+        all.iter()
+            .any(|other| other == word || word.get(..4).is_some_and(|root| other.starts_with(root)))
+    };
+    one.len() == other.len() && one.len() > 1 && one.iter().all(|word| shares_root(word, &other))
 }
 
-fn documented_default(description: &str) -> Option<&str> {
-    const CUES: [&str; 6] = [
-        "defaults to ",
-        "default to ",
-        "default is ",
-        "default value is ",
-        "default: ",
-        "default value: ",
+/// Whether a property of this name may keep something from harm.
+pub fn is_safeguard(name: &Name) -> bool {
+    const ROOTS: [&str; 12] = [
+        "protect",
+        "restrict",
+        "encrypt",
+        "enforce",
+        "require",
+        "prevent",
+        "secur",
+        "deny",
+        "retention",
+        "firewall",
+        "verif",
+        "whitelist",
     ];
-    let lower = description.to_ascii_lowercase();
-    let rest =
-        &description[CUES.iter().filter_map(|cue| Some(lower.find(cue)? + cue.len())).min()?..];
-    if let Some(quote) = rest.chars().next().filter(|first| matches!(first, '`' | '"')) {
-        return Some(rest[1..].split_once(quote)?.0.trim_matches('"'));
-    }
-    // Without quotes, only a number or boolean that ends the sentence is surely a value.
-    let word = rest.split(". ").next()?.trim_end_matches(['.', ')']);
-    (word.parse::<f64>().is_ok() || matches!(&*word.to_lowercase(), "true" | "false"))
-        .then_some(word)
+    words(name).iter().any(|word| {
+        ROOTS.iter().any(|root| word.starts_with(root))
+            || matches!(*word, "lock" | "locked" | "blocks" | "mfa" | "acl")
+    })
 }
 
 /// A deprecation as a sentence of advice.

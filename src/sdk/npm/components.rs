@@ -39,7 +39,7 @@ impl Scope<'_> {
         outputs.retain(|field| !matches!(&*field.name.camel, "id" | "urn"));
         let aliases = identity(script).filter(|(first, _)| *first == token).unwrap_or_default().1;
         let deprecation = class.doc.deprecation();
-        Some(Resource { token, aliases, deprecation, inputs, state: Vec::new(), outputs })
+        Some(Resource { token, aliases, deprecation, inputs, outputs, ..Resource::default() })
     }
 
     /// A component's properties, and its methods as properties of no known type.
@@ -55,6 +55,7 @@ impl Scope<'_> {
                     ty: Ty::Unknown,
                     required: true,
                     forces_replacement: false,
+                    fallback: None,
                     description: String::new(),
                     deprecation: member.doc.deprecation(),
                 });

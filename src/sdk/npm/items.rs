@@ -10,7 +10,9 @@ use crate::error::{Error, Result};
 use crate::sdk::punctuation::{
     TRUNCATED, parenthesised, split_outside, string, strings_after, word,
 };
-use crate::sdk::spelling::{mark_replacing, member_name, resource_token};
+use crate::sdk::spelling::{
+    api_version, constant_text, mark_replacing, member_name, resource_token,
+};
 
 const RESOURCE_BASES: [&str; 3] = [
     "extends pulumi.CustomResource",
@@ -96,7 +98,9 @@ impl File<'_> {
         if let Some((_, list)) = self.script.split_once("const replaceOnChanges = ") {
             mark_replacing(&mut inputs, list);
         }
+        note_fallbacks(self.script, &mut inputs);
         Ok(Some(Resource {
+            api_version: api_version(class.doc.summary()),
             token,
             aliases,
             deprecation: class.doc.deprecation(),
@@ -133,6 +137,7 @@ impl File<'_> {
             }
         };
         Ok(Some(Function {
+            api_version: api_version(function.doc.summary()),
             token,
             snake_name: Name::from_camel(function.name).snake,
             deprecation: function.doc.deprecation(),
@@ -164,6 +169,27 @@ impl File<'_> {
 
     fn error(&self, cause: &str) -> Error {
         self.npm.files.error(self.name, cause)
+    }
+}
+
+/// `inputs["size"] = args?.size ?? 1;`, or the same compiled to `... !== void 0 ? _a : 1;`.
+fn note_fallbacks(script: &str, inputs: &mut [Field]) {
+    for mark in [" ?? ", " !== void 0 ? "] {
+        for at in memchr::memmem::find_iter(script.as_bytes(), mark) {
+            let (before, after) = (&script[..at], &script[at + mark.len()..]);
+            let (before, after) = (
+                before.rsplit('\n').next().unwrap_or(before),
+                after.lines().next().unwrap_or(after),
+            );
+            let source =
+                if mark == " ?? " { after } else { after.split_once(" : ").unwrap_or_default().1 };
+            let name = strings_after(before, "nputs[").next();
+            if let Some(input) =
+                inputs.iter_mut().find(|input| Some(&input.name.camel) == name.as_ref())
+            {
+                input.fallback = constant_text(source.trim_end_matches([';', ')']));
+            }
+        }
     }
 }
 

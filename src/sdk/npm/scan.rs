@@ -84,7 +84,12 @@ impl<'a> Member<'a> {
     }
 }
 
-impl Doc<'_> {
+impl<'a> Doc<'a> {
+    /// The text above the first heading, as it is written.
+    pub fn summary(self) -> &'a str {
+        self.0.split("## ").next().unwrap_or_default()
+    }
+
     pub fn description(self) -> String {
         prose(&self.0[..self.deprecation_start().unwrap_or(self.0.len())])
     }

@@ -32,6 +32,7 @@ impl Scope<'_> {
             ty,
             required: !property.is_optional && !may_be_undefined,
             forces_replacement: false,
+            fallback: None,
             description: member.doc.description(),
             deprecation: member.doc.deprecation(),
         })

@@ -7,7 +7,9 @@ use super::types::{Scope, optionals};
 use crate::api::{Constant, Field, Function, Item, Name, Resource};
 use crate::error::{Error, Result};
 use crate::sdk::punctuation::{TRUNCATED, parenthesised, string, strings_after, word};
-use crate::sdk::spelling::{function_name, mark_replacing, resource_token};
+use crate::sdk::spelling::{
+    api_version, constant_text, function_name, mark_replacing, resource_token,
+};
 
 const RESOURCE_BASES: [&str; 3] =
     ["pulumi.CustomResource", "pulumi.ProviderResource", "pulumi.ComponentResource"];
@@ -90,7 +92,9 @@ impl<'a> File<'a> {
         if let Some(list) = class.after("replace_on_changes = ").next() {
             mark_replacing(&mut inputs, list);
         }
+        note_fallbacks(class, &mut inputs);
         Ok(Some(Resource {
+            api_version: class.methods("__init__").next().and_then(documented_api_version),
             token: resource_token(token),
             aliases: class
                 .after("alias_opts = ")
@@ -166,6 +170,7 @@ impl<'a> File<'a> {
         let result = result.unwrap_or_default();
         inherit_deprecations(&mut arguments, &result);
         Some(Function {
+            api_version: documented_api_version(function),
             token,
             snake_name: name.to_owned(),
             deprecation: warnings.about(name),
@@ -180,6 +185,25 @@ impl<'a> File<'a> {
 
     fn error(&self, cause: String) -> Error {
         self.scope.python.files.error(self.name, cause)
+    }
+}
+
+fn documented_api_version(function: Block) -> Option<String> {
+    api_version(function.body.first()?.text.split("## ").next()?.split(":param").next()?)
+}
+
+/// `if size is None:`, and then `size = 1`.
+fn note_fallbacks(class: Block, inputs: &mut [Field]) {
+    let lines = class.methods("_internal_init").next().map_or(&[][..], |method| method.body);
+    for pair in lines.windows(2) {
+        if let Some(name) =
+            pair[0].text.strip_prefix("if ").and_then(|test| test.strip_suffix(" is None:"))
+            && let Some((target, source)) = pair[1].text.split_once(" = ")
+            && let Some(input) =
+                inputs.iter_mut().find(|input| input.name.snake == name && target == name)
+        {
+            input.fallback = constant_text(source);
+        }
     }
 }
 

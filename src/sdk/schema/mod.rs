@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 
 use super::FORMS;
 use super::punctuation::range_in;
-use super::spelling::{function_name, member_name, one_line};
+use super::spelling::{api_version, function_name, member_name, one_line};
 use crate::api::path::{join, split, upper_first};
 use crate::api::{
     Api, Constant, Field, Function, Item, Name, Object, Package, Resource, Scalar, Side, Ty,
@@ -111,6 +111,7 @@ impl Schema {
             outputs.retain(|field| field.ty == Ty::Scalar(Scalar::String));
         }
         Ok(Resource {
+            api_version: spec.description.split("## ").next().and_then(api_version),
             token: declaration.token.clone(),
             aliases: spec.aliases.iter().filter_map(alias_token).collect(),
             deprecation: spec.deprecation_message.as_deref().map(prose),
@@ -127,6 +128,7 @@ impl Schema {
             spec.multi_argument_inputs.iter().position(|name| *name == field.name.camel)
         });
         Ok(Function {
+            api_version: spec.description.split("## ").next().and_then(api_version),
             token: declaration.token.clone(),
             snake_name: Name::from_camel(name).snake,
             deprecation: spec.deprecation_message.as_deref().map(prose),
@@ -153,6 +155,9 @@ impl Schema {
             ty: self.ty(&spec),
             required: required.contains(&name),
             forces_replacement: spec.will_replace_on_changes || spec.replace_on_changes,
+            fallback: spec
+                .default
+                .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)),
             description: prose(&spec.description),
             deprecation: spec.deprecation_message.as_deref().map(prose),
         };

@@ -69,6 +69,7 @@ pub struct Language {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ResourceSpec {
+    pub description: String,
     pub properties: Properties,
     pub required: Vec<String>,
     pub input_properties: Properties,
@@ -81,6 +82,7 @@ pub struct ResourceSpec {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct FunctionSpec {
+    pub description: String,
     pub inputs: ObjectSpec,
     pub outputs: ObjectSpec,
     /// The order of parameters, for a function that takes them one by one.
@@ -119,6 +121,7 @@ pub struct Property {
     pub reference: Option<String>,
     pub items: Option<Box<Property>>,
     pub additional_properties: Option<Box<Property>>,
+    pub default: Option<Value>,
     pub one_of: Vec<Property>,
     pub will_replace_on_changes: bool,
     pub replace_on_changes: bool,
