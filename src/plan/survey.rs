@@ -61,12 +61,17 @@ impl<'a> Survey<'a> {
             reached.into_iter().filter(|id| !self.labels.contains_key(id)).collect();
         let key = |id| self.migration.caches.records.key(id);
         others.sort_by_cached_key(|&id| format!("{:?}", key(id)));
-        let mut counts = FxHashMap::<_, usize>::default();
+        let types = self.rows.iter().filter(|row| row.subject.kind == SubjectKind::Type);
+        let mut counts: FxHashMap<_, _> =
+            types.map(|row| ((row.subject.path.clone(), row.facet), 1)).collect();
         for id in others {
             let (path, facet) = (key(id).old.title().to_owned(), key(id).facet.nested());
-            let count = counts.entry((path.clone(), facet)).or_insert(1);
+            let count = counts.entry((path.clone(), facet)).or_insert(0);
             *count += 1;
-            let subject = Subject::new(SubjectKind::Type, format!("{path}#{count}"));
+            let subject = Subject::new(
+                SubjectKind::Type,
+                if *count == 1 { path.clone() } else { format!("{path}#{count}") },
+            );
             self.labels.insert(id, subject.path.clone());
             let succession = match key(id).new.as_ref().filter(|new| **new != path) {
                 Some(new) => Succession::Renamed(Successor::new(SubjectKind::Type, new)),

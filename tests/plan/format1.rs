@@ -203,3 +203,10 @@ fn a_bad_plan_is_an_error_with_its_line() {
         assert!(cause.starts_with(&format!("plan.toml:{expected}")), "{expected}: {cause:.200}");
     }
 }
+
+#[test]
+fn every_kind_converts_to_format_2() {
+    let written = parse(include_str!("../../fixtures/plans/format1.toml")).unwrap();
+    let printed = Migration::from_plan(&written, false).to_toml().unwrap();
+    assert_eq!(printed, include_str!("../../fixtures/plans/format1-converted.toml"));
+}

@@ -82,7 +82,7 @@ impl<'a> Comparison<'_, 'a> {
             new.name.camel != field.name.camel
                 && !self.is_pulumis_own(new)
                 && !words::contrast(&field.name, &new.name)
-                && !(is_kept && new.deprecation.is_some())
+                && (!is_kept || new.deprecation.is_none())
                 && (pointed.contains(new) || pointed.is_empty() && !is_kept)
         };
         let candidates = || self.new.iter().filter(is_free);

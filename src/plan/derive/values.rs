@@ -106,7 +106,7 @@ pub fn new_input_changes(field: &Field) -> Option<Vec<Change>> {
         _ if guards_deletion && is_on && field.ty == Ty::Scalar(Scalar::Boolean) => {
             "It is new, and may be on unless it is set. While it is on, Pulumi can neither delete nor replace the resource.".to_owned()
         }
-        Some(value) => format!("It is new, and the SDK sets it to {value} unless the program sets it."),
+        Some(value) if !matches!(&**value, "false" | "0" | "") => format!("It is new, and the SDK sets it to {value} unless the program sets it."),
         _ => return None,
     };
     Some(vec![Change::new(vec![Step::NoteIfUnset(note)], Basis::Derived)])

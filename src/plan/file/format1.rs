@@ -157,7 +157,8 @@ impl KindedChange {
             let single = |leaf: &Ty| {
                 if *leaf == Ty::Unknown { Ty::Enum(String::new()) } else { leaf.clone() }
             };
-            notation::ty(written).map(|ty| ty.map_leaves(&single))
+            notation::ty(written)
+                .map(|ty| if written.contains("unknown") { ty.map_leaves(&single) } else { ty })
         };
         match (self.was.as_ref().map(read).transpose()?, self.now.as_ref().map(read).transpose()?) {
             (Some(was), Some(now)) => Ok((was, now)),
