@@ -24,14 +24,14 @@ pub fn review(plan: &Plan, tree: &Tree, report: &mut Report) {
     let found: BTreeSet<&str> = sites.flat_map(|site| site.subject().split(['.', '['])).collect();
     let mut idle = Vec::new();
     for item in plan.hand_written_items() {
-        let steps = item.subject().path.split('.');
-        let (modules, name) = (Vec::from_iter(steps.clone()), steps.last().unwrap_or_default());
+        let steps: Vec<&str> = item.subject().path.split('.').collect();
+        let name = steps.last().copied().unwrap_or_default();
         let property = item.path().last().map(|property| &*property.camel);
         // A recipe has no file, and no slips.
         if !(found.contains(name) && property.is_none_or(|it| found.contains(it)))
             && item.origin.0.is_file()
         {
-            idle.push((item, modules, name, property));
+            idle.push((item, steps, name, property));
         }
     }
     if idle.is_empty() || plan.hand_written_items().len() > MOST_CHANGES {
