@@ -1,9 +1,11 @@
 //! The versions that differ between two revisions, each with the projects that it reaches.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
+use super::git::Repository;
 use super::majors;
 use super::manifest::{Format, Pin, Range};
 use super::pins::{Claims, Pins};
@@ -55,10 +57,15 @@ pub enum FaultKind {
     Excluded { range: String, lock: PathBuf, version: String },
 }
 
-/// `nested` are folders that belong to other repositories.
-pub fn compare(old: &Pins, new: &Pins, runtime: Runtime, nested: &[PathBuf]) -> Comparison {
+pub fn compare(old: &Pins, new: &Pins, runtime: Runtime, repository: &Repository) -> Comparison {
     let mut comparison = Comparison::default();
-    let apart: BTreeSet<&Path> = new.independent().chain(nested.iter().map(|it| &**it)).collect();
+    let apart: BTreeSet<&Path> =
+        new.independent().chain(repository.nested.iter().map(|it| &**it)).collect();
+    let with_python = LazyCell::new(|| {
+        let sources =
+            repository.files.iter().filter(|it| it.extension().is_some_and(|it| it == "py"));
+        sources.flat_map(|file| file.ancestors()).collect::<BTreeSet<_>>()
+    });
     for import in new.imports() {
         let projects: BTreeSet<_> = old.projects(import).chain(new.projects(import)).collect();
         let mut changes: BTreeMap<_, VersionChange> = BTreeMap::new();
@@ -97,6 +104,19 @@ pub fn compare(old: &Pins, new: &Pins, runtime: Runtime, nested: &[PathBuf]) -> 
         }
         for mut change in changes.into_values() {
             let Scope { included, excluded, .. } = &mut change.scope;
+            // `ci/requirements.txt` has no program beside it, so it is for the unpinned one above.
+            if runtime == Runtime::Python && !included.iter().any(|it| with_python.contains(&**it))
+            {
+                let above = included
+                    .iter()
+                    .filter_map(|it| it.ancestors().find(|it| with_python.contains(it)));
+                let is_open = |it: &&Path| {
+                    let is_pinned = new.governing(import, it).is_some_and(|it| !it.pins.is_empty());
+                    it.starts_with(&repository.root) && !is_pinned && !apart.contains(it)
+                };
+                let above: Vec<_> = above.filter(is_open).map(Path::to_owned).collect();
+                included.extend(above);
+            }
             for top in included
                 .iter()
                 .filter(|top| !top.ancestors().skip(1).any(|it| included.contains(it)))

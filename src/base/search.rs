@@ -102,7 +102,7 @@ impl<'a> Search<'a> {
         {
             self.read.insert(path.to_owned(), manifest.packages());
         }
-        let mut comparison = compare(&old, &new, runtime, &repository.nested);
+        let mut comparison = compare(&old, &new, runtime, repository);
         comparison.changes.retain(|change| self.reaches(&change.scope));
         if runtime == Runtime::Yaml {
             for change in &mut comparison.changes {
@@ -133,7 +133,7 @@ impl<'a> Search<'a> {
                     format!(
                         "{import} is still required, but this lockfile no longer gives its version"
                     ),
-                    "If the file was cut short, restore it or lock again.",
+                    "Lock again if the file was cut short. For a package in a folder, use --from and --to.",
                 ),
                 FaultKind::Excluded { range, lock, version } => (
                     format!(

@@ -23,6 +23,18 @@ fn python_forms() {
 }
 
 #[test]
+fn requirements_with_no_program_beside_them_are_for_the_one_above() {
+    let files = [
+        ("ci/requirements.txt", "pulumi-x==<V>"),
+        ("main.py", "import pulumi_x"),
+        ("own/requirements.txt", "pulumi-x==1.0.0"),
+    ];
+    assert_eq!(bumped(&files).bumps(&[".", "own"]), ["pulumi_x 1.0.0 2.0.0 in ."]);
+    let pinned = [files[0], files[1], ("requirements.txt", "pulumi-x==1.0.0")];
+    assert_eq!(bumped(&pinned).bumps(&[".", "ci"]), ["pulumi_x 1.0.0 2.0.0 in ci"]);
+}
+
+#[test]
 fn node_forms() {
     let member = |catalog| format!(r#"{{"dependencies": {{"@pulumi/x": "catalog:{catalog}"}}}}"#);
     let yarn = "__metadata:\n  version: 8\n\n\"@pulumi/x@npm:^<V>\":\n  version: <V>\n  linkType: hard\n\n\
