@@ -19,6 +19,8 @@ pub enum Action {
     Unbracket { list: ExprId, to: Typed },
     /// Replace an expression by new code, which may quote it or its parts.
     Replace { value: ExprId, with: Term, layer: Layer, to: Typed },
+    /// Replace a statement by `target = value`.
+    Assign { statement: ExprId, target: ExprId, value: ExprId },
     /// Replace some entries of a `Record`, each by any number of members, and add others to one
     /// that is empty.
     Rearrange { record: ExprId, replaced: Vec<(ExprId, Vec<Member>)>, added: Vec<Member> },

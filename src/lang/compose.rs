@@ -4,7 +4,7 @@ use super::phrase::{PARAMETER, Phrases, UNWRITABLE, unshortened};
 use super::rearrange::{self, Lines};
 use super::writer::{Code, Page, Phrase, Writer};
 use super::{Action, Carrier, Member, Op, Retyping, Spelled, Term, Typed, restructure};
-use crate::ir::{Expr, ExprId};
+use crate::ir::{Expr, ExprId, Fallback};
 use crate::template;
 use crate::text::{Edit, Layer, Template};
 
@@ -27,6 +27,11 @@ pub fn spell(phrases: &dyn Phrases, page: Page, action: &Action) -> Spelled {
         }
         Action::Unbracket { list, .. } => {
             restructure::unbracket(phrases.punctuation(), module, *list)
+        }
+        Action::Assign { statement, target, value } => {
+            let assignment = template![module.span(*target), " = ", module.span(*value)];
+            let edits = vec![Edit::new(module.span(*statement), Layer::Reshape, assignment)];
+            rearrange::refuse_lost_comments(module, module.span(*statement), &edits).map(|()| edits)
         }
         Action::RenameKey { key, to } => Ok(restructure::rename_key(module, *key, to)),
         Action::DropAccess { access } => restructure::drop_access(module, *access),
@@ -71,7 +76,12 @@ pub fn replace(phrases: &dyn Phrases, mut writer: Writer, with: &Term) -> Spelle
 
 fn put(phrases: &dyn Phrases, mut writer: Writer, code: Code) -> Spelled {
     let (module, value, layer) = (writer.module, writer.site, writer.layer);
-    let mut template = if module.admits_loose(value) { code.template } else { code.enclosed() };
+    let mut template = match module.parent_expr(value) {
+        _ if module.admits_loose(value) => code.template,
+        Some(Expr::Choice { when: Fallback::Truthy | Fallback::Falsy, .. }) => code.tested(),
+        Some(Expr::Branch { test, .. }) if *test == value => code.tested(),
+        _ => code.enclosed(),
+    };
     // `() => { a }` would be a block.
     let is_body = matches!(module.parent_expr(value), Some(Expr::Function(_)));
     if module.is_bare_tuple(value)

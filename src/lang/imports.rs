@@ -39,7 +39,11 @@ pub fn add(
     let is_top = |&statement: &ExprId| {
         module.parent(statement).is_some_and(|top| module.parent(top).is_none())
     };
-    let is_pulumi = |&statement: &ExprId| specifier_of(module, statement).contains("pulumi");
+    // What a re-export becomes may need the import.
+    let is_pulumi = |&statement: &ExprId| {
+        specifier_of(module, statement).contains("pulumi")
+            && !module.text(statement).starts_with(b"export")
+    };
     match statements(module).into_iter().filter(is_top).find(is_pulumi) {
         Some(beside) => insert(module, style, beside, statement, (takes_names, specifier)),
         None => {

@@ -240,6 +240,14 @@ impl Term {
 }
 
 impl Member {
+    /// The key that the engine gave it.
+    pub fn key(&self) -> Option<&str> {
+        match self {
+            Self::New { key, .. } | Self::Moved { key: Some(key), .. } => Some(key),
+            Self::Moved { key: None, .. } | Self::Spread { .. } => None,
+        }
+    }
+
     fn value(&self) -> Option<&Term> {
         match self {
             Self::New { value, .. } | Self::Spread { record: value, .. } => Some(value),

@@ -137,6 +137,15 @@ impl Rewriting {
     }
 }
 
+impl Placement {
+    pub fn members_mut(&mut self) -> &mut [Member] {
+        match self {
+            Self::Instead(_, members) => members,
+            Self::Before(_, member) | Self::Last(member) => std::slice::from_mut(member),
+        }
+    }
+}
+
 impl Refusal {
     /// The site's own text shows that it is broken.
     pub fn old(reason: impl Into<String>) -> Self {

@@ -7,12 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Findings;
 use super::decision::{Decision, Placement, Refusal, Rewriting};
+use super::placements::rearrangement;
 use super::scene::Scene;
 use super::unused::unused_imports;
 use crate::analyze::{At, Kind};
 use crate::api::Name;
-use crate::ir::{Expr, ExprId, Module};
-use crate::lang::{Action, Member, Op, Page, Term};
+use crate::ir::Expr;
+use crate::lang::{Action, Op, Page, Term};
 use crate::plan::Spelling;
 use crate::report::{Finding, Fix};
 use crate::text::Edit;
@@ -197,7 +198,7 @@ impl Speller<'_, '_> {
             self.add(
                 &mut fix,
                 record,
-                &rearrangement(self.scene.module(record), record.id, placements),
+                &rearrangement(self.scene.module(record), record.id, placements)?,
             )?;
         }
         Ok(fix)
@@ -302,34 +303,6 @@ impl Speller<'_, '_> {
             source: decision.topic.source.clone(),
         }
     }
-}
-
-/// All that happens to one record, as what replaces each of its entries.
-fn rearrangement(module: &Module, record: ExprId, placements: Vec<Placement>) -> Action {
-    let mut replaced: BTreeMap<ExprId, Vec<Member>> = BTreeMap::new();
-    for placement in &placements {
-        if let Placement::Instead(entry, members) = placement {
-            replaced.entry(*entry).or_default().extend(members.iter().cloned());
-        }
-    }
-    let (last, mut added) = (module.written_members(record).pop(), Vec::new());
-    let itself = |entry| vec![Member::Moved { entry, key: None }];
-    let mut put_before = FxHashMap::<_, usize>::default();
-    for placement in placements {
-        match (placement, last) {
-            (Placement::Instead(..), _) => {}
-            (Placement::Before(entry, member), _) => {
-                let index = put_before.entry(entry).or_default();
-                replaced.entry(entry).or_insert_with(|| itself(entry)).insert(*index, member);
-                *index += 1;
-            }
-            (Placement::Last(member), Some(last)) => {
-                replaced.entry(last).or_insert_with(|| itself(last)).push(member)
-            }
-            (Placement::Last(member), None) => added.push(member),
-        }
-    }
-    Action::Rearrange { record, replaced: replaced.into_iter().collect(), added }
 }
 
 fn relied_on(scene: &Scene, decisions: &[Decision]) -> BTreeSet<u32> {

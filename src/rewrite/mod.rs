@@ -11,6 +11,7 @@ mod fixes;
 mod names;
 mod notes;
 mod paths;
+mod placements;
 mod presence;
 mod reads;
 mod scene;

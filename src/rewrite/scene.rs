@@ -10,8 +10,8 @@ use super::decision::Topic;
 use super::describe::{self, is_changed};
 use crate::analyze::{At, Contents, Flow, Kind, Program, Value};
 use crate::api::Name;
-use crate::ir::{Expr, Fallback, Module};
-use crate::lang::Traits;
+use crate::ir::{AccessForm, Expr, ExprId, Fallback, Module};
+use crate::lang::{Method, Traits};
 use crate::plan::{Course, Fate, RecordId, Spelling, Symbol, SymbolKind};
 
 /// How many nested types are searched for changes. Some SDKs nest thousands.
@@ -217,6 +217,33 @@ impl<'a> Scene<'a> {
             );
         (is_written && !may_be_imported && module.uses_of(bind).len() == 1)
             .then(|| name.with(*value))
+    }
+
+    /// The call and its item, for the `args.list` of a statement `args.list.append(item)`.
+    pub fn append_to(&self, list: At) -> Option<(ExprId, ExprId)> {
+        let module = self.module(list);
+        let method = module.access_on(list.id)?.0;
+        let call = module.call_of(method)?;
+        let Expr::Call { args, keywords: None, .. } = module.expr(call) else { return None };
+        let is_plain = matches!(module.expr(list.id), Expr::Access { form: AccessForm::Dot, .. })
+            && !module.is_optional_access(list.id)
+            && !module.is_optional_access(method)
+            && matches!(module.parent_expr(call), Some(Expr::Block(_)));
+        let appends = self.flow.method_called(list.with(method)) == Some(Method::Append);
+        (is_plain && appends && args.len() == 1 && !module.has_spread(args)).then(|| (call, args[0]))
+    }
+
+    /// Whether a list starts empty and gets at most one item, through the SDK's property.
+    pub fn is_filled_once(&self, list: Value) -> bool {
+        let Kind::Object(list) = list.kind else { return false };
+        let is_append = |change: &At| {
+            let mut reads = self.flow.reads.iter().map(|read| read.at).filter(|read| read.unit == change.unit);
+            reads.any(|read| self.append_to(read).is_some_and(|(call, _)| self.program.span(read.with(call)).contains(self.program.span(*change))))
+        };
+        matches!(self.expr(self.flow.origin(list)), Expr::List(items) if items.is_empty())
+            && !self.traits().exact_types
+            && self.flow.bounds(list).most == Some(1)
+            && self.flow.changes_of(list).iter().all(is_append)
     }
 
     /// Whether the value itself, and not only what an Output holds, may be absent here.

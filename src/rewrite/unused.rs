@@ -42,11 +42,19 @@ pub(super) fn unused_imports(
             break;
         };
         let mentions = |text: &str| {
-            text.split(|c: char| !(c.is_alphanumeric() || "_.".contains(c)))
+            text.split(|c: char| !(c.is_alphanumeric() || "_.:".contains(c)))
                 .any(|path| path.split('.').next() == Some(name))
         };
+        // The key that `{ name }` is given is no use of the name.
+        let is_use = |&&id: &&ExprId| {
+            module.shorthand_key(id).is_none()
+                || !edits.iter().any(|edit| {
+                    edit.span == module.span(id) && edit.template.quoted().next().is_none()
+                })
+        };
+        let mut remaining = module.uses_of(bind).iter().filter(is_use);
         let is_written_anew = edits.iter().any(|edit| edit.template.texts().any(mentions));
-        if !is_written_anew && !uses.iter().any(|name| after.keeps(name.start)) {
+        if !is_written_anew && !remaining.any(|&id| after.keeps(module.span(id).start)) {
             unused.push(value);
             lost_uses.extend(uses);
         }

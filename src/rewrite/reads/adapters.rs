@@ -4,7 +4,7 @@ use super::inverse::old_shape;
 use super::{ReadSite, Reads};
 use crate::analyze::{At, Value, changes_outline};
 use crate::api::{Scalar, Side};
-use crate::ir::{Expr, Operator};
+use crate::ir::{AccessForm, Expr, Operator};
 use crate::lang::{Action, Builtin, Method, Op, Retyping, Term, Typed};
 use crate::plan::{Course, Shift};
 use crate::rewrite::decision::{Refusal, Rewriting};
@@ -47,7 +47,8 @@ impl Reads<'_, '_> {
         }
         let mut actions: Actions = direct.into_iter().flatten().flatten().collect();
         for used in others {
-            let is_whole = used != read && module.is_dereferenced(used.id);
+            let is_whole = matches!(module.expr(used.id), Expr::Name { .. })
+                && module.is_dereferenced(used.id);
             actions.push(
                 self.adapter(
                     site,
@@ -110,13 +111,15 @@ impl Reads<'_, '_> {
         presence.absent = !is_needed
             && (presence.absent
                 || (property.is_optional && !property.was_optional && !presence.output));
+        // Destructuring has failed already if the object is absent.
+        let is_pattern =
+            matches!(module.expr(site.access.id), Expr::Access { form: AccessForm::Pattern, .. });
+        presence.absent &= is_optional || !is_pattern;
         // A provider sends null for what is unset, and sent an empty list for unset blocks.
         presence.null |= side == Side::Output;
-        let may_be_empty =
-            property.is_optional || (side == Side::Output && shift.nested_record().is_some());
-        let was_empty = property.is_optional
-            && (!property.was_optional
-                || (side == Side::Output && shift.nested_record().is_some()));
+        let is_block = side == Side::Output && shift.nested_record().is_some();
+        let may_be_empty = property.is_optional || is_block;
+        let was_empty = is_block || (property.is_optional && !property.was_optional);
         let mut op = old_shape(self.scene, shift, may_be_empty && !is_needed)?;
         if op == Op::Wrap
             && (was_empty || (is_needed && module.is_dereferenced(at.id) && is_optional))

@@ -184,6 +184,15 @@ impl Reads<'_, '_> {
                     writes.reshape(access.with(*right), &Goal::of(target))
                 })?);
         }
+        let lists = self.scene.flow.written_behind(access);
+        if matches!(target.shift(), Shift::Unwrap(inner) if !changes_outline(inner))
+            && let Some((statement, value)) = self.scene.append_to(access)
+            && !lists.is_empty()
+            && lists.iter().all(|&list| self.scene.is_filled_once(list))
+        {
+            let assignment = Action::Assign { statement, target: access.id, value };
+            return Ok((edit.and(Rewriting::evident(access, assignment)), all_old()));
+        }
         let is_exported = |&(read, _): &(At, _)| {
             read != access && module.exports.iter().any(|export| export.value == read.id)
         };

@@ -48,7 +48,9 @@ impl Reads<'_, '_> {
             fallback_to(module, count, |other| module.word(other) == Some("0")).unwrap_or(count);
         let number = |digit: &str| Term::Literal(Literal::Number(digit.into()));
         match module.compared_with_zero(count) {
-            Some((test, true)) => replace(test, Term::Present(value.into())),
+            Some((test, true)) => {
+                replace(with_guard(module, list.id, test), Term::Present(value.into()))
+            }
             Some((test, false)) => replace(test, value.equals(Literal::Null)),
             None => {
                 replace(count, Term::when(Term::Present(value.into()), number("1"), number("0")))
@@ -89,4 +91,18 @@ fn fallback_to(
         return None;
     };
     (*left == value && is_other(*right)).then_some(module.parent(value)?)
+}
+
+/// The `list && test` around a test, or the test alone.
+fn with_guard(module: &Module, list: ExprId, test: ExprId) -> ExprId {
+    match (module.parent(test), module.parent_expr(test)) {
+        (Some(whole), Some(Expr::Choice { when: Fallback::Truthy, left, right }))
+            if *right == test
+                && module.is_same_value(*left, list)
+                && module.is_presence_test(whole) =>
+        {
+            whole
+        }
+        _ => test,
+    }
 }

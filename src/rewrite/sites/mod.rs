@@ -3,6 +3,7 @@
 mod calls;
 mod conditions;
 mod declarations;
+mod rebuilt;
 mod records;
 
 use std::collections::BTreeMap;
@@ -95,12 +96,19 @@ struct Collector<'s, 'a> {
     scene: &'s Scene<'a>,
     sites: Sites<'a>,
     visited: FxHashSet<(At, ObjectId, RecordId)>,
+    rebuilt: FxHashSet<ObjectId>,
 }
 
 impl<'a> Sites<'a> {
     pub fn collect(scene: &Scene<'a>) -> Self {
+        let sites = Self::collect_without(scene, FxHashSet::default());
+        let rebuilt = rebuilt::objects(scene, &sites);
+        if rebuilt.is_empty() { sites } else { Self::collect_without(scene, rebuilt) }
+    }
+
+    fn collect_without(scene: &Scene<'a>, rebuilt: FxHashSet<ObjectId>) -> Self {
         let mut collector =
-            Collector { scene, sites: Self::default(), visited: FxHashSet::default() };
+            Collector { scene, sites: Self::default(), visited: FxHashSet::default(), rebuilt };
         scene.flow.sdk_calls().iter().for_each(|call| collector.call(call));
         collector.declarations();
         collector.sites

@@ -37,7 +37,7 @@ impl<'a> Collector<'_, 'a> {
             });
         }
         let mut is_new = contents.objects.is_empty();
-        for &object in &contents.objects {
+        for &object in contents.objects.iter().filter(|object| !self.rebuilt.contains(object)) {
             is_new |= self.visited.insert((expectation.place, object, id));
         }
         if is_new {

@@ -224,11 +224,8 @@ impl Writes<'_, '_> {
             return self.add(literal, pin);
         }
         // `{ sku: "Basic", ...args }`
-        let is_plain_record = |value: &Value| {
-            !value.timing.is_deferred()
-                && !value.is_absent()
-                && !matches!(value.kind, Kind::Instance(_))
-        };
+        let is_plain_record =
+            |value: &Value| !value.timing.is_deferred() && !matches!(value.kind, Kind::Instance(_));
         let is_class = |value: &Value| {
             self.scene.traits().keyword_arguments
                 && (value.ty.is_some() || value.kind == Kind::Unknown)
@@ -240,14 +237,22 @@ impl Writes<'_, '_> {
         {
             return Err(self.by_hand(pin));
         }
-        Ok(self.under(at, pin))
+        if !self.scene.may_be_absent(at) {
+            return Ok(self.under(at, pin));
+        }
+        let presence =
+            Presence { absent: true, null: Presence::of(&values).null, ..Presence::default() };
+        let op = presence.lift(Op::Build(self.over_default(Term::Given, pin)));
+        let (layer, types) = (Layer::Default, Retyping::UNKNOWN);
+        Ok(Rewriting::evident(at, Action::Adapt { value: at.id, op, layer, types }))
+    }
+
+    fn over_default(&self, record: Term, pin: &Pin) -> Term {
+        Term::Object(vec![self.member_for(pin), Member::Spread { record, optional: false }])
     }
 
     fn under(&self, record: At, pin: &Pin) -> Rewriting {
-        let with = Term::Object(vec![
-            self.member_for(pin),
-            Member::Spread { record: Term::Source(record.id), optional: false },
-        ]);
+        let with = self.over_default(Term::Source(record.id), pin);
         Rewriting::evident(
             record,
             Action::Replace { value: record.id, with, layer: Layer::Default, to: Typed::UNKNOWN },

@@ -5,6 +5,7 @@ mod adapters;
 mod copies;
 mod defaults;
 mod dissolve;
+mod fan_out;
 mod gaps;
 mod keys;
 mod moves;
@@ -145,7 +146,7 @@ impl<'s, 'a> Writes<'s, 'a> {
         match target.course() {
             _ if target.chosen.is_none() => Err(Refusal::old(UNDECIDED)),
             _ if target.change().is_none() && target.is_changed() => Err(Refusal::old(
-                "It has no place beside these other properties. Remove it, if it had no effect.",
+                "No counterpart is known for this value, beside these other properties. Set what replaces it.",
             )),
             Course::Report(advice) => Err(describe::removal(
                 advice,
@@ -201,6 +202,16 @@ impl<'s, 'a> Writes<'s, 'a> {
         let name = self.scene.respell_at(key, &target.property().name, new);
         let to = sinks().next().expect("it is demanded").expectation.key(name);
         Ok(Rewriting::evident(key, Action::RenameKey { key: key.id, to }))
+    }
+
+    /// Whether an entry has this key once it is migrated.
+    fn ends_up_as(&self, found: &Found, name: &Name) -> bool {
+        let demands = self.sites.live_demands(found.entry.value);
+        let gets_it = |target: &Target| {
+            target.changes().count() == 1 && target.course() == Course::Rename(name)
+        };
+        (name.is(found.name) && self.stays(found))
+            || demands.iter().any(|demand| gets_it(&demand.target))
     }
 
     /// Whether an entry keeps its key.

@@ -58,6 +58,12 @@ impl<'a> Writes<'_, 'a> {
             by_record.entry(home.unwrap_or(origin)).or_default().push(write);
         }
         let mut decisions = Vec::new();
+        // A list that others would join is in its place already.
+        let is_home = |write: &Write| {
+            let is_own = |to: &Destination| to.up == 0 && to.through.is_empty() && to.name.is(write.found.name);
+            write.value.as_ref().is_ok_and(Rewriting::is_empty) && write.target.changes().all(|change| change.destination().is_some_and(is_own))
+        };
+        by_record.retain(|_, writes| !writes.iter().all(is_home));
         for (record, writes) in by_record {
             // The first site carries the rearrangement, and the others are tied to it.
             let whole = self.rearranged(record, &writes);
@@ -144,7 +150,8 @@ impl<'a> Writes<'_, 'a> {
     ) -> Result<Vec<(usize, Arrival)>, Refusal> {
         let (value, target) = (write.found.entry.value, write.target);
         let changes: Vec<&Change> = target.changes().collect();
-        if changes.len() > 1 && self.scene.module(value).may_act(value.id) {
+        let quoting = changes.iter().filter(|change| constant_of(change).is_none()).count();
+        if quoting > 1 && self.scene.module(value).may_act(value.id) {
             return Err(Refusal::old(
                 "It goes to several places. Put its value in a variable, then run again.",
             ));
@@ -242,11 +249,9 @@ impl<'a> Writes<'_, 'a> {
             .cloned()
             .collect();
         // A constant that only accompanies the value needs no guard of its own.
-        let value = match &steps[..] {
-            [Step::Template(constant)] if crate::plan::template::holes(constant).is_empty() => {
-                super::term_of(self.scene, constant, &typed)
-            }
-            _ => self.through(value, Term::Source(value.id), &steps, &goal)?,
+        let value = match constant_of(change) {
+            Some(constant) => super::term_of(self.scene, constant, &typed),
+            None => self.through(value, Term::Source(value.id), &steps, &goal)?,
         };
         Ok(Member::New { key, value, typed })
     }
@@ -264,7 +269,7 @@ impl<'a> Writes<'_, 'a> {
         for group in grouped(arrivals) {
             let first = &group[0];
             let name = first.through.first().map_or(&first.name, |(holder, _)| &holder.name);
-            let existing = present.iter().find(|found| name.is(found.name) && self.stays(found));
+            let existing = present.iter().find(|found| self.ends_up_as(found, name));
             let (anchor, member) = match (existing, first.through.is_empty()) {
                 (None, _) => (first.anchor, self.member(&group, owner, true)?),
                 (Some(_), true) => {
@@ -556,4 +561,10 @@ fn entered(group: &[Arrival]) -> Vec<Arrival> {
             ..arrival.clone()
         })
         .collect()
+}
+
+/// What a change puts in its place, whatever the value is.
+fn constant_of(change: &Change) -> Option<&serde_json::Value> {
+    let [Step::Template(constant)] = change.phases().1 else { return None };
+    crate::plan::template::holes(constant).is_empty().then_some(constant)
 }

@@ -1,7 +1,7 @@
 //! The steps that types alone do not show. Each is done on the code itself where the value is
 //! written out, and by an adapter when the program runs where it is not.
 
-use serde_json::{Map, Value as Json};
+use serde_json::Value as Json;
 
 use super::terms::{Opener, filled, literal_of, term_of};
 use super::{Goal, Writes, json_of};
@@ -9,14 +9,14 @@ use crate::analyze::{At, Kind, Type, Value};
 use crate::api::{Name, Scalar, Ty};
 use crate::ir::{Expr, ExprId, Literal};
 use crate::lang::{Action, Builtin, Method, Op, Term, Typed};
-use crate::plan::{Form, Shift, Step, fanned_member, may_fan_nothing};
+use crate::plan::{Form, Shift, Step};
 use crate::report::Evidence;
 use crate::rewrite::decision::{Refusal, Rewriting};
 use crate::rewrite::presence::Presence;
 use crate::rewrite::scene::Scene;
 use crate::text::Layer;
 
-const NOT_WRITTEN_OUT: &str = "The value is not written out here, so it cannot be converted. Give it the new form where it is made.";
+pub(super) const NOT_WRITTEN_OUT: &str = "The value is not written out here, so it cannot be converted. Give it the new form where it is made.";
 
 impl Writes<'_, '_> {
     pub(super) fn recode(&self, at: At, steps: &[Step], goal: &Goal) -> Result<Rewriting, Refusal> {
@@ -58,9 +58,15 @@ impl Writes<'_, '_> {
                 self.recode(made, steps, goal)
             }
             _ => {
-                let with = self.through(at, Term::Source(at.id), steps, goal)?;
-                if with == Term::Source(at.id) {
-                    return Ok(Rewriting::default());
+                let (opener, whole) = (Opener { scene, site: at }, Term::Source(at.id));
+                let (with, elsewhere) = match steps {
+                    [Step::FanOut(templates)] => {
+                        self.fan_out(&opener, templates, &whole, &goal.inner())?
+                    }
+                    _ => (self.through(at, whole.clone(), steps, goal)?, Rewriting::default()),
+                };
+                if with == whole {
+                    return Ok(elsewhere);
                 }
                 let is_evident = is_written_out(&at) && self.forms_around(steps, goal).is_some();
                 let action = Action::Replace {
@@ -73,7 +79,8 @@ impl Writes<'_, '_> {
                     at,
                     action,
                     if is_evident { Evidence::Old } else { Evidence::Assumed },
-                ))
+                )
+                .and(elsewhere))
             }
         }
     }
@@ -227,7 +234,10 @@ impl Writes<'_, '_> {
                 }
                 pairs.map(Term::Map)
             }
-            Step::FanOut(templates) => Some(self.fan_out(opener, templates, term, &inner)?),
+            Step::FanOut(templates) => {
+                let (list, elsewhere) = self.fan_out(opener, templates, term, &inner)?;
+                elsewhere.is_empty().then_some(list)
+            }
             Step::Default(_) | Step::NoteIfUnset(_) | Step::Move(_) | Step::Dissolve => {
                 Some(term.clone())
             }
@@ -251,7 +261,7 @@ impl Writes<'_, '_> {
         })
     }
 
-    fn fill(
+    pub(super) fn fill(
         &self,
         opener: &Opener,
         template: &Json,
@@ -268,120 +278,6 @@ impl Writes<'_, '_> {
             if may_act && repeats(path) { Err(Refusal::old(NOT_WRITTEN_OUT)) } else { Ok(held) }
         };
         filled(self.scene, template, typed, Some(&filler))
-    }
-
-    fn fan_out(
-        &self,
-        opener: &Opener,
-        templates: &Map<String, Json>,
-        list: &Term,
-        item: &Goal,
-    ) -> Result<Term, Refusal> {
-        let (mut fanned, mut is_changed) = (Vec::new(), false);
-        for own in opener.items(list).ok_or(Refusal::assumed(NOT_WRITTEN_OUT))? {
-            let members = opener.members(&own).ok_or(Refusal::assumed(NOT_WRITTEN_OUT))?;
-            let template_of = |key: &str| {
-                templates
-                    .iter()
-                    .find(|(name, _)| Name::from_camel(name).is(key))
-                    .map(|(_, template)| template)
-            };
-            let is_new_key = |key: &str| {
-                templates
-                    .values()
-                    .filter_map(Json::as_object)
-                    .flat_map(Map::keys)
-                    .any(|name| Name::from_camel(name).is(key))
-            };
-            // `everyone: true` became `everyone: {}`, under the same key.
-            if let [(key, held)] = &members[..]
-                && is_new_key(key)
-                && template_of(key).is_none_or(|template| {
-                    crate::plan::template::holes(template).iter().all(Vec::is_empty)
-                        && opener.members(held).is_some()
-                })
-            {
-                fanned.push(own);
-                continue;
-            }
-            is_changed = true;
-            for (key, held) in members {
-                let lost = || {
-                    Refusal::old(format!(
-                        "`{key}` has no known counterpart. Write the list by hand."
-                    ))
-                };
-                self.fan_member(
-                    opener,
-                    template_of(&key).ok_or_else(lost)?,
-                    held,
-                    item,
-                    &mut fanned,
-                )?;
-            }
-        }
-        Ok(if is_changed { Term::List(fanned) } else { list.clone() })
-    }
-
-    fn fan_member(
-        &self,
-        opener: &Opener,
-        template: &Json,
-        held: Term,
-        item: &Goal,
-        fanned: &mut Vec<Term>,
-    ) -> Result<(), Refusal> {
-        let unwritten = || Refusal::old(NOT_WRITTEN_OUT);
-        let typed = &item.types.to;
-        if matches!(opener.scalar(&held), Some(Json::Null | Json::Bool(false))) {
-            return Ok(());
-        } else if let Some(items) = opener.items(&held) {
-            return items
-                .into_iter()
-                .try_for_each(|one| self.fan_member(opener, template, one, item, fanned));
-        } else if let Some(name) = fanned_member(template) {
-            let list = opener.member(&held, &[name]).ok_or_else(unwritten)?;
-            let mut items = if list == Term::ABSENT {
-                Vec::new()
-            } else {
-                opener.items(&list).ok_or_else(unwritten)?
-            };
-            if items.is_empty() {
-                items
-                    .push(may_fan_nothing(template).then_some(Term::ABSENT).ok_or_else(unwritten)?);
-            }
-            for one in items {
-                let filler = |path: &[&str]| match path {
-                    [step] if step.contains("[]") => Ok(one.clone()),
-                    _ => opener
-                        .member(&held, path)
-                        .filter(|held| {
-                            !opener
-                                .source(held)
-                                .is_some_and(|at| self.scene.module(at).may_act(at.id))
-                        })
-                        .ok_or_else(unwritten),
-                };
-                fanned.push(filled(self.scene, template, typed, Some(&filler))?);
-            }
-            return Ok(());
-        }
-        let values = opener.source(&held).map_or(Vec::new(), |at| self.values(at));
-        let forms: Vec<_> = values.iter().map(|&value| self.form_of(value)).collect();
-        let is_plain = !values.iter().any(|value| value.timing.is_deferred());
-        if forms.iter().all(|&form| form == Some(Form::List)) && is_plain && !forms.is_empty() {
-            let each = Op::Each(self.building(template, typed)?.into());
-            fanned.push(Term::Spread(held.adapted(each).into()));
-        } else if opener.scalar(&held).is_some()
-            || forms
-                .iter()
-                .all(|&form| matches!(form, Some(Form::Object | Form::Scalar(Scalar::String))))
-        {
-            fanned.push(self.fill(opener, template, &held, typed)?);
-        } else {
-            return Err(unwritten());
-        }
-        Ok(())
     }
 
     fn when_run(
@@ -499,7 +395,7 @@ impl Writes<'_, '_> {
 
     /// A template as an adapter. Python's objects may be dicts or classes, which are read in
     /// different ways.
-    fn building(&self, template: &Json, typed: &Typed) -> Result<Op, Refusal> {
+    pub(super) fn building(&self, template: &Json, typed: &Typed) -> Result<Op, Refusal> {
         let filler = |path: &[&str]| match path {
             [_, ..] if self.scene.traits().keyword_arguments || self.scene.traits().exact_types => {
                 Err(Refusal::assumed(NOT_WRITTEN_OUT))

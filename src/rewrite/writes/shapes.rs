@@ -50,6 +50,9 @@ impl Writes<'_, '_> {
             {
                 Ok(self.retype(at, goal).and(self.reshape_all(at, items, &goal.inner())?))
             }
+            (_, _, Shift::Narrow(allowed)) if let Some(given) = self.inputs_behind(bare) => {
+                self.check_enum(&given, allowed).map(|()| Rewriting::default())
+            }
             (_, _, Shift::List(_)) if self.is_one_of_varargs(at) => self.reshape(at, &goal.inner()),
             (Expr::Literal(_), _, Shift::Convert { to, .. }) => {
                 let is_done = self
@@ -311,7 +314,7 @@ impl Writes<'_, '_> {
                 && module.span(change.id).end <= module.span(lists.id).start
                 && module.in_same_function(change.id, lists.id)
         };
-        self.scene.flow.values(lists).iter().any(|value| matches!(value.kind, Kind::Object(list) if !self.scene.flow.changes_of(list).iter().all(is_earlier)))
+        self.scene.flow.values(lists).iter().any(|value| matches!(value.kind, Kind::Object(list) if !self.scene.flow.changes_of(list).iter().all(is_earlier)) && !self.scene.is_filled_once(*value))
     }
 
     /// Whether the expression passes a test, here or behind a few names.
