@@ -11,16 +11,17 @@ use rustc_hash::FxHashMap;
 use super::markers::{self, MIGRATED, Markers};
 use super::{reparse, settle, todo};
 use crate::analyze::{Flow, Program, Unit};
+use crate::ir::Module;
 use crate::report::{Finding, Report, Rewrite, rewrite};
 use crate::rewrite::{Findings, find};
-use crate::text::{Edit, SourceFile, Span, line_start};
+use crate::text::{Edit, SourceFile, Span, indentation, line_ending, line_start};
 
 const SHARES_LINE: &str =
     "It shares a line with a site that needs a person. Deal with that, then run sdkshift again.";
 const WOULD_HIDE: &str =
     "It would hide a site that needs a person. Deal with that, then run sdkshift again.";
 const NO_COMMENTS: &str =
-    "Once edited it would look unmigrated, and JSON has no comment to mark it. Change it by hand.";
+    "Once edited it would look unmigrated, and no comment can mark it here. Change it by hand.";
 
 /// Turns what was found in one program into fixes that may be written, and sites that are left.
 pub fn finish(program: &Program, findings: &mut Findings, may_write: &dyn Fn(&Path) -> bool) {
@@ -68,7 +69,7 @@ fn mark(program: &Program, report: &mut Report, may_write: &dyn Fn(&Path) -> boo
         let mut known = reported.get(path).into_iter().flatten();
         let was_reported =
             known.any(|&(at, known)| line.contains(Span::at(at)) && known == site.last_name());
-        let reason = match point {
+        let reason = match point.and_then(|point| rewrites.place(modules[path], point)) {
             _ if was_reported && !is_fixable => continue,
             // The marker would also hide what is still to do.
             _ if was_reported => SHARES_LINE.to_owned(),
@@ -76,8 +77,8 @@ fn mark(program: &Program, report: &mut Report, may_write: &dyn Fn(&Path) -> boo
             _ if standing.is_bare_at(site) && site.kind != "list-to-single" => {
                 markers::bare_marker_doubt(site)
             }
-            Some(point) => {
-                comments.entry((path, rewrites.old_offset(path, point))).or_default().insert(name);
+            Some(place) => {
+                comments.entry((path, place)).or_default().insert(name);
                 continue;
             }
             None => NO_COMMENTS.to_owned(),
@@ -88,10 +89,10 @@ fn mark(program: &Program, report: &mut Report, may_write: &dyn Fn(&Path) -> boo
     let (mut todos, mut hidden_in_json) = (Comments::new(), Vec::new());
     for site in forgotten(report, &again).filter(|site| may_write(&site.file.path)) {
         let (&path, module) = modules.get_key_value(&*site.file.path).expect("a site is in a unit");
-        match module.comment_place(rewrites.new_offset(path, site.span.start)).1 {
-            Some(point) => {
-                let place = (path, rewrites.old_offset(path, point));
-                todos.entry(place).or_default().insert(todo::text(site));
+        let point = module.comment_place(rewrites.new_offset(path, site.span.start)).1;
+        match point.and_then(|point| rewrites.place(module, point)) {
+            Some(place) => {
+                todos.entry((path, place)).or_default().insert(todo::text(site));
             }
             None => hidden_in_json.push(path),
         }
@@ -141,7 +142,14 @@ fn forgotten<'a>(before: &'a Report, after: &Report) -> impl Iterator<Item = &'a
 }
 
 /// The changes to name at each place, in the file as it was read.
-type Comments<'a> = BTreeMap<(&'a Path, usize), BTreeSet<String>>;
+type Comments<'a> = BTreeMap<(&'a Path, Place), BTreeSet<String>>;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    offset: usize,
+    /// It is the start of a line, and the comment gets a line of its own there.
+    is_above: bool,
+}
 
 fn add_comments(program: &Program, report: &mut Report, words: &str, comments: Comments) {
     let mut owners = Vec::new();
@@ -152,11 +160,20 @@ fn add_comments(program: &Program, report: &mut Report, words: &str, comments: C
     let files: FxHashMap<&Path, _> =
         program.units.iter().map(|unit| (&*unit.module.file.path, &unit.module.file)).collect();
     let opener = program.language.traits().line_comment;
-    for ((path, offset), names) in comments {
+    for ((path, Place { offset, is_above }), names) in comments {
         // The comment lands with the last edit before it.
         let before = owners
             .partition_point(|(file, start, _)| (file.path.as_path(), *start) <= (path, offset));
-        let comment = format!("{opener} {words} {}", Vec::from_iter(names).join(", "));
+        let mut comment = format!("{opener} {words} {}", Vec::from_iter(names).join(", "));
+        if is_above {
+            let source = &files[path].bytes;
+            comment = format!(
+                "{}{}{}",
+                indentation(source, offset),
+                comment.trim_start(),
+                line_ending(source, offset)
+            );
+        }
         let edit = (files[path].clone(), Edit::insert(offset, comment.as_str()));
         report.fixes[owners[before.saturating_sub(1)].2].edits.push(edit);
     }
@@ -182,6 +199,19 @@ impl<'a> Rewrites<'a> {
             }
         }
         Ok(Program { units, ..*program })
+    }
+
+    /// Where a comment on the line that ends at `point` goes in the file as it was read. No edit
+    /// can land inside the text of another, so it may have to stand above.
+    fn place(&self, after: &Module, point: usize) -> Option<Place> {
+        let path = &*after.file.path;
+        let kept = |new: usize| {
+            Some(self.old_offset(path, new)).filter(|&old| self.new_offset(path, old) == new)
+        };
+        let start = Some(line_start(&after.file.bytes, point))
+            .filter(|&at| !after.is_in_multiline_string(at));
+        let above = || Some(Place { offset: kept(start?)?, is_above: true });
+        kept(point).map(|offset| Place { offset, is_above: false }).or_else(above)
     }
 
     fn new_offset(&self, path: &Path, offset: usize) -> usize {

@@ -230,15 +230,21 @@ impl<'a> Scene<'a> {
             && !module.is_optional_access(method)
             && matches!(module.parent_expr(call), Some(Expr::Block(_)));
         let appends = self.flow.method_called(list.with(method)) == Some(Method::Append);
-        (is_plain && appends && args.len() == 1 && !module.has_spread(args)).then(|| (call, args[0]))
+        (is_plain && appends && args.len() == 1 && !module.has_spread(args))
+            .then(|| (call, args[0]))
     }
 
     /// Whether a list starts empty and gets at most one item, through the SDK's property.
     pub fn is_filled_once(&self, list: Value) -> bool {
         let Kind::Object(list) = list.kind else { return false };
         let is_append = |change: &At| {
-            let mut reads = self.flow.reads.iter().map(|read| read.at).filter(|read| read.unit == change.unit);
-            reads.any(|read| self.append_to(read).is_some_and(|(call, _)| self.program.span(read.with(call)).contains(self.program.span(*change))))
+            let mut reads =
+                self.flow.reads.iter().map(|read| read.at).filter(|read| read.unit == change.unit);
+            reads.any(|read| {
+                self.append_to(read).is_some_and(|(call, _)| {
+                    self.program.span(read.with(call)).contains(self.program.span(*change))
+                })
+            })
         };
         matches!(self.expr(self.flow.origin(list)), Expr::List(items) if items.is_empty())
             && !self.traits().exact_types

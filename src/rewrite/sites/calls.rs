@@ -18,10 +18,6 @@ impl Collector<'_, '_> {
             }
             (SymbolKind::Enum | SymbolKind::Constant, _) => return,
         };
-        let is_rebuilt = |value: &Value| matches!(value.kind, Kind::Object(own) if self.rebuilt.contains(&own));
-        if matches!(call.symbol.kind, SymbolKind::Type(_)) && self.scene.flow.values(call.at).iter().any(is_rebuilt) {
-            return;
-        }
         let is_generic = self.has_several_callees(call.at);
         let expectation = Expectation {
             // The sites in a call of something renamed are fixed with its name, or not at all.

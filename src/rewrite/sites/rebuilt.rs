@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Sites;
-use crate::analyze::{Kind, ObjectId, Value};
+use crate::analyze::{Contents, Kind, ObjectId, Value};
 use crate::plan::template::holes;
 use crate::plan::{Shift, Step};
 use crate::rewrite::scene::Scene;
@@ -20,7 +20,8 @@ pub(super) fn objects(scene: &Scene, sites: &Sites) -> FxHashSet<ObjectId> {
         if let Kind::Object(object) = value.kind
             && objects.insert(object)
         {
-            let entries = flow.contents(&[value], None).entries;
+            let Contents { entries, objects: merged, .. } = flow.contents(&[value], None);
+            pending.extend(merged.into_iter().map(|part| Value::from(Kind::Object(part))));
             pending.extend(entries.iter().flat_map(|found| flow.values_in(found.entry.var)));
             pending.extend(flow.elements(object));
         }

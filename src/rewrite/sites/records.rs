@@ -37,7 +37,7 @@ impl<'a> Collector<'_, 'a> {
             });
         }
         let mut is_new = contents.objects.is_empty();
-        for &object in contents.objects.iter().filter(|object| !self.rebuilt.contains(object)) {
+        for &object in &contents.objects {
             is_new |= self.visited.insert((expectation.place, object, id));
         }
         if is_new {
@@ -77,6 +77,10 @@ impl<'a> Collector<'_, 'a> {
         contents: Contents<'a>,
         expectation: &Expectation,
     ) {
+        let is_rebuilt = contents.objects.iter().any(|object| self.rebuilt.contains(object));
+        if is_rebuilt && expectation.is_declared {
+            return;
+        }
         let (sink, entries) = (self.sites.sinks.len(), contents.entries.clone());
         self.sites.sinks.push(Sink {
             expectation: expectation.clone(),

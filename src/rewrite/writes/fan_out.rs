@@ -5,7 +5,7 @@ use serde_json::{Map, Value as Json};
 use super::recode::NOT_WRITTEN_OUT;
 use super::terms::{Opener, filled};
 use super::{Goal, Writes};
-use crate::analyze::{At, Kind};
+use crate::analyze::{At, Kind, Value};
 use crate::api::{Name, Scalar};
 use crate::lang::{Action, Op, Term};
 use crate::plan::template::holes;
@@ -146,35 +146,33 @@ impl Writes<'_, '_> {
                 .try_for_each(|one| self.fan_member(opener, template, one, item, fanned));
         } else if let Some(name) = fanned_member(template) {
             let list = opener.member(&held, &[name]).ok_or_else(unwritten)?;
-            let mut items = if list == Term::ABSENT {
-                Vec::new()
-            } else {
-                opener.items(&list).ok_or_else(unwritten)?
-            };
-            if items.is_empty() {
-                items
-                    .push(may_fan_nothing(template).then_some(Term::ABSENT).ok_or_else(unwritten)?);
-            }
-            for one in items {
+            let for_item = |one: &Term| {
+                let is_inert = |held: &Term| {
+                    !opener.source(held).is_some_and(|at| self.scene.module(at).may_act(at.id))
+                };
                 let filler = |path: &[&str]| match path {
                     [step] if step.contains("[]") => Ok(one.clone()),
-                    _ => opener
-                        .member(&held, path)
-                        .filter(|held| {
-                            !opener
-                                .source(held)
-                                .is_some_and(|at| self.scene.module(at).may_act(at.id))
-                        })
-                        .ok_or_else(unwritten),
+                    _ => opener.member(&held, path).filter(is_inert).ok_or_else(unwritten),
                 };
-                fanned.push(filled(self.scene, template, typed, Some(&filler))?);
+                filled(self.scene, template, typed, Some(&filler))
+            };
+            let items = if list == Term::ABSENT { Some(Vec::new()) } else { opener.items(&list) };
+            match (items.as_deref(), may_fan_nothing(template)) {
+                (Some([]), true) => fanned.push(for_item(&Term::ABSENT)?),
+                (Some(items @ [_, ..]), _) => {
+                    fanned.extend(items.iter().map(for_item).collect::<Result<Vec<_>, _>>()?)
+                }
+                (None, false) if self.is_plain_list(opener, &list) => {
+                    let each = Op::Each(Op::Build(for_item(&Term::Given)?).into());
+                    fanned.push(Term::Spread(list.adapted(each).into()));
+                }
+                _ => return Err(unwritten()),
             }
             return Ok(());
         }
         let values = opener.source(&held).map_or(Vec::new(), |at| self.values(at));
         let forms: Vec<_> = values.iter().map(|&value| self.form_of(value)).collect();
-        let is_plain = !values.iter().any(|value| value.timing.is_deferred());
-        if forms.iter().all(|&form| form == Some(Form::List)) && is_plain && !forms.is_empty() {
+        if self.is_plain_list(opener, &held) {
             let each = Op::Each(self.building(template, typed)?.into());
             fanned.push(Term::Spread(held.adapted(each).into()));
         } else if opener.scalar(&held).is_some()
@@ -187,6 +185,12 @@ impl Writes<'_, '_> {
             return Err(unwritten());
         }
         Ok(())
+    }
+
+    fn is_plain_list(&self, opener: &Opener, term: &Term) -> bool {
+        let is_list =
+            |value: Value| self.form_of(value) == Some(Form::List) && !value.timing.is_deferred();
+        opener.source(term).is_some_and(|at| self.values(at).into_iter().all(is_list))
     }
 }
 

@@ -60,8 +60,11 @@ impl<'a> Writes<'_, 'a> {
         let mut decisions = Vec::new();
         // A list that others would join is in its place already.
         let is_home = |write: &Write| {
-            let is_own = |to: &Destination| to.up == 0 && to.through.is_empty() && to.name.is(write.found.name);
-            write.value.as_ref().is_ok_and(Rewriting::is_empty) && write.target.changes().all(|change| change.destination().is_some_and(is_own))
+            let is_own = |to: &Destination| {
+                to.up == 0 && to.through.is_empty() && to.name.is(write.found.name)
+            };
+            write.value.as_ref().is_ok_and(Rewriting::is_empty)
+                && write.target.changes().all(|change| change.destination().is_some_and(is_own))
         };
         by_record.retain(|_, writes| !writes.iter().all(is_home));
         for (record, writes) in by_record {
