@@ -35,7 +35,7 @@ pub enum Action {
     /// Pass an empty record before this argument.
     InsertArgument { before: ExprId },
     /// Pass one more argument, by this keyword where the language has them.
-    AppendArgument { call: ExprId, keyword: &'static str, value: Term },
+    AppendArgument { call: ExprId, keyword: String, value: Term },
     /// Replace one use of a variable by another name.
     RenameName { name: ExprId, to: String },
     /// Replace what follows `base` in a dotted reference.

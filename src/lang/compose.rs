@@ -6,7 +6,7 @@ use super::writer::{Code, Page, Phrase, Writer};
 use super::{Action, Carrier, Member, Op, Retyping, Spelled, Term, Typed, restructure};
 use crate::ir::{Expr, ExprId, Fallback};
 use crate::template;
-use crate::text::{Edit, Layer, Template};
+use crate::text::{Edit, Layer, Piece, Template};
 
 pub const NEEDS_VARIABLE: &str =
     "The edit needs the value twice. Put it in a variable of its own, then run again.";
@@ -192,6 +192,10 @@ pub fn term(
     match built {
         Term::Literal(literal) => phrases.literal(writer, literal, typed),
         Term::Source(id) => Ok(Code::of(module, *id)),
+        Term::Unshaped(id) => {
+            let template = Template(vec![Piece::Below(module.span(*id), Layer::Convert)]);
+            Ok(Code { template, ..Code::of(module, *id) })
+        }
         Term::Given => Ok(given.expect("`Given` stands only in `Op::Build`").clone()),
         Term::Adapted(value, op) => {
             let value = inner(writer, value, &Typed::UNKNOWN)?;
@@ -301,8 +305,15 @@ fn append_argument(
     let Expr::Call { args, keywords, .. } = module.expr(writer.site) else {
         unreachable!("only a call has arguments")
     };
-    let last: ExprId = *args.last().filter(|_| keywords.is_none()).ok_or(UNWRITABLE)?;
+    if keywords.is_some() {
+        return Err(UNWRITABLE.into());
+    }
     let code = term(phrases, &mut writer, value, &Typed::UNKNOWN, None, None)?;
     let argument = phrases.argument(&writer, keyword, code.template);
-    Ok(writer.finish(Edit::insert(module.span(last).end, template![", ", argument])))
+    let edit = match args.last() {
+        Some(&last) => Edit::insert(module.span(last).end, template![", ", argument]),
+        // Another may follow.
+        None => Edit::insert(module.span(writer.site).end - 1, template![argument, ", "]),
+    };
+    Ok(writer.finish(edit))
 }

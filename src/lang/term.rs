@@ -25,6 +25,8 @@ pub enum Term {
     Literal(Literal),
     /// An expression of the program, with the edits inside it.
     Source(ExprId),
+    /// The same, before it is given its new shape.
+    Unshaped(ExprId),
     /// The value that the enclosing `Op::Build` is applied to.
     Given,
     Adapted(Box<Term>, Box<Op>),
@@ -209,7 +211,9 @@ impl Term {
     /// Each expression or entry of the program that it quotes.
     pub fn each_quoted(&self, visit: &mut dyn FnMut(ExprId)) {
         match self {
-            Self::Source(id) | Self::Aliased { options: Some(id), .. } => visit(*id),
+            Self::Source(id) | Self::Unshaped(id) | Self::Aliased { options: Some(id), .. } => {
+                visit(*id)
+            }
             Self::Object(members) | Self::Invoke { arguments: members, .. } => {
                 members.iter().for_each(|member| member.each_quoted(visit));
             }
@@ -219,7 +223,11 @@ impl Term {
 
     fn each_part(&self, visit: &mut dyn FnMut(&Self)) {
         match self {
-            Self::Literal(_) | Self::Source(_) | Self::Given | Self::TypeName(_) => {}
+            Self::Literal(_)
+            | Self::Source(_)
+            | Self::Unshaped(_)
+            | Self::Given
+            | Self::TypeName(_) => {}
             Self::Alias(_) | Self::Aliased { .. } => {}
             Self::Adapted(part, _)
             | Self::Spread(part)

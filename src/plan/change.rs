@@ -139,6 +139,15 @@ impl Change {
     }
 }
 
+impl Advice {
+    /// How the advice on something that is only deprecated begins, in a printed plan too.
+    pub(super) const STILL_WORKS: &str = "It still works, but the SDK says:";
+
+    pub fn is_about_deprecation(&self) -> bool {
+        self.text.starts_with(Self::STILL_WORKS)
+    }
+}
+
 impl Condition {
     pub fn property(&self) -> &Name {
         let (Self::Set(property) | Self::Unset(property) | Self::Is { property, .. }) = self;

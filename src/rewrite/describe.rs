@@ -11,6 +11,9 @@ pub(super) fn property(record: &Record, property: &Property) -> Topic {
 pub(super) fn change(record: &Record, property: &Property, change: Option<&Change>) -> Topic {
     let outline = outline(change.map_or(&property.shift, |change| &change.shift));
     let (kind, text) = match (change.map_or(Course::Stay, Change::course), outline) {
+        (Course::Report(advice), _) if advice.is_about_deprecation() => {
+            ("deprecated", "is deprecated".into())
+        }
         (Course::Report(_), _) if property.remains => {
             ("narrowed", "no longer takes this value".into())
         }

@@ -45,7 +45,8 @@ impl Comparison<'_, '_> {
         }
         let successor = only(pointed_to(kept, self.new)).filter(|new| new.deprecation.is_none())?;
         let said = format!(
-            "It still works, but the SDK says: \"{}\".",
+            "{} \"{}\".",
+            Advice::STILL_WORKS,
             kept.deprecation.as_ref()?.trim_end_matches('.')
         );
         Some(self.hint(kept, &Candidate::beside(successor), Some(said)))

@@ -143,7 +143,11 @@ fn add(scene: &Scene, site: &CallSite, token: &str) -> Option<Rewriting> {
         {
             Some(Rewriting::evident(
                 call,
-                Action::AppendArgument { call: call.id, keyword: "opts", value: aliased(None) },
+                Action::AppendArgument {
+                    call: call.id,
+                    keyword: "opts".into(),
+                    value: aliased(None),
+                },
             ))
         }
         _ => None,

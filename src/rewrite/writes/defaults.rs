@@ -1,5 +1,7 @@
 //! Inputs that a program leaves unset, and that must now say what that meant.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value as Json;
 
 use super::moves::{Anchor, Owner};
@@ -49,6 +51,7 @@ impl Writes<'_, '_> {
                 decisions.extend(self.pin(&Pin { sink, target: &target, to, data, typed }, change));
             }
         }
+        share_wrappers(&mut decisions);
         decisions
     }
 
@@ -102,10 +105,8 @@ impl Writes<'_, '_> {
                 pin,
                 sink.contents.objects.iter().map(|&object| Kind::Object(object).into()).collect(),
             );
-            decisions.push(decide(
-                site,
-                literal.ok_or_else(|| self.by_hand(pin)).and_then(|literal| self.add(literal, pin)),
-            ));
+            let edit = literal.map_or_else(|| self.first_keyword(pin), |at| self.add(at, pin));
+            decisions.push(decide(site, edit));
         } else if !lacking.is_empty() {
             let all = lacking
                 .into_iter()
@@ -120,6 +121,27 @@ impl Writes<'_, '_> {
             "Where it is not set, set `{}` to {}, which unset meant before.",
             pin.to.name.camel, pin.data
         ))
+    }
+
+    /// For a call that has no properties yet.
+    fn first_keyword(&self, pin: &Pin) -> Result<Rewriting, Refusal> {
+        let (call, contents) = (pin.sink.expectation.place, &pin.sink.contents);
+        let is_empty = contents.objects.is_empty()
+            && contents.unseen.is_empty()
+            && pin.target.chosen.is_some();
+        match self.member_for(pin) {
+            Member::New { key, value, .. }
+                if is_empty
+                    && pin.to.through.is_empty()
+                    && self.scene.traits().keyword_arguments =>
+            {
+                Ok(Rewriting::evident(
+                    call,
+                    Action::AppendArgument { call: call.id, keyword: key, value },
+                ))
+            }
+            _ => Err(self.by_hand(pin)),
+        }
     }
 
     /// The expressions that may each be the whole record.
@@ -139,6 +161,9 @@ impl Writes<'_, '_> {
             found.entry.position.is_some() && !found.is_hidden && self.is_key(found.name, pin)
         };
         let has_own = |value: Value| {
+            if !self.scene.flow.may_lack(value, &self.scene.spelled(&pin.target.property().name)) {
+                return true;
+            }
             let contents = self.scene.flow.contents(&[value], None);
             // A spread counts only if it is always the same record.
             let is_steady = |found: &Found| {
@@ -176,10 +201,13 @@ impl Writes<'_, '_> {
         pin.target.property().name.is(key) || (pin.to.through.is_empty() && pin.to.name.is(key))
     }
 
-    fn may_leave_unset(&self, value: At) -> bool {
+    pub(super) fn may_leave_unset(&self, value: At) -> bool {
+        self.scene.may_be_absent(value) || self.may_resolve_to_nothing(value)
+    }
+
+    pub(super) fn may_resolve_to_nothing(&self, value: At) -> bool {
         let values = self.scene.flow.values(value);
-        self.scene.may_be_absent(value)
-            || values.iter().any(|held| held.is_absent() && held.timing.is_deferred())
+        values.iter().any(|held| held.is_absent() && held.timing.is_deferred())
     }
 
     /// `sku` becomes `sku ?? "Basic"`.
@@ -199,8 +227,7 @@ impl Writes<'_, '_> {
             ));
         }
         let values = self.scene.flow.values(value);
-        let is_deferred = values.iter().any(|held| held.is_absent() && held.timing.is_deferred());
-        let presence = if is_deferred {
+        let presence = if self.may_resolve_to_nothing(value) {
             Presence { absent: false, absent_inside: false, ..Presence::of(values) }
         } else {
             Presence::default()
@@ -327,5 +354,31 @@ impl Writes<'_, '_> {
             value: term_of(self.scene, &pin.data, &pin.typed),
             typed: pin.typed.clone(),
         }
+    }
+}
+
+/// `{ a: 1, ...{ b: 2, ...args } }` is better as `{ a: 1, b: 2, ...args }`.
+fn share_wrappers(decisions: &mut [Decision]) {
+    let mut wrappers: BTreeMap<At, Vec<&mut Vec<Member>>> = BTreeMap::new();
+    for (edit, _) in decisions.iter_mut().filter_map(|decision| decision.outcome.as_mut().ok()) {
+        for (at, action) in &mut edit.actions {
+            let built = match action {
+                Action::Replace { with, layer: Layer::Default, .. } => with,
+                Action::Adapt { op: Op::IfPresent { op, .. }, layer: Layer::Default, .. } => {
+                    let Op::Build(with) = &mut **op else { continue };
+                    with
+                }
+                _ => continue,
+            };
+            if let Term::Object(members) = built {
+                edit.tie = Some(*at);
+                wrappers.entry(*at).or_default().push(members);
+            }
+        }
+    }
+    for each in wrappers.into_values() {
+        let all: Vec<Member> =
+            each.iter().map(|members| members[0].clone()).chain(each[0].last().cloned()).collect();
+        each.into_iter().for_each(|members| members.clone_from(&all));
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value as Json};
 use super::recode::NOT_WRITTEN_OUT;
 use super::terms::{Opener, filled};
 use super::{Goal, Writes};
-use crate::analyze::{At, Kind, Value};
+use crate::analyze::{At, Found, Kind, Value};
 use crate::api::{Name, Scalar};
 use crate::lang::{Action, Op, Term};
 use crate::plan::template::holes;
@@ -38,7 +38,28 @@ impl Writes<'_, '_> {
                 fanned.push(own.clone());
             }
         }
-        Ok((if fanned == items { list.clone() } else { Term::List(fanned) }, elsewhere))
+        let list = match &fanned[..] {
+            _ if fanned == items => list.clone(),
+            [Term::Spread(only)] => (**only).clone(),
+            _ => Term::List(fanned),
+        };
+        Ok((list, elsewhere))
+    }
+
+    /// Whether each of these objects has one selector, in its new form.
+    pub(super) fn is_fanned_out(&self, templates: &Templates, items: &[Value]) -> bool {
+        let flow = &self.scene.flow;
+        let is_new = |found: &Found| {
+            let holds_object = flow
+                .values_in(found.entry.var)
+                .iter()
+                .all(|&held| self.form_of(held) == Some(Form::Object));
+            is_new_selector(templates, found.name, holds_object)
+        };
+        items.iter().all(|&item| {
+            let contents = flow.contents(&[item], None);
+            contents.unseen.is_empty() && matches!(&contents.entries[..], [only] if is_new(only))
+        })
     }
 
     fn fan_object(
@@ -49,17 +70,7 @@ impl Writes<'_, '_> {
         item: &Goal,
     ) -> Result<Vec<Term>, Refusal> {
         let (members, mut fanned) = (opener.members(object).ok_or_else(unseen)?, Vec::new());
-        let is_key = |name: &String, key: &str| Name::from_camel(name).is(key);
-        let template_of = |key: &str| {
-            templates.iter().find(|(name, _)| is_key(name, key)).map(|(_, template)| template)
-        };
-        let mut new_keys = templates.values().filter_map(Json::as_object).flat_map(Map::keys);
-        // `everyone: true` became `everyone: {}`, under the same key.
-        if let [(key, held)] = &members[..]
-            && new_keys.any(|name| is_key(name, key))
-            && template_of(key).is_none_or(|template| {
-                holes(template).iter().all(Vec::is_empty) && opener.members(held).is_some()
-            })
+        if matches!(&members[..], [(key, held)] if is_new_selector(templates, key, opener.members(held).is_some()))
         {
             return Ok(vec![object.clone()]);
         }
@@ -67,7 +78,13 @@ impl Writes<'_, '_> {
             let lost = || {
                 Refusal::old(format!("`{key}` has no known counterpart. Write the list by hand."))
             };
-            self.fan_member(opener, template_of(&key).ok_or_else(lost)?, held, item, &mut fanned)?;
+            self.fan_member(
+                opener,
+                template_of(templates, &key).ok_or_else(lost)?,
+                held,
+                item,
+                &mut fanned,
+            )?;
         }
         Ok(fanned)
     }
@@ -196,4 +213,16 @@ impl Writes<'_, '_> {
 
 fn unseen() -> Refusal {
     Refusal::assumed(NOT_WRITTEN_OUT)
+}
+
+fn template_of<'t>(templates: &'t Templates, key: &str) -> Option<&'t Json> {
+    templates.iter().find(|(name, _)| Name::from_camel(name).is(key)).map(|(_, template)| template)
+}
+
+/// `everyone: true` became `everyone: {}`, under the same key.
+fn is_new_selector(templates: &Templates, key: &str, holds_object: bool) -> bool {
+    let mut new_keys = templates.values().filter_map(Json::as_object).flat_map(Map::keys);
+    new_keys.any(|name| Name::from_camel(name).is(key))
+        && template_of(templates, key)
+            .is_none_or(|old| holds_object && holes(old).iter().all(Vec::is_empty))
 }

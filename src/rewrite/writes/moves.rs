@@ -12,6 +12,7 @@ use crate::lang::{Action, Member, Op, Retyping, Term, Typed};
 use crate::plan::{Change, Destination, Holder, RecordId, Step};
 use crate::report::Evidence;
 use crate::rewrite::decision::{Decision, Placement, Refusal, Rewriting};
+use crate::rewrite::presence::Presence;
 use crate::rewrite::sites::Target;
 
 pub(super) const NOT_LITERAL: &str =
@@ -161,7 +162,7 @@ impl<'a> Writes<'_, 'a> {
         }
         let has_default = changes.iter().any(|change| matches!(change.steps[0], Step::Default(_)));
         let is_optional =
-            target.property().was_optional && !has_default && self.scene.may_be_absent(value);
+            target.property().was_optional && !has_default && self.may_leave_unset(value);
         let mut arrivals = Vec::new();
         for change in &changes {
             let to = change
@@ -393,13 +394,25 @@ impl<'a> Writes<'_, 'a> {
             let (then, otherwise) = if when { (made, Term::ABSENT) } else { (Term::ABSENT, made) };
             return Ok(Term::when(Term::Source(test), then, otherwise));
         }
-        if values.iter().all(|at| module.is_repeatable(at.id) || module.is_lookup(at.id)) {
-            let is_absent = values.iter().map(|at| Term::Source(at.id).equals(Literal::Null));
+        let is_deferred = values.iter().any(|&at| self.may_resolve_to_nothing(at));
+        if !is_deferred
+            && values.iter().all(|at| module.is_repeatable(at.id) || module.is_lookup(at.id))
+        {
+            let is_absent = values.iter().map(|at| Term::Unshaped(at.id).equals(Literal::Null));
             return Ok(Term::when(Term::All(is_absent.collect()), Term::ABSENT, build(group)?));
         }
         match (&values[..], group) {
-            ([only], [_]) => Ok(Term::Source(only.id)
-                .adapted(Op::Build(with_values(&|_| Term::Given)?).if_present(true))),
+            ([only], [_]) => {
+                let presence = match is_deferred {
+                    true => Presence::of(self.scene.flow.values(*only)),
+                    false => Presence { absent: true, ..Presence::default() },
+                };
+                let build = Op::Build(with_values(&|_| Term::Given)?);
+                Ok(Term::Source(only.id).adapted(Presence { null: true, ..presence }.lift(build)))
+            }
+            _ if is_deferred => Err(Refusal::old(
+                "The new object must be left out when all its values are, and one is an Output. Build it in an `apply`.",
+            )),
             _ => Err(Refusal::old(
                 "The new object must be left out when all its values are. Put each in a variable, then run again.",
             )),

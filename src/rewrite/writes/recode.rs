@@ -118,6 +118,9 @@ impl Writes<'_, '_> {
             (Some((_, new)), _) => present
                 .into_iter()
                 .all(|value| self.form_of(value).is_some_and(|own| are_alike(own, new))),
+            (None, [Step::FanOut(templates)]) => {
+                self.is_fanned_out(templates, &self.elements_of(&present.collect::<Vec<_>>()))
+            }
             (None, [Step::Each(inner)]) => {
                 let new = self.forms_around(inner, &goal.inner());
                 let items = self.elements_of(&present.collect::<Vec<_>>());
