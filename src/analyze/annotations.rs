@@ -91,7 +91,9 @@ impl Flow<'_> {
             Expr::Opaque(parameters)
                 if self.program.module(at).mark(at.id) == Some(&Mark::Signature) =>
             {
-                Type::Callable(each(self, parameters))
+                Type::Callable(
+                    parameters.iter().map(|&id| self.parameter_type(at.with(id))).collect(),
+                )
             }
             Expr::Access { base, key, form: AccessForm::Index, .. } => {
                 return self.applied(at.with(*base), at.with(*key));
@@ -99,6 +101,24 @@ impl Flow<'_> {
             _ => return self.named_type(at),
         };
         Some(self.intern(ty))
+    }
+
+    /// A callback can read nothing from an `unknown` or a `pulumi.Resource`, and from a type
+    /// parameter only what its own caller knows to be there.
+    fn parameter_type(&self, at: At) -> TypeId {
+        let ty = self.written_type(at);
+        let is_sealed = |value: &Value| match self.segments(*value) {
+            Some(["pulumi", class]) => class.ends_with("Resource"),
+            Some([name]) => {
+                matches!(self.program.expr(at), Expr::Name { binds, .. } if binds.is_empty())
+                    && *name != "any"
+            }
+            _ => false,
+        };
+        if *self.ty(ty) == Type::Any && self.values(at).iter().any(is_sealed) {
+            return self.intern(Type::Sealed);
+        }
+        ty
     }
 
     fn named_type(&self, at: At) -> Option<TypeId> {
@@ -173,7 +193,7 @@ impl Flow<'_> {
             TypeOperator::Callable => {
                 let Expr::List(parameters) = self.program.expr(arguments[0]) else { return None };
                 Type::Callable(
-                    parameters.iter().map(|&id| self.written_type(key.with(id))).collect(),
+                    parameters.iter().map(|&id| self.parameter_type(key.with(id))).collect(),
                 )
             }
             TypeOperator::Pick | TypeOperator::Omit => {

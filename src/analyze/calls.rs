@@ -91,6 +91,7 @@ pub(super) struct Calls {
     ids: FxHashMap<Invocation, CallId>,
     /// For each `partial`, the function and the arguments given so far.
     pub partials: Vec<(Var, Rc<Arguments>)>,
+    pub partial_ids: FxHashMap<(Var, Rc<Arguments>), u32>,
     /// Exports that Pulumi calls if they are functions.
     pub programs: FxHashSet<At>,
     /// For each parameter, its arguments; `None` for one that is not written as an expression.
@@ -232,6 +233,9 @@ impl<'a> Flow<'a> {
                 self.add(call.result, Kind::Instance(at));
                 self.construct(at, &call);
             }
+            Kind::Partial(_) if self.is_tangled() => {
+                self.call_unknown(&call, Exposure::Escaped, Kind::Unknown)
+            }
             Kind::Partial(index) => {
                 let (function, given) = self.calls.partials[index as usize].clone();
                 // A partial that is given to itself would gather arguments without end.
@@ -283,7 +287,10 @@ impl<'a> Flow<'a> {
         let leak = Watch::Leak(Leak::new(call.at, Exposure::Escaped));
         let Arguments { positional, keywords, .. } = &*call.arguments;
         for (index, argument) in positional.iter().chain(keywords).enumerate() {
-            if !types.get(index).is_some_and(|&ty| self.record_of(ty).is_some()) {
+            if !types
+                .get(index)
+                .is_some_and(|&ty| self.record_of(ty).is_some() || *self.ty(ty) == Type::Sealed)
+            {
                 self.watch(argument.var, leak);
             }
         }

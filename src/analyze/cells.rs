@@ -23,7 +23,7 @@ impl WatcherId {
     const NONE: Self = Self(u32::MAX);
 }
 
-struct Variable {
+struct VariableState {
     /// Most variables have one value.
     values: SmallVec<[Value; 1]>,
     /// How many of them every watcher has seen.
@@ -33,7 +33,7 @@ struct Variable {
 
 #[derive(Default)]
 pub(super) struct Cells<'a> {
-    variables: Vec<Variable>,
+    variables: Vec<VariableState>,
     /// Each with the next older one of its variable.
     watchers: Vec<(Watch<'a>, WatcherId)>,
     value_count: usize,
@@ -58,7 +58,7 @@ impl<'a> Cells<'a> {
     /// The first of some new variables.
     pub fn fresh(&mut self, count: usize) -> Var {
         let first = self.variables.len();
-        self.variables.resize_with(first + count, || Variable {
+        self.variables.resize_with(first + count, || VariableState {
             values: SmallVec::new(),
             announced: 0,
             newest_watcher: WatcherId::NONE,

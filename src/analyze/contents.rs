@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::frames::Spot;
 use super::members::MemberKey;
 use super::objects::{Length, ObjectKind};
 use super::{At, Entry, Exposure, Flow, Kind, ObjectId, Timing, Type, Value, Var};
@@ -197,14 +198,26 @@ impl<'a> Flow<'a> {
 
     /// Whether a record may have no entry of this name.
     pub fn may_lack(&self, holder: Value, name: &str) -> bool {
-        match holder.kind {
-            Kind::Object(object) if self.heap[object].shrinks => true,
-            Kind::Object(object) => !self.heap[object]
-                .entries
-                .iter()
-                .any(|entry| entry.name == Some(name) && entry.position.is_some()),
-            kind => kind != Kind::Declared,
-        }
+        const MAX_SPREADS: usize = 4;
+        self.may_lack_within(holder, name, MAX_SPREADS)
+    }
+
+    fn may_lack_within(&self, holder: Value, name: &str, depth: usize) -> bool {
+        let Kind::Object(object) = holder.kind else { return holder.kind != Kind::Declared };
+        let object = &self.heap[object];
+        let is_written = |entry: &Entry| entry.name == Some(name) && entry.position.is_some();
+        let always_gives = |&(_, source): &(usize, Spot)| {
+            let values = self.values_in(self.var(source));
+            let has_it = |&value: &Value| {
+                matches!(value.kind, Kind::Object(_))
+                    && !self.may_lack_within(value, name, depth - 1)
+            };
+            !values.is_empty() && values.iter().all(has_it)
+        };
+        let may_spread = depth > 0 && !object.is_block && !object.without.contains(&name);
+        object.shrinks
+            || !(object.entries.iter().any(is_written)
+                || (may_spread && object.spreads.iter().any(always_gives)))
     }
 
     /// The places that see what an object holds under a name, in any call that makes it.

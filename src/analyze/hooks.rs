@@ -7,9 +7,11 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::frames::Spot;
+use super::tokens::Picked;
 use super::{At, Flow, Kind, Program, Type, TypeId, Value};
 use crate::api::Side;
 use crate::ir::{Expr, ExprId};
+use crate::lang::Intrinsic;
 use crate::plan::{Shift, Symbol, SymbolKind};
 
 /// What Pulumi calls each record that it hands over, and takes back.
@@ -49,7 +51,7 @@ pub(super) struct Hooks {
     /// Code under a test that may pick a resource, but not only that one.
     pub doubtful: Vec<(At, Arc<Symbol>)>,
     /// What the tests around each statement have picked.
-    pub picks: FxHashMap<(Spot, bool), super::tokens::Picked>,
+    pub picks: FxHashMap<(Spot, bool), Picked>,
 }
 
 /// Whether an expression may take such a record or hand it back, and so must wait for the tests.
@@ -106,7 +108,7 @@ impl Flow<'_> {
         match call {
             Some(Expr::Call { callee, keywords, .. }) if *keywords == module.parent(entry.id) => {
                 let callee = self.intrinsic_of(entry.at().with(*callee));
-                matches!(callee, Some(crate::lang::Intrinsic::TransformResult { .. }))
+                matches!(callee, Some(Intrinsic::TransformResult { .. }))
             }
             _ => true,
         }
@@ -174,18 +176,15 @@ impl Flow<'_> {
 
     /// The resources that a hook is for: the one whose call it is written in, or else, perhaps
     /// with others, those whose options hold it.
-    fn resource_around(&self, at: At) -> super::tokens::Picked {
-        let mut picked = super::tokens::Picked::default();
+    fn resource_around(&self, at: At) -> Picked {
+        let mut picked = Picked::default();
         let module = self.program.module(at);
         let around: Vec<ExprId> = module.ancestors(at.id).collect();
         for call in self.sdk_calls() {
             let is_inside = call.at.unit == at.unit && around.contains(&call.at.id);
             let given = call.arguments.positional.iter().chain(&call.arguments.keywords);
             if is_inside {
-                return super::tokens::Picked {
-                    symbols: vec![call.symbol.clone()],
-                    is_exact: true,
-                };
+                return Picked { symbols: vec![call.symbol.clone()], is_exact: true };
             }
             let values = given.flat_map(|argument| self.values_in(argument.var));
             if self.holds_function(values.copied().collect(), at.unit, &around) {

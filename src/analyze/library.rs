@@ -33,6 +33,7 @@ impl<'a> Flow<'a> {
             Intrinsic::Type(TypeOperator::List, None) if given.is_empty() => {
                 self.call_intrinsic(path, Intrinsic::ListOfArguments, id)
             }
+            Intrinsic::Range => self.give_list_of(Kind::Scalar(Scalar::Integer), &call),
             Intrinsic::Wraps => self.add(result, Kind::Data),
             Intrinsic::Type(_, None) => self.call_unknown(&call, Exposure::Escaped, Kind::Unknown),
             Intrinsic::Output => first
@@ -142,8 +143,13 @@ impl<'a> Flow<'a> {
         let mut given = Arguments { is_partial: true, ..Arguments::clone(&call.arguments) };
         given.positional.drain(..given.positional.len().min(1));
         let given = Rc::new(given);
-        self.add(call.result, Kind::Partial(self.calls.partials.len() as u32));
-        self.calls.partials.push((function, given.clone()));
+        // `this.run = this.run.bind(this)` must not make a new one each time round.
+        let (partials, ids) = (&mut self.calls.partials, &mut self.calls.partial_ids);
+        let id = *ids.entry((function, given.clone())).or_insert_with_key(|partial| {
+            partials.push(partial.clone());
+            partials.len() as u32 - 1
+        });
+        self.add(call.result, Kind::Partial(id));
         // Its arguments are sites even if we never see it called.
         let result = self.helper(call.at, Role::Discarded);
         let id = self.call_id(Invocation::new(call.at, given, result));

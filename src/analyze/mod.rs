@@ -44,7 +44,7 @@ pub use leaks::{Exposure, Leak};
 pub use members::{Read, changes_outline};
 pub use objects::{Entry, ObjectId, ObjectKind};
 pub use solver::Flow;
-pub use types::{Declaration, Type, TypeId};
+pub use types::{Type, TypeId, TypedValues};
 pub use value::{Kind, Timing, Value};
 
 use crate::ir::{Expr, ExprId, Module};

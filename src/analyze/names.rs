@@ -34,7 +34,7 @@ pub(super) struct NamedPath<'a> {
     pub instance: Option<PathId>,
 }
 
-pub(super) struct Names<'a> {
+pub(super) struct NameTable<'a> {
     /// The units come first; then modules that are only folders, or were not read.
     modules: Vec<PathBuf>,
     module_ids: FxHashMap<PathBuf, ModuleId>,
@@ -54,7 +54,7 @@ struct Barrel<'a> {
     open: Vec<Spot>,
 }
 
-impl<'a> Names<'a> {
+impl<'a> NameTable<'a> {
     pub fn new(program: &'a Program<'a>) -> Self {
         let modules: Vec<_> =
             program.units.iter().map(|unit| unit.module.file.path.clone()).collect();

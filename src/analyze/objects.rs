@@ -33,7 +33,7 @@ pub enum ObjectKind {
 }
 
 /// Everything made by one expression in one frame.
-pub(super) struct Object<'a> {
+pub(super) struct HeapObject<'a> {
     pub at: Spot,
     /// Its index in `Heap::sources`.
     source: u32,
@@ -114,7 +114,7 @@ pub(super) struct ObjectSource<'a> {
 
 #[derive(Default)]
 pub(super) struct Heap<'a> {
-    objects: Vec<Object<'a>>,
+    objects: Vec<HeapObject<'a>>,
     sources: Vec<ObjectSource<'a>>,
     by_origin: FxHashMap<(Spot, ObjectKind), ObjectId>,
     source_indexes: FxHashMap<(At, ObjectKind), u32>,
@@ -148,9 +148,9 @@ impl<'a> Heap<'a> {
 }
 
 impl<'a> Index<ObjectId> for Heap<'a> {
-    type Output = Object<'a>;
+    type Output = HeapObject<'a>;
 
-    fn index(&self, id: ObjectId) -> &Object<'a> {
+    fn index(&self, id: ObjectId) -> &HeapObject<'a> {
         &self.objects[id.0 as usize]
     }
 }
@@ -172,7 +172,7 @@ impl<'a> Flow<'a> {
                 sources.len() as u32 - 1
             });
             sources[source as usize].objects.push(id);
-            let object = Object {
+            let object = HeapObject {
                 at,
                 source,
                 is_block: false,

@@ -7,7 +7,7 @@ use super::cells::Cells;
 use super::frames::{Frames, Spot};
 use super::hooks::Hooks;
 use super::leaks::Leaks;
-use super::names::Names;
+use super::names::NameTable;
 use super::objects::Heap;
 use super::types::Types;
 use super::watch::{Via, Watch};
@@ -24,8 +24,10 @@ const SPARE_JOINS: usize = 50_000;
 const SPARE_JOINS_PER_EXPRESSION: usize = 2;
 /// Past this many values and watchers in all, fixed and for each expression, a program is tangled:
 /// even a few values make a crowd, and none may join one.
-const FIRST_STEPS: usize = 2_000_000;
-const STEPS_PER_EXPRESSION: usize = 50;
+const FIRST_STEPS: usize = 1_000_000;
+const STEPS_PER_EXPRESSION: usize = 20;
+/// A reaction that adds nothing costs no memory, and so counts for less.
+const REACTIONS_PER_STEP: usize = 8;
 const TANGLED_CROWD: usize = 3;
 /// Past this many values a variable keeps only the kind of a literal.
 const MAX_LITERALS: usize = 64;
@@ -65,7 +67,7 @@ pub struct Flow<'a> {
     pub(super) frames: Frames,
     pub(super) heap: Heap<'a>,
     pub(super) leaks: Leaks,
-    pub(super) names: Names<'a>,
+    pub(super) names: NameTable<'a>,
     pub(super) types: Types,
     pub(super) calls: Calls,
     pub(super) tested: FxHashSet<At>,
@@ -85,6 +87,7 @@ pub struct Flow<'a> {
     filter_depth: FxHashMap<Var, u8>,
     crowds_joined: FxHashMap<Kind, u32>,
     spare_joins: usize,
+    reactions: usize,
 }
 
 impl<'a> Flow<'a> {
@@ -98,10 +101,11 @@ impl<'a> Flow<'a> {
             overall: (0..cells.fresh(0).0).map(Var).collect(),
             spare_joins: SPARE_JOINS + SPARE_JOINS_PER_EXPRESSION * cells.fresh(0).0 as usize,
             cells,
+            reactions: 0,
             frames: Frames::default(),
             heap: Heap::default(),
             leaks: Leaks::default(),
-            names: Names::new(program),
+            names: NameTable::new(program),
             types: Types::default(),
             calls: Calls::default(),
             tested: Self::tested_binds(program),
@@ -142,6 +146,7 @@ impl<'a> Flow<'a> {
             let Some(news) = self.cells.take_news() else { return };
             let mut next = news.watcher;
             while let Some((watch, older)) = self.cells.watcher(next) {
+                self.reactions += news.values.len();
                 for index in news.values.clone() {
                     self.react(watch, self.cells.values(news.var)[index]);
                 }
@@ -261,8 +266,9 @@ impl<'a> Flow<'a> {
         self.cells.push(var, value);
     }
 
-    fn is_tangled(&self) -> bool {
-        self.cells.size() > FIRST_STEPS + STEPS_PER_EXPRESSION * self.overall.len()
+    pub(super) fn is_tangled(&self) -> bool {
+        self.cells.size() + self.reactions / REACTIONS_PER_STEP
+            > FIRST_STEPS + STEPS_PER_EXPRESSION * self.overall.len()
     }
 
     /// What a crowded variable keeps of a value. One that is past its budget is treated as if
@@ -270,13 +276,25 @@ impl<'a> Flow<'a> {
     fn admit_to_crowd(&mut self, value: Value, crowd: usize) -> Value {
         let unknown = Value::from(Kind::Unknown).at(value.timing);
         let place = match value.kind {
-            Kind::Literal(_) if crowd >= MAX_LITERALS => {
+            Kind::Literal(_) if crowd >= MAX_LITERALS || crowd < CROWD => {
                 return Value {
                     kind: self.scalar_of(value).map_or(value.kind, Kind::Scalar),
                     ..value
                 };
             }
             Kind::Named(path) if self.is_third_party(path) => return unknown,
+            Kind::Named(path) if self.is_tangled() && self.symbol(path).is_none() => {
+                return unknown;
+            }
+            // Generic code sees values of every type, and only the SDK's types lead to sites.
+            Kind::Unknown | Kind::Data | Kind::Declared
+                if value.ty.is_some_and(|ty| self.record_of(ty).is_none()) =>
+            {
+                return unknown;
+            }
+            Kind::Alias(_) | Kind::Partial(_) | Kind::Resolver(_) if self.is_tangled() => {
+                return unknown;
+            }
             Kind::Object(object) => self.origin(object),
             Kind::Function(closure) => self.frames.closure(closure).function.at(),
             Kind::Class(class) | Kind::Instance(class) => class,

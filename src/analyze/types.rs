@@ -47,6 +47,8 @@ pub enum Type {
     Partial(TypeId),
     /// A function with these parameters.
     Callable(Vec<TypeId>),
+    /// The type of a callback's parameter that shows none of the SDK's properties.
+    Sealed,
     Instance(At),
     /// An instance of a library's class.
     Library(PathId),
@@ -62,7 +64,7 @@ pub enum Type {
 }
 
 /// Values that must have a type.
-pub struct Declaration {
+pub struct TypedValues {
     pub place: At,
     pub values: Vec<Value>,
     /// The expression that has them, if it is one.
@@ -123,22 +125,22 @@ impl Flow<'_> {
     }
 
     /// Everything that an annotation or one of the SDK's classes holds to a type.
-    pub fn declarations(&self) -> Vec<Declaration> {
+    pub fn declarations(&self) -> Vec<TypedValues> {
         let mut found = Vec::new();
         let mut seen = FxHashSet::default();
         for &(spot, var, ty) in &self.types.checked {
             let (place, written) = (spot.at(), self.written_for(spot, var));
             if written.is_empty() {
                 let values = self.values_in(var).to_vec();
-                found.push(Declaration { place, values, written: None, ty });
+                found.push(TypedValues { place, values, written: None, ty });
             }
             for at in written.into_iter().filter(|&at| seen.insert((place, at, ty))) {
                 let values = self.values(at).to_vec();
-                found.push(Declaration { place, values, written: Some(at), ty });
+                found.push(TypedValues { place, values, written: Some(at), ty });
             }
         }
         let stored = self.types.demands.iter();
-        found.extend(stored.map(|&(place, object, ty)| Declaration {
+        found.extend(stored.map(|&(place, object, ty)| TypedValues {
             place,
             values: vec![Kind::Object(object).into()],
             written: None,

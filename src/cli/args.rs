@@ -38,19 +38,19 @@ pub struct Cli {
 pub enum Command {
     /// Print the patch; change nothing
     #[command(after_help = "Example:\n  sdkshift diff --base main --output upgrade.patch")]
-    Diff(Run),
+    Diff(RunArguments),
     /// Write the changes
     #[command(after_help = "Example:\n  npm install @pulumi/aws@7 && sdkshift apply")]
     Apply {
         #[command(flatten)]
-        run: Run,
+        run: RunArguments,
         /// Ask about each suggested rename and each fix
         #[arg(short, long)]
         interactive: bool,
     },
     /// List what is still to do, for CI; change nothing
     #[command(after_help = "Example:\n  sdkshift check --base origin/main --format github")]
-    Check(Run),
+    Check(RunArguments),
     /// Print the migration as editable TOML
     #[command(after_help = "Example:\n  sdkshift plan --from old.tgz --to new.tgz -o plan.toml")]
     Plan {
@@ -74,7 +74,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunArguments {
     /// Files and folders to migrate
     #[arg(value_name = "PATH", default_value = ".", value_hint = ValueHint::AnyPath)]
     pub paths: Vec<PathBuf>,
@@ -120,7 +120,7 @@ pub struct Source {
     pub offline: bool,
 }
 
-impl Run {
+impl RunArguments {
     /// The shell command that writes what this run found.
     pub fn apply_command(&self) -> String {
         let source = &self.source;

@@ -19,7 +19,7 @@ use crate::pipeline::threads;
 use crate::plan::{BUILT_IN_PLANS, BuiltInPlan};
 use crate::project::{Exclusions, resolve};
 use crate::recipe;
-use args::{Cli, Command, Run};
+use args::{Cli, Command, RunArguments};
 use console::Console;
 use interactive::Dialogue;
 use source::Work;
@@ -86,7 +86,7 @@ fn execute(command: Command, console: Console) -> Result<Status> {
     Ok(Status::Done)
 }
 
-fn migrate(run: &Run, action: Action, console: Console) -> Result<Status> {
+fn migrate(run: &RunArguments, action: Action, console: Console) -> Result<Status> {
     let writes = matches!(action, Action::Apply | Action::ApplyInteractively);
     let roots = resolve(&run.paths)?;
     let setting = setting(run, &roots, writes)?;
@@ -149,7 +149,7 @@ fn migrate(run: &Run, action: Action, console: Console) -> Result<Status> {
     Ok(if is_left { Status::WorkLeft } else { Status::Done })
 }
 
-fn setting(run: &Run, roots: &[PathBuf], written: bool) -> Result<Setting> {
+fn setting(run: &RunArguments, roots: &[PathBuf], written: bool) -> Result<Setting> {
     let working_directory = resolve(&[".".into()])?.remove(0);
     let mut above = working_directory.ancestors().chain(roots[0].ancestors());
     let holds_all = |folder: &Path| roots.iter().all(|root| root.starts_with(folder));

@@ -49,6 +49,8 @@ pub enum Intrinsic {
     },
     /// Gives a decorator that changes nothing, and does not run its argument.
     Wraps,
+    /// A list of integers.
+    Range,
     Zip,
     Enumerate,
 }

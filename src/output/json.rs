@@ -11,15 +11,15 @@ use crate::report::Certainty;
 
 #[derive(Serialize)]
 struct Document<'a> {
-    edits: Vec<Entry<'a>>,
-    manual: Vec<Entry<'a>>,
+    edits: Vec<JsonSite<'a>>,
+    manual: Vec<JsonSite<'a>>,
     skipped: Vec<Skipped<'a>>,
     notes: Vec<Note<'a>>,
     upgrades: Vec<Upgrade<'a>>,
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
+struct JsonSite<'a> {
     path: String,
     line: usize,
     column: usize,
@@ -81,10 +81,10 @@ pub fn print(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     print_value(&document, out)
 }
 
-fn entry<'a>(outcome: &Outcome, site: &Site<'a>) -> Entry<'a> {
+fn entry<'a>(outcome: &Outcome, site: &Site<'a>) -> JsonSite<'a> {
     let (finding, region) = (site.finding, site.region);
     let text = if site.fix.is_some() { Text::Message } else { Text::Reason };
-    Entry {
+    JsonSite {
         path: outcome.local(&finding.file.path),
         line: region.start.line,
         column: region.start.column,

@@ -32,7 +32,7 @@ pub struct Site {
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct QueryMatches {
     pub sites: Vec<Site>,
     pub hazards: Vec<Span>,
     within: Vec<Span>,
@@ -75,8 +75,8 @@ impl<'r> Matcher<'r> {
         Ok(Self { rule, replacement: replacement.map_err(|cause| refuse(rule, 0, &cause))?, query })
     }
 
-    pub fn find(&self, parser: &mut Parser, tree: &Tree, source: &[u8]) -> Found {
-        let mut found = Found::default();
+    pub fn find(&self, parser: &mut Parser, tree: &Tree, source: &[u8]) -> QueryMatches {
+        let mut found = QueryMatches::default();
         let mut quoted = self.collect(tree.root_node(), source, &mut found);
         let (within, mut except) = (Regions::of(&found.within), Regions::of(&found.except));
         let is_bounded = self.query.capture_index_for_name("within").is_some();
@@ -103,11 +103,16 @@ impl<'r> Matcher<'r> {
         });
         sites.sort_by_key(|site| site.span);
         sites.dedup_by_key(|site| site.span);
-        Found { sites, ..found }
+        QueryMatches { sites, ..found }
     }
 
     /// Returns the text that is to be parsed again as code.
-    fn collect(&self, root: Node, source: &[u8], found: &mut Found) -> Vec<tree_sitter::Range> {
+    fn collect(
+        &self,
+        root: Node,
+        source: &[u8],
+        found: &mut QueryMatches,
+    ) -> Vec<tree_sitter::Range> {
         let names = ["site", "within", "except", "scope", "shadow", "hazard", "code"];
         let indices = names.map(|name| self.query.capture_index_for_name(name));
         let (mut cursor, mut quoted) = (QueryCursor::new(), Vec::new());
@@ -144,7 +149,7 @@ impl<'r> Matcher<'r> {
     }
 }
 
-impl Found {
+impl QueryMatches {
     /// For the text of each site, where a binding hides it.
     fn shadowed<'s>(&self, source: &'s [u8]) -> HashMap<&'s [u8], Regions> {
         let mut scopes = self.scopes.clone();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tree_sitter::{Language, Node, Parser, Tree as Syntax};
 
-use super::query::{Found, Matcher, Regions, refuse};
+use super::query::{Matcher, QueryMatches, Regions, refuse};
 use super::{each_file, finding};
 use crate::error::Result;
 use crate::plan::Rule;
@@ -66,7 +66,7 @@ struct Search {
     syntax: Syntax,
     errors: Vec<Span>,
     /// For each rule.
-    found: Vec<Found>,
+    found: Vec<QueryMatches>,
 }
 
 impl Rules<'_> {

@@ -143,9 +143,15 @@ fn meet(scene: &Scene, literal: At, needs: &[Need]) -> Option<Decision> {
     let module = scene.module(literal);
     let edit = paths.and_then(|paths| {
         let is_own = |place: At| needs.iter().any(|need| need.place == place);
+        // A list that is written in a transform's options goes wherever Pulumi takes those.
+        let is_in_hook = |need: &Need| {
+            scene.flow.hook_options().iter().any(|(options, _)| *options == need.place)
+                && need.place.unit == literal.unit
+                && module.span(need.place.id).contains(module.span(literal.id))
+        };
         let is_shared = |need: &Need| {
             !need.change.as_ref().is_some_and(|(_, own)| own.as_ref().is_ok_and(|own| *own == paths))
-                || scene.flow.leaks_of(need.list).iter().any(|leak| !is_own(leak.place))
+                || (!is_in_hook(need) && scene.flow.leaks_of(need.list).iter().any(|leak| !is_own(leak.place)))
         };
         let term = |path: &String| Term::Literal(Literal::String(path.clone()));
         let replace = |value, with| Rewriting::evident(literal, Action::Replace { value, with, layer: Layer::Convert, to: Typed::UNKNOWN });

@@ -71,6 +71,7 @@ pub fn intrinsic(path: &str) -> Option<Intrinsic> {
         "filter" => Intrinsic::Method(Method::Filter, 1),
         "next" | "min" | "max" | "random.choice" => Intrinsic::Method(Method::Find, 0),
         "zip" | "itertools.product" => Intrinsic::Zip,
+        "range" => Intrinsic::Range,
         "enumerate" => Intrinsic::Enumerate,
         "asyncio.gather" => Intrinsic::PromiseAll,
         "len" | "id" | "hash" | "abs" | "round" => Gives(Given::of(Scalar::Integer)),
@@ -83,9 +84,7 @@ pub fn intrinsic(path: &str) -> Option<Intrinsic> {
         "json.load" | "json.loads" | "yaml.load" | "yaml.safe_load" | "tomllib.load" => {
             Gives(Given::DATA)
         }
-        "range" | "dir" | "type" | "open" | "Exception" | "ValueError" | "RuntimeError" => {
-            Gives(Given::DATA)
-        }
+        "dir" | "type" | "open" | "Exception" | "ValueError" | "RuntimeError" => Gives(Given::DATA),
         "os.getenv" | "os.environ.get" => Gives(Given::STRING.optional()),
         _ if path.starts_with("os.environ.") => Holds(Given::STRING),
         _ if path.starts_with("logging.") => Gives(Given::DATA),

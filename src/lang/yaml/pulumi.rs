@@ -17,8 +17,9 @@ pub fn lower(file: &Arc<SourceFile>) -> Result<Module, String> {
     let document = Document::parse(&file.bytes)?;
     let name = file.path.file_stem().unwrap_or_default().to_string_lossy();
     let is_stack = name.starts_with("Pulumi.");
-    let dialect =
-        Program { config: document.roots().find_map(|root| root.get("config")).map(Node::span) };
+    let dialect = ProgramDialect {
+        config: document.roots().find_map(|root| root.get("config")).map(Node::span),
+    };
     let mut lower = Lower::new(file, &document, &dialect);
     for root in document.roots() {
         configuration(&mut lower, root, is_stack);
@@ -175,12 +176,12 @@ fn token<'d>(lower: &mut Lower<'_, 'd>, token: &str, node: Node<'d>) -> ExprId {
 }
 
 /// Values with `${...}` references and `fn::` calls.
-struct Program {
+struct ProgramDialect {
     /// Nothing is evaluated in there.
     config: Option<Span>,
 }
 
-impl<'d> Dialect<'d> for Program {
+impl<'d> Dialect<'d> for ProgramDialect {
     fn special(&self, lower: &mut Lower<'_, 'd>, node: Node<'d>) -> Option<ExprId> {
         if self.config.is_some_and(|config| config.contains(node.span())) {
             return setting(lower, node);
