@@ -1,5 +1,6 @@
 """Timing commands, and setting the figures against targets."""
 
+import os
 import statistics
 import subprocess
 import time
@@ -21,6 +22,7 @@ class Command:
 
 class Cost(NamedTuple):
     milliseconds: float
+    cpu_milliseconds: float
     megabytes: float
 
 
@@ -38,8 +40,11 @@ def measure(commands: list[Command], runs: int) -> list[Cost]:
     """The commands take turns, so that a drift in the machine's speed hits them all."""
     peaks = [_peak_megabytes(command) for command in commands]  # Also warms the page cache.
     rounds = [[_milliseconds(command) for command in commands] for _ in range(runs)]
-    medians = map(statistics.median, zip(*rounds, strict=True))
-    return [Cost(*figures) for figures in zip(medians, peaks, strict=True)]
+    costs = []
+    for times, peak in zip(zip(*rounds, strict=True), peaks, strict=True):
+        wall, cpu = map(statistics.median, zip(*times, strict=True))
+        costs.append(Cost(wall, cpu, peak))
+    return costs
 
 
 def speed(ours: Cost, beside: str, theirs: Cost, at_least: float) -> Row:
@@ -51,6 +56,12 @@ def speed(ours: Cost, beside: str, theirs: Cost, at_least: float) -> Row:
 def duration(ours: Cost, beside: str, theirs: Cost, at_most: float | None = None) -> Row:
     ratio = ours.milliseconds / theirs.milliseconds
     return Row("time", _ms(ours), beside, _ms(theirs), f"{ratio:.2f}x", *_ceiling(ratio, at_most))
+
+
+def cpu(ours: Cost, beside: str, theirs: Cost, at_most: float) -> Row:
+    ratio = ours.cpu_milliseconds / theirs.cpu_milliseconds
+    own, other = (f"{cost.cpu_milliseconds:.0f} ms" for cost in (ours, theirs))
+    return Row("CPU", own, beside, other, f"{ratio:.2f}x", *_ceiling(ratio, at_most))
 
 
 def memory(ours: Cost, beside: str, theirs: Cost, at_most: float | None = None) -> Row:
@@ -75,11 +86,13 @@ def _peak_megabytes(command: Command) -> float:
     return int(done.stderr.split()[-1]) * 1024 / 1e6
 
 
-def _milliseconds(command: Command) -> float:
+def _milliseconds(command: Command) -> tuple[float, float]:
+    """Wall time and CPU time."""
     null = subprocess.DEVNULL
     start = time.perf_counter()
-    subprocess.run(command.words, cwd=command.cwd, stdin=null, stdout=null, stderr=null)
-    return (time.perf_counter() - start) * 1000
+    child = subprocess.Popen(command.words, cwd=command.cwd, stdin=null, stdout=null, stderr=null)
+    _, child.returncode, used = os.wait4(child.pid, 0)
+    return (time.perf_counter() - start) * 1000, (used.ru_utime + used.ru_stime) * 1000
 
 
 def _ceiling(ratio: float, at_most: float | None) -> tuple[str, str]:

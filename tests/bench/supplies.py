@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from examples_lib.system import cached, run
+from replay_lib import stage, system
 
 HERE = Path(__file__).resolve().parent
 PIP = [sys.executable, "-m", "pip", "--quiet"]
@@ -62,6 +63,20 @@ def unpacked(archive: Path) -> Path:
         run(["tar", "xzf", archive], cwd=into)
 
     return cached(f"bench/{archive.stem}", unpack) / "package"
+
+
+def unzipped(wheel: Path) -> Path:
+    return cached(f"bench/{wheel.stem}", lambda into: shutil.unpack_archive(wheel, into, "zip"))
+
+
+def checkout(mirrors: Path | None, repo: str, commit: str, paths: tuple[str, ...]) -> Path:
+    """The text files of a public repository that start with one of these paths."""
+
+    def export(into: Path) -> None:
+        mirror = stage.mirror_of(mirrors, repo)
+        system.write(into, stage.export(mirror, commit, lambda path: path.startswith(paths)))
+
+    return cached(f"bench/{repo.replace('/', '+')}-{commit[:12]}", export)
 
 
 def monorepo(files: int, hit_rate: float) -> Path:

@@ -11,11 +11,13 @@ import programs
 import supplies
 from behaviour_judge.sdks import sdk_pair
 from examples_lib.system import JudgeError, run
-from measuring import Command, Row, alone, duration, measure, memory, speed, under
+from measuring import Command, Row, alone, cpu, duration, measure, memory, speed, under
 
 AWS = ("6.83.4", "7.48.0")
 AZURE_NATIVE = ("2.92.3", "3.28.0")
 SPARSE = 0.02
+SST = ("anomalyco/sst", "e63c1e74b73ba879a9bd04c163ef0d86db9c8d5a^", ("platform/src/",))
+MIT = ("mitodl/ol-infrastructure", "2bf5bca374614e9b61e3da0d058c36ac5c79d277", ("src/",))
 RULES = supplies.HERE / "ast-grep"
 
 
@@ -24,9 +26,29 @@ class Bench:
     binary: Path
     scratch: Path
     runs: int
+    mirrors: Path | None
 
 
-def beside_ast_grep(files: int, hit_rate: float, bench: Bench) -> list[Row]:
+def sst(bench: Bench) -> list[Row]:
+    old, new = (supplies.unpacked(supplies.tarball("aws", version)) for version in AWS)
+    ours = _diff_by_sdks(bench, supplies.checkout(bench.mirrors, *SST), old, new)
+    return _beside_parsing(bench, ours, "ts", "debugger_statement", at_most=1.5)
+
+
+def mit(by_plan: bool, bench: Bench) -> list[Row]:
+    old, new = (supplies.unzipped(supplies.wheel("aws", version)) for version in AWS)
+    ours = _diff_by_sdks(bench, supplies.checkout(bench.mirrors, *MIT), old, new)
+    if by_plan:
+        plan = bench.scratch / "plan.toml"
+        run([bench.binary, "plan", "--from", old, "--to", new, "--output", plan])
+        by_sdks = _findings(ours)
+        ours = Command([bench.binary, "diff", "--plan", plan], ours.cwd, ours.statuses)
+        if _findings(ours) != by_sdks:
+            raise JudgeError("the printed plan finds other sites than its SDKs")
+    return _beside_parsing(bench, ours, "py", "exec_statement", at_most=1)
+
+
+def beside_ast_grep(files: int, hit_rate: float, at_least: float, bench: Bench) -> list[Row]:
     tree = supplies.monorepo(files, hit_rate)
     search = _shell(supplies.debian_program("rg", "ripgrep"), "-l0", "ServerGroup", ".")
     scan = _shell(
@@ -40,7 +62,7 @@ def beside_ast_grep(files: int, hit_rate: float, bench: Bench) -> list[Row]:
     peers = [Command(["sh", "-c", pipeline], tree), Command(shlex.split(search), tree)]
     ours, peer, floor = measure([_diff_by_plan(bench, tree, sites), *peers], bench.runs)
     return [
-        speed(ours, "ripgrep, then ast-grep", peer, at_least=2),
+        speed(ours, "ripgrep, then ast-grep", peer, at_least=at_least),
         duration(ours, "ripgrep alone", floor),
         memory(ours, "ripgrep, then ast-grep", peer),
     ]
@@ -97,8 +119,11 @@ def tenfold(
 
 
 WORKLOADS: dict[str, Callable[[Bench], list[Row]]] = {
-    "sparse": partial(beside_ast_grep, 10_000, SPARSE),
-    "dense": partial(beside_ast_grep, 2_000, 1),
+    "sst": sst,
+    "mit": partial(mit, False),
+    "mit-plan": partial(mit, True),
+    "sparse": partial(beside_ast_grep, 10_000, SPARSE, 2.5),
+    "dense": partial(beside_ast_grep, 2_000, 1, 4),
     "aws-folders": beside_tsc,
     "aws-tgz": beside_tar,
     "aws-whl": beside_unzip,
@@ -109,6 +134,16 @@ WORKLOADS: dict[str, Callable[[Bench], list[Row]]] = {
     "10x-chain-ts": partial(tenfold, programs.typescript_chain, 100),
     "10x-chain-py": partial(tenfold, programs.python_chain, 100),
 }
+
+
+def _beside_parsing(
+    bench: Bench, command: Command, language: str, rare_kind: str, at_most: float
+) -> list[Row]:
+    """A search for a kind of node that is not there costs ast-grep little more than its parse."""
+    words: list[str | Path] = [supplies.ast_grep(), "run", "-l", language, "--kind", rare_kind]
+    ours, peer = measure([command, Command(words, command.cwd, statuses=(0, 1))], bench.runs)
+    beside = "ast-grep, parsing"
+    return [cpu(ours, beside, peer, at_most), under(memory(ours, beside, peer), ours, 150)]
 
 
 def _beside_listing(
