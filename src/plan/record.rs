@@ -49,9 +49,14 @@ impl Migration {
             return (record, Vec::new());
         }
 
-        let stated = self.plans.properties(&key.filings, key.facet);
+        let mut stated = self.plans.properties(&key.filings, key.facet);
         let fields = self.sdks.as_ref().and_then(|sdks| sdks.both_fields(key));
         let fields = fields.as_ref().map(|(old, new)| (&old[..], &new[..]));
+        if let Some((_, new)) = fields {
+            // An input may become required in any minor, and until then the advice is not due.
+            let is_required = |name: &Name| new.iter().any(|f| f.required && names(name, &f.name));
+            stated.retain(|stated| !stated.is_advice_on_required() || is_required(&stated.name));
+        }
         let mut typing = Typing { migration: self, key, fields, misfits: Vec::new() };
         let mut drafts = self.drafts(&mut typing, &stated);
         guard_defaults(&mut drafts);

@@ -133,6 +133,8 @@ pub struct Property {
     pub changes: Vec<Change>,
     /// Where none of its changes applies, the value may stay as it is. If not, it needs a person.
     pub remains: bool,
+    /// The new SDK has an output of this name too.
+    pub is_still_an_output: bool,
     /// A plan says that another value here replaces the resource.
     pub replaces: bool,
     /// From the old type to the type of the successor.
@@ -144,6 +146,12 @@ pub struct Property {
 }
 
 impl Property {
+    /// Whether the output is still there, and only its old value is elsewhere: `tags` to `tagsAll`.
+    pub fn is_redirected(&self) -> bool {
+        let only_moves = |change: &Change| matches!(change.steps[..], [super::Step::Move(_)]);
+        self.is_still_an_output && !self.changes.is_empty() && self.changes.iter().all(only_moves)
+    }
+
     pub fn is_newly_required(&self) -> bool {
         self.was_optional && !self.is_optional
     }

@@ -201,6 +201,15 @@ impl StatedSubject {
 }
 
 impl StatedProperty {
+    /// Whether it is only a reviewed plan's advice on what to give a newly required input.
+    pub fn is_advice_on_required(&self) -> bool {
+        let is_advice = |change: &Change| {
+            matches!(change.steps[..], [Step::NoteIfUnset(_)]) && change.source().is_some()
+        };
+        self.newly_required
+            && self.changes.as_ref().is_some_and(|all| all.iter().all(is_advice) && !all.is_empty())
+    }
+
     /// What is left of its changes where nothing is ever unset, if anything.
     pub fn changes_without_pins(&self) -> Option<Vec<Change>> {
         let mut changes = self.changes.clone()?;

@@ -108,11 +108,9 @@ fn lost_reads(scene: &Scene) -> Vec<Decision> {
     for id in made {
         let record = flow.record(id);
         // Everything has an `id`.
-        for property in record
-            .properties
-            .iter()
-            .filter(|property| is_changed(property) && property.name.camel != "id")
-        {
+        for property in record.properties.iter().filter(|property| {
+            is_changed(property) && !property.is_redirected() && property.name.camel != "id"
+        }) {
             changes
                 .insert(scene.spelled(&property.name), (id, describe::property(&record, property)));
         }

@@ -112,6 +112,9 @@ pub(super) fn migrated(
     };
     let paths = match scene.program.migration.migrate_path(id, &path) {
         Ok(paths) if paths == [path.clone()] => return None,
+        Ok(_) if whole.is_some_and(|property| property.is_redirected()) => Err(Refusal::old(
+            "This output is still there, so keep it secret. Add its successor beside it.",
+        )),
         Ok(paths) => Ok(paths.iter().map(spelled).collect()),
         Err(reason) => Err(Refusal::old(reason)),
     };

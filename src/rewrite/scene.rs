@@ -106,7 +106,10 @@ impl<'a> Scene<'a> {
             let record = self.flow.record(ids[next]);
             next += 1;
             for property in &record.properties {
-                if is_changed(property) {
+                // A redirected output still works, so only a read that we see is worth a finding.
+                if is_changed(property)
+                    && (!property.is_redirected() || property.name.camel == "id")
+                {
                     changes.push((property.name.clone(), describe::property(&record, property)));
                 }
                 if let Some(nested) = property.shift.nested_record()

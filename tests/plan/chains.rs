@@ -3,7 +3,7 @@
 use sdkshift::plan::Migration;
 use sdkshift::plan::Spelling::Schema;
 
-use crate::outline::{fate, inputs, plan, plan_with};
+use crate::outline::{fate, inputs, plan, plan_with, reviewed};
 use crate::sketch::sdk_at;
 
 fn of_r(changes: &str) -> String {
@@ -119,4 +119,12 @@ fn an_entry_holds_for_its_range_of_versions() {
     };
     assert_eq!(between("5.1.0", "6.4.9"), ["a -> b", "x dropped"]);
     assert_eq!(between("5.2.0", "6.5.0"), ["a -> c", "y dropped"]);
+}
+
+#[test]
+fn advice_on_a_required_input_waits_for_the_version_that_requires_it() {
+    let advice = "resource='R', property='a', required=true, steps=[{note-if-unset='Set it.'}]";
+    let under = |new| inputs(&reviewed("resource R; a string; b string", new, advice), "R");
+    assert_eq!(under("resource R; a string; b string"), [""; 0]);
+    assert_ne!(under("resource R; a! string; b string"), [""; 0]);
 }

@@ -133,7 +133,8 @@ fn without_records(property: &Property) -> Property {
         Change { shift: Shift::Opaque, basis, ..change.clone() }
     };
     let changes = property.changes.iter().map(plain).collect();
-    Property { shift: Shift::Opaque, changes, ..property.clone() }
+    // Only the new SDK tells this. Without it, more is reported.
+    Property { shift: Shift::Opaque, changes, is_still_an_output: false, ..property.clone() }
 }
 
 pub fn records(kind: &SymbolKind) -> Vec<RecordId> {

@@ -213,6 +213,9 @@ impl Writes<'_, '_> {
             }
             Step::Template(template) if is_there => self.fill(opener, template, term, typed).ok(),
             Step::Text(text) => opener.text(text, term),
+            Step::Omit(omitted) if omitted[..] == [Json::Array(Vec::new())] => opener
+                .items(term)
+                .map(|items| if items.is_empty() { Term::ABSENT } else { term.clone() }),
             Step::Keys => opener
                 .pairs(term)
                 .map(|pairs| Term::List(pairs.into_iter().map(|(key, _)| key).collect())),
@@ -357,6 +360,10 @@ impl Writes<'_, '_> {
             Step::Negate => Some(Op::Builtin(Builtin::Not)),
             Step::Omit(omitted) => {
                 let next = self.adapter(rest, &values, to)?;
+                // The test below compares scalars, and would let an omitted `[]` through.
+                if omitted.iter().any(|data| data.is_array() || data.is_object()) {
+                    return Err(Refusal::assumed(NOT_WRITTEN_OUT));
+                }
                 let may_be = omitted
                     .iter()
                     .filter(|data| known.as_ref().is_none_or(|known| known.contains(data)));
