@@ -44,6 +44,8 @@ pub struct Module {
     pub import_point: usize,
     /// A compiler refuses an optional value here where one is required.
     pub checks_absence: bool,
+    /// It is a stack's file, and takes settings from an environment that is kept elsewhere.
+    pub imports_settings: bool,
     /// A loop over a record sees pairs of key and value, not keys.
     pub loops_see_pairs: bool,
     pub marks: FxHashMap<ExprId, Mark>,
@@ -363,6 +365,7 @@ impl Module {
             import_point: 0,
             layout: None,
             checks_absence: false,
+            imports_settings: false,
             loops_see_pairs: false,
             marks: FxHashMap::default(),
             digest: OnceLock::new(),

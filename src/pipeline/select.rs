@@ -267,8 +267,11 @@ fn is_utf16(bytes: &[u8]) -> bool {
 pub fn unparsable(bytes: &[u8]) -> Option<&'static str> {
     if is_utf16(bytes) {
         Some("The file is UTF-16. Save it as UTF-8.")
-    } else if memchr::memchr(b'\n', bytes).is_none() && bytes.trim_ascii_end().contains(&b'\r') {
-        Some("The file's lines end in CR alone. Save it with LF or CRLF.")
+    } else if memchr::memchr_iter(b'\r', bytes.trim_ascii_end())
+        .any(|at| !matches!(bytes[at + 1], b'\n' | b'\r'))
+    {
+        // It ends a line for Python and JavaScript, but not for their grammars.
+        Some("The file has lines that end in CR alone. Save it with LF or CRLF.")
     } else {
         None
     }

@@ -57,6 +57,7 @@ pub fn find(flow: Flow) -> Findings {
 
     let mut findings = fixes::spell(&scene, decisions);
     findings.report.notes = notes::all(&scene, &sites);
+    findings.report.notes.extend(settings::note(&scene));
     findings.changed_resources = notes::changed_resources(&scene);
     findings
 }

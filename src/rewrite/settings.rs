@@ -16,11 +16,7 @@ use crate::text::Layer;
 
 pub(super) fn decide(scene: &Scene) -> Vec<Decision> {
     let migration = scene.program.migration;
-    let provider = migration.symbol(Spelling::Schema, &["Provider"]);
-    let Some(&SymbolKind::Resource { inputs, .. }) = provider.as_ref().map(|symbol| &symbol.kind)
-    else {
-        return Vec::new();
-    };
+    let Some(inputs) = provider_inputs(scene) else { return Vec::new() };
     // In YAML the settings are the provider's inputs themselves.
     if scene.traits().spelling == Spelling::Schema || scene.changes_in(inputs).is_empty() {
         return Vec::new();
@@ -135,4 +131,18 @@ fn is_providers_config(scene: &Scene, at: At) -> bool {
             .any(|call| flow.values(call).iter().any(is_config)),
     };
     is_made_so && flow.values(at).iter().any(is_config)
+}
+
+/// A stack may take the provider's settings from an environment, which is not in the repository.
+pub(super) fn note(scene: &Scene) -> Option<String> {
+    scene.program.units.iter().find(|unit| unit.module.imports_settings)?;
+    let changes = scene.changes_in(provider_inputs(scene)?);
+    let provider = &scene.program.migration.old_package().provider;
+    let names = describe::names(changes.iter().map(|(name, _)| name));
+    (!changes.is_empty()).then(|| format!("A stack imports an environment, which sdkshift cannot read. If that gives {provider} the setting {names}, change it there too."))
+}
+
+fn provider_inputs(scene: &Scene) -> Option<RecordId> {
+    let provider = scene.program.migration.symbol(Spelling::Schema, &["Provider"])?;
+    if let SymbolKind::Resource { inputs, .. } = provider.kind { Some(inputs) } else { None }
 }

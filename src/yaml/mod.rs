@@ -221,6 +221,13 @@ impl<'d> Node<'d> {
         self.entry(name).map(|entry| entry.value)
     }
 
+    /// As `get`, for a key that may be written in any case.
+    pub fn field(self, name: &str) -> Option<Self> {
+        let in_any_case =
+            || self.entries().into_iter().find(|entry| entry.name().eq_ignore_ascii_case(name));
+        self.entry(name).or_else(in_any_case).map(|entry| entry.value)
+    }
+
     /// The entry of a map that has just one, which is how dialects write a function call.
     pub fn only_entry(self) -> Option<Entry<'d>> {
         self.written().next().filter(|_| self.children(Kind::Map).len() == 2)

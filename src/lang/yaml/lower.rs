@@ -168,7 +168,7 @@ impl<'l, 'd> Lower<'l, 'd> {
 
     /// The value under a key, or an empty record at `place`.
     pub fn record_at(&mut self, map: Node<'d>, name: &str, place: Node<'d>) -> ExprId {
-        match map.get(name).filter(|value| value.kind() != Kind::Null) {
+        match map.field(name).filter(|value| value.kind() != Kind::Null) {
             Some(value) => self.value(value),
             None => self.module.push(Expr::Record(Vec::new()), place.span()),
         }

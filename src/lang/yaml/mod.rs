@@ -80,7 +80,12 @@ impl Language for Yaml {
 
     fn symbol(&self, migration: &Migration, path: &[&str]) -> Option<Arc<Symbol>> {
         let [token] = path else { return None };
-        migration.by_token(token)
+        // Pulumi finds a type whatever the case of its name's first letter.
+        let (module, name) = token.rsplit_once(':')?;
+        let (first, rest) = name.split_at_checked(1)?;
+        let other =
+            if first == first.to_lowercase() { first.to_uppercase() } else { first.to_lowercase() };
+        migration.by_token(token).or_else(|| migration.by_token(&format!("{module}:{other}{rest}")))
     }
 
     fn intrinsic(&self, path: &str) -> Option<Intrinsic> {

@@ -17,12 +17,14 @@ pub fn lower(file: &Arc<SourceFile>) -> Result<Module, String> {
     let document = Document::parse(&file.bytes)?;
     let name = file.path.file_stem().unwrap_or_default().to_string_lossy();
     let is_stack = name.starts_with("Pulumi.");
-    let dialect = ProgramDialect {
-        config: document.roots().find_map(|root| root.get("config")).map(Node::span),
-    };
+    let dialect =
+        ProgramDialect { config: document.roots().flat_map(settings).map(Node::span).collect() };
     let mut lower = Lower::new(file, &document, &dialect);
     for root in document.roots() {
-        configuration(&mut lower, root, is_stack);
+        settings(root).for_each(|keys| configuration(&mut lower, keys, is_stack));
+        let environment = root.get("environment").filter(|_| is_stack);
+        let imports = environment.map(|own| own.get("imports").unwrap_or(own).items());
+        lower.module.imports_settings |= imports.is_some_and(|imports| !imports.is_empty());
         if !is_stack {
             program(&mut lower, root);
         }
@@ -35,7 +37,22 @@ pub fn is_pulumi_file(path: &Path) -> bool {
         return false;
     }
     let stem = path.file_stem().unwrap_or_default().to_str().unwrap_or_default();
-    matches!(stem, "Pulumi" | "PulumiPlugin" | "Main") || stem.starts_with("Pulumi.")
+    matches!(stem, "Pulumi" | "PulumiPlugin" | "Main")
+        || stem.starts_with("Pulumi.")
+        || (has_extension(path, &["yaml"])
+            && is_yaml_plugin(&path.with_file_name("PulumiPlugin.yaml")))
+}
+
+/// Pulumi merges the YAML files beside such a plugin's own.
+fn is_yaml_plugin(manifest: &Path) -> bool {
+    let document =
+        crate::project::read(manifest).ok().and_then(|file| Document::parse(&file.bytes).ok());
+    document.is_some_and(|document| runtime_of(&document) == Some("yaml"))
+}
+
+fn runtime_of(project: &Document) -> Option<&str> {
+    let runtime = project.roots().next()?.get("runtime")?;
+    Some(runtime.get("name").unwrap_or(runtime).text())
 }
 
 /// The runtime of a file's project. A stack's file may lie in a folder below it.
@@ -45,8 +62,7 @@ pub fn runtime(file: &Path) -> Option<Runtime> {
         file.ancestors().skip(1).flat_map(|folder| names.map(|name| folder.join(name)));
     let project = places.find_map(|path| crate::project::read(&path).ok());
     let document = project.and_then(|project| Document::parse(&project.bytes).ok());
-    let runtime = document.as_ref().and_then(|document| document.roots().next()?.get("runtime"));
-    match runtime.map(|runtime| runtime.get("name").unwrap_or(runtime).text()) {
+    match document.as_ref().and_then(runtime_of) {
         Some("nodejs" | "bun") => Some(Runtime::Node),
         Some("python") => Some(Runtime::Python),
         Some("go") => Some(Runtime::Go),
@@ -58,13 +74,19 @@ pub fn runtime(file: &Path) -> Option<Runtime> {
 }
 
 fn section<'d>(root: Node<'d>, name: &str) -> Vec<Entry<'d>> {
-    root.get(name).map(Node::entries).unwrap_or_default()
+    root.field(name).map(Node::entries).unwrap_or_default()
+}
+
+/// The maps of configuration keys: a stack may have one in an environment of its own too.
+fn settings(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let inline = || root.get("environment")?.get("values")?.get("pulumiConfig");
+    root.get("config").into_iter().chain(inline())
 }
 
 /// The keys `aws:region` and the like are the arguments of a default provider.
-fn configuration<'d>(lower: &mut Lower<'_, 'd>, root: Node<'d>, is_stack: bool) {
+fn configuration<'d>(lower: &mut Lower<'_, 'd>, keys: Node<'d>, is_stack: bool) {
     let mut providers: BTreeMap<&str, (Node, Vec<ExprId>)> = BTreeMap::new();
-    for entry in section(root, "config") {
+    for entry in keys.entries() {
         // A project gives a value as `key: {value: ...}`, a stack as `key: ...`.
         let node = entry.value.get("value").filter(|_| !is_stack).unwrap_or(entry.value);
         let value = lower.value(node);
@@ -79,7 +101,7 @@ fn configuration<'d>(lower: &mut Lower<'_, 'd>, root: Node<'d>, is_stack: bool) 
     for (provider, (first, settings)) in providers {
         let callee = lower.token(provider, &format!("pulumi:providers:{provider}"), first);
         let name = lower.module.push_string("default", first.span());
-        let span = root.get("config").unwrap_or(first).span();
+        let span = keys.span();
         let arguments = lower.module.push(Expr::Record(settings), span);
         let call = lower.call(callee, vec![name, arguments], span);
         lower.statements.push(call);
@@ -132,9 +154,10 @@ fn program<'d>(lower: &mut Lower<'_, 'd>, root: Node<'d>) {
 /// Each stack may give a configuration key a value of its own, so only its type is known.
 fn input<'d>(lower: &mut Lower<'_, 'd>, declaration: Node<'d>) -> ExprId {
     let span = declaration.span();
-    let example = declaration.get("default").or(declaration.get("value")).unwrap_or(declaration);
+    let example =
+        declaration.field("default").or(declaration.field("value")).unwrap_or(declaration);
     let declared =
-        declaration.get("type").map(|name| name.text().to_lowercase()).unwrap_or_default();
+        declaration.field("type").map(|name| name.text().to_lowercase()).unwrap_or_default();
     match (declared.as_str(), example.resolve().kind()) {
         ("string", _) | ("", Kind::String) => lower.gives(Scalar::String, Vec::new(), span),
         ("integer" | "number", _) | ("", Kind::Number) => {
@@ -153,7 +176,7 @@ fn resource<'d>(
     lower: &mut Lower<'_, 'd>,
     Entry { key, value: node }: Entry<'d>,
 ) -> Option<ExprId> {
-    let kind = node.get("type")?;
+    let kind = node.field("type")?;
     let mut callee = token(lower, kind.text(), kind.resolve());
     let mut arguments = vec![lower.module.push_string(key.text(), key.span())];
     if let Some(get) = node.entry("get") {
@@ -178,12 +201,12 @@ fn token<'d>(lower: &mut Lower<'_, 'd>, token: &str, node: Node<'d>) -> ExprId {
 /// Values with `${...}` references and `fn::` calls.
 struct ProgramDialect {
     /// Nothing is evaluated in there.
-    config: Option<Span>,
+    config: Vec<Span>,
 }
 
 impl<'d> Dialect<'d> for ProgramDialect {
     fn special(&self, lower: &mut Lower<'_, 'd>, node: Node<'d>) -> Option<ExprId> {
-        if self.config.is_some_and(|config| config.contains(node.span())) {
+        if self.config.iter().any(|config| config.contains(node.span())) {
             return setting(lower, node);
         } else if node.kind() == Kind::String {
             return interpolation::lower(lower, node);
@@ -193,12 +216,12 @@ impl<'d> Dialect<'d> for ProgramDialect {
         prefix.eq_ignore_ascii_case("fn").then_some(())?;
         Some(match (function.to_lowercase().as_str(), &value.items()[..]) {
             ("invoke", _) => {
-                let name = value.get("function")?;
+                let name = value.field("function")?;
                 let callee = token(lower, name.text(), name.resolve());
                 let arguments =
                     ["arguments", "options"].map(|part| lower.record_at(value, part, name));
                 let result = lower.call(callee, arguments.into(), span);
-                let Some(member) = value.get("return") else { return Some(result) };
+                let Some(member) = value.field("return") else { return Some(result) };
                 let member = lower.value(member);
                 lower.access(result, member, AccessForm::Index, span)
             }

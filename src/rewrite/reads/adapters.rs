@@ -6,7 +6,7 @@ use crate::analyze::{At, Value, changes_outline};
 use crate::api::{Scalar, Side};
 use crate::ir::{AccessForm, Expr, Operator};
 use crate::lang::{Action, Builtin, Method, Op, Retyping, Term, Typed};
-use crate::plan::{Course, Shift};
+use crate::plan::{Course, Shift, Spelling};
 use crate::rewrite::decision::{Refusal, Rewriting};
 use crate::rewrite::presence::Presence;
 use crate::rewrite::sites::Target;
@@ -69,7 +69,11 @@ impl Reads<'_, '_> {
                 let is_now_unsure =
                     !property.was_optional && property.is_optional && module.checks_absence;
                 let is_indexed = module.access_on(used.id).is_some_and(|(_, key)| key == Some("0"));
-                if is_now_unsure && is_indexed { None } else { self.without_list(used, is_output) }
+                if is_now_unsure && is_indexed {
+                    None
+                } else {
+                    self.without_list(used, is_output, site.target)
+                }
             }
             // An unset block is now an empty list.
             Shift::Wrap(inner)
@@ -120,6 +124,18 @@ impl Reads<'_, '_> {
         let is_block = side == Side::Output && shift.nested_record().is_some();
         let may_be_empty = property.is_optional || is_block;
         let was_empty = is_block || (property.is_optional && !property.was_optional);
+        let is_unset = || {
+            self.sites
+                .inputs_behind(self.scene, site.access)
+                .is_some_and(|given| given.contains(&&[][..]))
+        };
+        let cannot_guard =
+            self.scene.traits().spelling == Spelling::Schema && !module.is_dereferenced(at.id);
+        if cannot_guard && matches!(shift, Shift::Wrap(_)) && property.is_optional && is_unset() {
+            return Err(Refusal::assumed(
+                "The list may be empty, and YAML then fails on its first item. Use the whole list, or take `[0]` if it is always set.",
+            ));
+        }
         let mut op = old_shape(self.scene, shift, may_be_empty && !is_needed)?;
         if op == Op::Wrap
             && (was_empty || (is_needed && module.is_dereferenced(at.id) && is_optional))

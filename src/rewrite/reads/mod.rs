@@ -285,9 +285,9 @@ impl Reads<'_, '_> {
             })
     }
 
-    /// Whether every literal that the program writes to this property is still a string.
-    fn is_written_as_old_only(&self, target: &Target) -> bool {
-        let is_same = |demand: &&Demand| {
+    /// All that the program writes to the input of a property's name.
+    fn written_to(&self, target: &Target) -> impl Iterator<Item = &Value> {
+        let is_same = move |demand: &&Demand| {
             demand.target.record.owner == target.record.owner
                 && demand.target.property().name == target.property().name
         };
@@ -295,9 +295,14 @@ impl Reads<'_, '_> {
             .sites
             .demands
             .iter()
-            .filter(|(_, demands)| demands.iter().any(|demand| is_same(&demand)));
-        let forms: Vec<_> = written
-            .flat_map(|(&value, _)| self.scene.flow.values(value))
+            .filter(move |(_, demands)| demands.iter().any(|demand| is_same(&demand)));
+        written.flat_map(|(&value, _)| self.scene.flow.values(value))
+    }
+
+    /// Whether every literal that the program writes to this property is still a string.
+    fn is_written_as_old_only(&self, target: &Target) -> bool {
+        let forms: Vec<_> = self
+            .written_to(target)
             .filter(|value| !matches!(value.kind, Kind::Read(_)))
             .filter_map(|&value| self.with_writes(|writes| writes.form_of(value)))
             .collect();

@@ -1,14 +1,22 @@
 //! Uses of an old list that have a plainer form for the one value that it now is.
 
 use super::Reads;
-use crate::analyze::At;
-use crate::ir::{AccessForm, Expr, ExprId, Fallback, Literal, Module};
+use crate::analyze::{At, Kind, Value};
+use crate::api::Scalar;
+use crate::ir::{AccessForm, Expr, ExprId, Fallback, Literal, Module, Operator};
 use crate::lang::{Action, Op, Term, Typed};
+use crate::plan::Shift;
+use crate::rewrite::sites::Target;
 use crate::text::Layer;
 
 impl Reads<'_, '_> {
     /// The edit to one use, or none if it is right as it is. `None` if it needs the list itself.
-    pub(super) fn without_list(&self, list: At, is_output: bool) -> Option<Vec<(At, Action)>> {
+    pub(super) fn without_list(
+        &self,
+        list: At,
+        is_output: bool,
+        target: &Target,
+    ) -> Option<Vec<(At, Action)>> {
         let module = self.scene.module(list);
         let replace = |id: ExprId, with: Term| {
             Some(vec![(
@@ -32,7 +40,16 @@ impl Reads<'_, '_> {
                 }
             };
         } else if module.is_presence_test(list.id) {
-            return Some(Vec::new());
+            let is_compared = matches!(
+                module.parent_expr(list.id),
+                Some(Expr::Operation { operator: Operator::Equal | Operator::NotEqual, .. })
+            );
+            let needs_test = !is_output && !is_compared && self.may_be_false(target);
+            return if needs_test {
+                replace(list.id, Term::Present(value.into()))
+            } else {
+                Some(Vec::new())
+            };
         } else if is_output || self.scene.traits().exact_types {
             return None;
         }
@@ -55,6 +72,21 @@ impl Reads<'_, '_> {
             None => {
                 replace(count, Term::when(Term::Present(value.into()), number("1"), number("0")))
             }
+        }
+    }
+
+    /// Whether the one value may fail a test that its list passed. An unset string may arrive as
+    /// `""`, so that counts as a value only where the program writes it.
+    fn may_be_false(&self, target: &Target) -> bool {
+        let flow = &self.scene.flow;
+        let is_empty = |item: &Value| matches!(item.kind, Kind::Literal(at) if self.scene.word(at) == Some(""));
+        let holds_empty = |list: &Value| matches!(list.kind, Kind::Object(list) if flow.elements(list).iter().any(is_empty));
+        match target.shift().inner() {
+            _ if self.scene.traits().exact_types => false,
+            Some(Shift::Scalar(Scalar::String) | Shift::Opaque) => {
+                self.written_to(target).any(holds_empty)
+            }
+            inner => matches!(inner, Some(Shift::Scalar(_))),
         }
     }
 

@@ -16,7 +16,8 @@ pub(super) use conditions::applicable;
 use super::decision::Topic;
 use super::describe::{self, alters};
 use super::scene::{Scene, Written};
-use crate::analyze::{Argument, At, Contents, Found, ObjectId, SdkCall, TypeId};
+use crate::analyze::{Argument, At, Contents, Found, ObjectId, SdkCall, Type, TypeId, Value};
+use crate::ir::Expr;
 use crate::lang::{Retyping, Typed};
 use crate::plan::{Change, Course, Property, Record, RecordId, Shift, Symbol};
 
@@ -112,6 +113,30 @@ impl<'a> Sites<'a> {
         scene.flow.sdk_calls().iter().for_each(|call| collector.call(call));
         collector.declarations();
         collector.sites
+    }
+
+    /// For `resource.name`: what each resource of its type that the program makes is given under
+    /// that name, which is nothing if it is left unset. `None` if one is only looked up.
+    pub fn inputs_behind<'s>(&self, scene: &'s Scene, read: At) -> Option<Vec<&'s [Value]>> {
+        let Expr::Access { base, key, .. } = scene.expr(read) else { return None };
+        let (name, mut given) = (scene.word(read.with(*key))?, Vec::new());
+        for holder in scene.flow.values(read.with(*base)) {
+            let Type::Resource(outputs) = scene.flow.ty(holder.ty?) else { return None };
+            let owner = &scene.flow.record(*outputs).owner;
+            let makes_it = |site: &&CallSite| {
+                scene.flow.values(site.call.at).iter().any(|made| made.ty == holder.ty)
+            };
+            for site in self.calls.iter().filter(makes_it) {
+                let is_own = |sink: &&Sink| {
+                    sink.expectation.place == site.call.at && sink.record.owner == *owner
+                };
+                let sink =
+                    self.sinks.iter().find(is_own).filter(|sink| sink.expectation.is_complete)?;
+                let found = sink.entries_named(&sink.record.property(name)?.name).last();
+                given.push(found.map_or(&[][..], |found| scene.flow.values_in(found.entry.var)));
+            }
+        }
+        (!given.is_empty()).then_some(given)
     }
 
     pub fn live_demands(&self, value: At) -> Vec<&Demand<'a>> {

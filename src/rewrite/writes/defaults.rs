@@ -6,7 +6,8 @@ use serde_json::Value as Json;
 
 use super::moves::{Anchor, Owner};
 use super::{Writes, term_of};
-use crate::analyze::{At, Found, Kind, Value};
+use crate::analyze::{At, Found, Kind, ObjectKind, Value};
+use crate::api::Name;
 use crate::ir::Expr;
 use crate::lang::{Action, Member, Op, Retyping, Term, Typed};
 use crate::plan::{Change, Destination, Step, apply_all};
@@ -100,11 +101,12 @@ impl Writes<'_, '_> {
         let parts = sink.written.map_or(Vec::new(), |at| self.arms(at));
         let lacking: Vec<At> =
             parts.iter().copied().filter(|&part| !self.always_sets(part, pin)).collect();
-        if parts.is_empty() && !entries.iter().any(|found| found.entry.position.is_some()) {
-            let literal = self.sole_literal(
-                pin,
-                sink.contents.objects.iter().map(|&object| Kind::Object(object).into()).collect(),
-            );
+        let objects: Vec<Value> =
+            sink.contents.objects.iter().map(|&object| Kind::Object(object).into()).collect();
+        let is_set = entries.iter().any(|found| found.entry.position.is_some())
+            || self.is_set_inside(&objects, &Vec::from_iter(pin.to.names()));
+        if parts.is_empty() && !is_set {
+            let literal = self.sole_literal(pin, objects);
             let edit = literal.map_or_else(|| self.first_keyword(pin), |at| self.add(at, pin));
             decisions.push(decide(site, edit));
         } else if !lacking.is_empty() {
@@ -161,6 +163,9 @@ impl Writes<'_, '_> {
             found.entry.position.is_some() && !found.is_hidden && self.is_key(found.name, pin)
         };
         let has_own = |value: Value| {
+            if self.is_set_inside(&[value], &Vec::from_iter(pin.to.names())) {
+                return true;
+            }
             if !self.scene.flow.may_lack(value, &self.scene.spelled(&pin.target.property().name)) {
                 return true;
             }
@@ -189,6 +194,30 @@ impl Writes<'_, '_> {
             .filter(|value| !value.is_absent() && value.kind != Kind::Declared);
         let is_typed_as_required = !pin.target.property().was_optional;
         is_typed_as_required || (records.clone().next().is_some() && records.copied().all(has_own))
+    }
+
+    /// Whether the program gives a value at this path of new names.
+    fn is_set_inside(&self, values: &[Value], path: &[&Name]) -> bool {
+        let (flow, mut objects) = (&self.scene.flow, Vec::new());
+        let Some((first, rest)) = path.split_first() else { return true };
+        for &value in values {
+            match value.kind {
+                Kind::Object(list) if flow.container_of(value) == Some(ObjectKind::List) => {
+                    objects.extend(flow.elements(list))
+                }
+                _ => objects.push(value),
+            }
+        }
+        let holds_it = |found: &Found| {
+            first.is(found.name)
+                && found.through.is_none()
+                && found.entry.position.is_some()
+                && self.is_set_inside(flow.values_in(found.entry.var), rest)
+        };
+        !objects.is_empty()
+            && objects
+                .iter()
+                .all(|&object| flow.contents(&[object], None).entries.iter().any(holds_it))
     }
 
     /// `**kwargs` has a key only for the callers that give it.

@@ -49,6 +49,19 @@ pub(super) enum Owner {
     Object(Typed),
 }
 
+impl Arrival {
+    /// Whether its value is the program's own, with no new code around it.
+    fn is_bare(&self) -> bool {
+        matches!(self.member, Member::Moved { .. } | Member::New { value: Term::Source(_), .. })
+    }
+
+    fn is_constant(&self) -> bool {
+        let mut quotes = false;
+        self.member.each_quoted(&mut |_| quotes = true);
+        !quotes
+    }
+}
+
 impl<'a> Writes<'_, 'a> {
     pub(super) fn moves(&self, movers: Vec<Write<'_, 'a>>) -> Vec<Decision> {
         let mut by_record: BTreeMap<At, Vec<Write>> = BTreeMap::new();
@@ -357,7 +370,7 @@ impl<'a> Writes<'_, 'a> {
         let module = self.scene.module(values[0]);
         let with_values = |value_of: &dyn Fn(At) -> Term| {
             let replaced = |arrival: &Arrival| match arrival.member {
-                Member::Moved { .. } => {
+                _ if arrival.is_bare() => {
                     let value = value_of(arrival.optional.expect("each may be absent"));
                     Arrival {
                         member: Member::New {
@@ -402,7 +415,9 @@ impl<'a> Writes<'_, 'a> {
             return Ok(Term::when(Term::All(is_absent.collect()), Term::ABSENT, build(group)?));
         }
         match (&values[..], group) {
-            ([only], [_]) => {
+            ([only], _)
+                if group.iter().all(|arrival| arrival.is_bare() || arrival.is_constant()) =>
+            {
                 let presence = match is_deferred {
                     true => Presence::of(self.scene.flow.values(*only)),
                     false => Presence { absent: true, ..Presence::default() },

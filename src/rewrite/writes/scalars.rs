@@ -1,14 +1,12 @@
 //! Changes of a value's kind: conversions that lose nothing, and checks where none exists.
 
 use super::{Writes, json_of};
-use crate::analyze::{At, Kind, Type, Value};
+use crate::analyze::{Kind, Value};
 use crate::api::Scalar;
-use crate::ir::Expr;
 use crate::lang::Op;
 use crate::plan::{Form, Step};
 use crate::rewrite::decision::Refusal;
 use crate::rewrite::describe;
-use crate::rewrite::sites::CallSite;
 
 impl Writes<'_, '_> {
     pub(super) fn conversion(
@@ -71,31 +69,6 @@ impl Writes<'_, '_> {
             }
             first => Ok(first.map(|&from| Op::Convert { from, to })),
         }
-    }
-
-    /// For `resource.name`, the literals that every resource of its type is given under that name.
-    pub(super) fn inputs_behind(&self, read: At) -> Option<Vec<Value>> {
-        let (scene, mut given) = (self.scene, Vec::new());
-        let Expr::Access { base, key, .. } = scene.expr(read) else { return None };
-        let name = scene.word(read.with(*key))?;
-        for holder in self.values(read.with(*base)) {
-            let Type::Resource(outputs) = scene.flow.ty(holder.ty?) else { return None };
-            let makes_it = |site: &&CallSite| {
-                scene.flow.values(site.call.at).iter().any(|made| made.ty == holder.ty)
-            };
-            let (places, owner) =
-                (self.sites.calls.iter().filter(makes_it), &scene.flow.record(*outputs).owner);
-            for place in places.map(|site| site.call.at) {
-                let sink =
-                    self.sites.sinks.iter().find(|sink| {
-                        sink.expectation.place == place && sink.record.owner == *owner
-                    })?;
-                let found = sink.entries_named(&sink.record.property(name)?.name).last()?;
-                given.extend(scene.flow.values_in(found.entry.var));
-            }
-        }
-        let is_literal = |value: &Value| matches!(value.kind, Kind::Literal(_) | Kind::Named(_));
-        (!given.is_empty() && given.iter().all(is_literal)).then_some(given)
     }
 
     pub(super) fn check_enum(&self, values: &[Value], allowed: &[String]) -> Result<(), Refusal> {

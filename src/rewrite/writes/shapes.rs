@@ -50,8 +50,11 @@ impl Writes<'_, '_> {
             {
                 Ok(self.retype(at, goal).and(self.reshape_all(at, items, &goal.inner())?))
             }
-            (_, _, Shift::Narrow(allowed)) if let Some(given) = self.inputs_behind(bare) => {
-                self.check_enum(&given, allowed).map(|()| Rewriting::default())
+            (_, _, Shift::Narrow(allowed))
+                if let Some(given) = self.sites.inputs_behind(self.scene, bare)
+                    && given.iter().all(|values| !values.is_empty()) =>
+            {
+                self.check_enum(&given.concat(), allowed).map(|()| Rewriting::default())
             }
             (_, _, Shift::List(_)) if self.is_one_of_varargs(at) => self.reshape(at, &goal.inner()),
             (Expr::Literal(_), _, Shift::Convert { to, .. }) => {
