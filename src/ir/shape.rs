@@ -155,13 +155,14 @@ impl Module {
             && matches!(args[..], [argument] if self.word(argument).is_some())
     }
 
-    /// The statement, or body of a function without braces, before which this can be computed
+    /// The statement, or body of a function or loop without braces, before which this can be computed
     /// with the same result.
     pub fn computable_before(&self, id: ExprId) -> Option<ExprId> {
         let mut inner = id;
         for outer in self.ancestors(id) {
             match self.expr(outer) {
                 Expr::Block(_) | Expr::Function(_) => break,
+                Expr::Loop(parts) if parts.last() == Some(&inner) => break,
                 Expr::Branch { test, .. } if *test != inner => return None,
                 Expr::Choice { right, .. } if *right == inner => return None,
                 Expr::Class(_) | Expr::Loop(_) | Expr::Comprehension { .. } | Expr::Opaque(_) => {
@@ -185,7 +186,13 @@ impl Module {
                 _ => false,
             };
         if whole != site && !matches!(self.expr(whole), Expr::Function(_)) {
-            self.expr(whole).each_part(|part| acts |= self.acts_before(part, site, has_no_effect));
+            // A pattern is written before its value, and runs after it.
+            let (is_ordered, mut is_past) = (matches!(self.expr(whole), Expr::Sequence(_)), false);
+            self.expr(whole).each_part(|part| {
+                acts |= !is_past && self.acts_before(part, site, has_no_effect);
+                is_past |=
+                    is_ordered && (part == site || self.ancestors(site).any(|outer| outer == part));
+            });
         }
         acts
     }

@@ -172,7 +172,13 @@ pub fn held(phrases: &dyn Phrases, writer: &mut Writer, op: &Op, value: Code) ->
     if writer.layer == Layer::Read || writer.in_lambda || writer.types.to.plain {
         return Err(NEEDS_VARIABLE.into());
     }
-    let resolved = Op::Resolved { carrier: Carrier::Input, op: op.clone().into() };
+    // A guard for null gives back what it got, and so keeps the Output's type.
+    let op = if let Op::IfPresent { op, .. } = op {
+        (**op).clone().if_present(true)
+    } else {
+        op.clone()
+    };
+    let resolved = Op::Resolved { carrier: Carrier::Input, op: op.into() };
     compose(phrases, writer, &resolved, value)
 }
 

@@ -23,20 +23,28 @@ pub(super) fn variable(writer: &Writer, wanted: &str) -> String {
     writer.fresh_name(if is_name { wanted } else { "given" })
 }
 
-/// Declares a constant before the site's statement. An arrow function gets a block for it.
+/// Declares a constant before the site's statement. An arrow function or a loop without braces gets a block for it.
 pub(super) fn declare(writer: &mut Writer, pattern: &str, value: Template) -> Option<()> {
     let (module, source) = (writer.module, &writer.module.file.bytes);
     let statement = template![format!("const {pattern} = "), value, semicolon(module)];
     let body = module.computable_before(writer.site).filter(|_| !writer.in_lambda)?;
-    let Some(Expr::Function(function)) = module.parent_expr(body) else {
-        return writer.declare(statement, b"//");
-    };
     let span = module.span(body);
-    if function.parts.last() != Some(&body)
-        || !source[..span.start].trim_ascii_end().ends_with(b"=>")
-    {
-        return None;
-    }
+    let before = source[..span.start].trim_ascii_end();
+    let (lead, end) = match module.parent_expr(body)? {
+        Expr::Function(function)
+            if function.parts.last() == Some(&body) && before.ends_with(b"=>") =>
+        {
+            ("return ", span.end)
+        }
+        // On a line of its own, the body would have to move too.
+        Expr::Loop(_)
+            if before.ends_with(b")") && before.len() > line_start(source, span.start) =>
+        {
+            ("", span.end + usize::from(source.get(span.end) == Some(&b';')))
+        }
+        _ => return writer.declare(statement, b"//"),
+    };
+    let close = if lead.is_empty() { "" } else { semicolon(module) };
     // The layers keep these in order when several sites declare something here.
     let (indent, ending) = (indentation(source, span.start), line_ending(source, span.start));
     let by = if indent.contains('\t') || module.holds_multiline_string(body) { 0 } else { 4 };
@@ -45,9 +53,9 @@ pub(super) fn declare(writer: &mut Writer, pattern: &str, value: Template) -> Op
     writer.edits.extend([
         Edit::new(start, Layer::Place, "{"),
         Edit::new(start, Layer::Entry, template![line.as_str(), writer.outside(statement)]),
-        Edit::new(start, Layer::Name, format!("{line}return ")),
+        Edit::new(start, Layer::Name, format!("{line}{lead}")),
         Edit::new(span, Layer::Place, Template(vec![Piece::Shifted(span, by)])),
-        Edit::insert(span.end, format!("{}{ending}{indent}}}", semicolon(module))),
+        Edit::insert(end, format!("{close}{ending}{indent}}}")),
     ]);
     Some(())
 }

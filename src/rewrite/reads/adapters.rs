@@ -138,6 +138,7 @@ impl Reads<'_, '_> {
         }
         let mut op = old_shape(self.scene, shift, may_be_empty && !is_needed)?;
         if op == Op::Wrap
+            && (presence.output || !module.is_known_present(at.id))
             && (was_empty || (is_needed && module.is_dereferenced(at.id) && is_optional))
         {
             (op, presence.absent, presence.absent_inside) = (Op::WrapOrEmpty, false, false);

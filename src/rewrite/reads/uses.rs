@@ -64,7 +64,14 @@ impl Reads<'_, '_> {
         let count =
             fallback_to(module, count, |other| module.word(other) == Some("0")).unwrap_or(count);
         let number = |digit: &str| Term::Literal(Literal::Number(digit.into()));
-        match module.compared_with_zero(count) {
+        let tested = match module.parent_expr(count) {
+            Some(Expr::Operation { operator: Operator::Not, .. }) => {
+                Some((module.parent(count)?, false))
+            }
+            Some(Expr::Operation { .. }) => None,
+            _ => module.is_presence_test(count).then_some((count, true)),
+        };
+        match module.compared_with_zero(count).or(tested) {
             Some((test, true)) => {
                 replace(with_guard(module, list.id, test), Term::Present(value.into()))
             }
