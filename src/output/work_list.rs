@@ -8,10 +8,10 @@ use crate::report::Certainty;
 pub struct Task<'a> {
     pub certainty: Certainty,
     pub change: &'a str,
-    pub steps: Vec<Advice<'a>>,
+    pub steps: Vec<Remedy<'a>>,
 }
 
-pub struct Advice<'a> {
+pub struct Remedy<'a> {
     pub message: &'a str,
     pub source: Option<&'a str>,
     pub sites: Vec<&'a Site<'a>>,
@@ -27,7 +27,7 @@ pub fn tasks<'a>(sites: &'a [Site<'a>]) -> Vec<Task<'a>> {
         let task = grouped.entry((certainty, &*finding.change)).or_default();
         task.entry((&*finding.message, finding.source.as_deref())).or_default().push(site);
     }
-    let advice = |((message, source), sites)| Advice { message, source, sites };
+    let advice = |((message, source), sites)| Remedy { message, source, sites };
     let tasks = grouped.into_iter().map(|((certainty, change), steps)| Task {
         certainty,
         change,

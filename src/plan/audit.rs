@@ -5,11 +5,13 @@ use std::fmt;
 
 use rustc_hash::FxHashSet;
 
+use super::derive::version_in_name;
 use super::file::PlanItem;
-use super::stated::{StatedProperty, Topic};
+use super::stated::{ClaimTopic, StatedProperty};
 use super::subject::{Facet, Subject, SubjectKind, Succession, names};
 use super::{Basis, Change, Migration, Plan, Property, RecordId, Shift, built_in};
 use crate::api::Name;
+use crate::api::path::split;
 use crate::error::{Error, Result};
 
 #[derive(Default)]
@@ -61,13 +63,14 @@ impl Migration {
             given.iter().filter(|plan| plan.provider() == Some(provider)).cloned().collect();
         if let Some(bump) = self.bump().filter(|_| given.is_empty()) {
             plans = built_in::for_bump(provider, bump)?;
-        } else if plans.is_empty() {
+        } else if plans.is_empty() && !given.is_empty() {
             return Err(Error::new(
                 format!("no plan is for {provider}"),
-                "Give one with --plan, or SDKs that have versions.",
+                "Give --plan a plan whose `provider` is that.",
             ));
         }
         let mut migration = self.with_only_derivation()?;
+        let plans: Vec<_> = plans.iter().map(|plan| migration.in_own_spelling(plan)).collect();
         migration.holds_every_plan_to_account = true;
         plans.iter().for_each(|plan| migration.add_built_in(plan));
         Ok((migration, plans))
@@ -102,8 +105,10 @@ impl Migration {
         }
 
         let sides = claim.facets.iter().filter_map(|&facet| match &claim.topic {
-            Topic::Subject(_) => Some((facet, self.audit_subject(item.subject(), facet)?)),
-            Topic::Property(stated) => Some((facet, self.audit_property(item, stated, facet)?)),
+            ClaimTopic::Subject(_) => Some((facet, self.audit_subject(item.subject(), facet)?)),
+            ClaimTopic::Property(stated) => {
+                Some((facet, self.audit_property(item, stated, facet)?))
+            }
         });
         let mut sides: Vec<_> = sides.collect();
         if sides.is_empty() && (!is_first || claim.validity.since.is_some()) {
@@ -112,14 +117,14 @@ impl Migration {
         }
         audit.checked += 1;
         if sides.is_empty() {
-            let is_pin = matches!(&claim.topic, Topic::Property(p) if p.changes.iter().flatten().any(Change::is_pin));
+            let is_pin = matches!(&claim.topic, ClaimTopic::Property(p) if p.changes.iter().flatten().any(Change::is_pin));
             audit.faults.push(say(if is_pin {
                 "neither SDK has it"
             } else {
                 "the old SDK has no such thing, or no change leads to it"
             }));
         }
-        let is_unsided = matches!(&claim.topic, Topic::Property(stated) if stated.is_unsided);
+        let is_unsided = matches!(&claim.topic, ClaimTopic::Property(stated) if stated.is_unsided);
         let fits_inputs = sides.first() == Some(&(Facet::Input, Ok(())));
         sides.dedup_by(|one, other| one.1 == other.1);
         for (facet, cause) in sides.into_iter().filter_map(|(facet, fit)| Some((facet, fit.err()?)))
@@ -202,7 +207,9 @@ impl Migration {
     fn count_coverage(&self, derived: &Self, audit: &mut Audit) {
         let Some(sdks) = &self.sdks else { return };
         let mut seen = FxHashSet::default();
-        for path in sdks.old.all_paths() {
+        // A module for one version of the API repeats the default one.
+        let paths = sdks.old.all_paths().into_iter();
+        for path in paths.filter(|path| version_in_name(split(path).0).is_none()) {
             let Some(kind @ (SubjectKind::Resource | SubjectKind::Function)) = sdks.old.kind(&path)
             else {
                 continue;

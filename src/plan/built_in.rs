@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Plan;
-use super::version::{Interval, Release};
+use super::version::{ProviderVersion, VersionSpan};
 use crate::error::Result;
 
 pub struct BuiltInPlan {
@@ -29,10 +29,10 @@ impl BuiltInPlan {
 }
 
 /// The plans for a bump, in order. One whose major is behind it keeps only its minors' breaks.
-pub fn for_bump(provider: &str, bump: Interval) -> Result<Vec<Plan>> {
+pub fn for_bump(provider: &str, bump: VersionSpan) -> Result<Vec<Plan>> {
     let mut plans = Vec::new();
     for built_in in BUILT_IN_PLANS.iter().filter(|plan| plan.provider == provider) {
-        let Some(to) = Release::parse(built_in.to) else { continue };
+        let Some(to) = ProviderVersion::parse(built_in.to) else { continue };
         if bump.crosses(to) {
             plans.push(built_in.parse()?);
         } else if bump.from.major() == to.major()
@@ -58,7 +58,7 @@ mod tests {
             for (path, text) in built_in.files {
                 let plan = Plan::parse(text, Path::new(path)).unwrap();
                 assert_eq!(plan.provider(), Some(built_in.provider), "{path}");
-                let named = Interval::parse(Some(built_in.from), Some(built_in.to));
+                let named = VersionSpan::parse(Some(built_in.from), Some(built_in.to));
                 assert_eq!(plan.interval(), Some(named.unwrap()), "{path}");
                 for item in &plan.items {
                     assert!(item.source.is_some(), "{}", item.place());

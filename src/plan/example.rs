@@ -4,7 +4,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::file::PlanItem;
 use super::fit::Fitting;
-use super::stated::{StatedProperty, Topic};
+use super::stated::{ClaimTopic, StatedProperty};
 use super::subject::{Facet, Subject, SubjectKind, names};
 use super::{Condition, Migration, Plan, RecordId, Step};
 use crate::api::Ty;
@@ -30,7 +30,7 @@ impl Migration {
         let (records, holders) = self.records_along(item, Facet::Input)?;
         let mut python = Map::new();
         let mut old = self.least_inputs(*records.last()?)?;
-        if let Topic::Property(stated) = &claim.topic {
+        if let ClaimTopic::Property(stated) = &claim.topic {
             self.meet(stated, *records.last()?, &mut old)?;
         }
         for (&id, holder) in records.iter().zip(&holders).rev() {
@@ -74,7 +74,11 @@ impl Migration {
             let fills = |change: &super::Change| {
                 let target =
                     change.destination().and_then(|to| to.names().next()).unwrap_or(&field.name);
+                // One old name for a new input is enough.
+                let has_own_name =
+                    *target != field.name && record.property(&target.camel).is_some();
                 record.newly_required.contains(target)
+                    && !has_own_name
                     && change.advice().is_none()
                     && change.when.is_empty()
             };

@@ -4,17 +4,18 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::derive::Sdks;
+use super::derive::{Sdk, Sdks};
 use super::file::{NewFields, PlanItem, print};
 use super::nested::{EnumPairs, RecordsByType};
 use super::plans::Plans;
 use super::records::Records;
-use super::stated::{Claim, Topic};
+use super::stated::{Claim, ClaimTopic};
 use super::subject::{Facet, Subject, SubjectKind, Succession, names, paths_of_token, token_like};
 use super::survey::Survey;
-use super::version::Interval;
+use super::version::VersionSpan;
 use super::{Advice, Plan, Record, RecordId, Spelling, Symbol, built_in};
-use crate::api::{Api, Field, Name, Package, Ty};
+use crate::api::path::split;
+use crate::api::{Api, Ecosystem, Field, Name, Package, Ty};
 use crate::error::{Error, Result};
 use crate::memo::Memo;
 
@@ -105,6 +106,7 @@ impl Migration {
     /// Adds a plan's changes. They override those of the same subject or property, unless the plan
     /// is of a later upgrade than the one before it: then they follow its changes.
     pub fn overlay(&mut self, plan: &Plan) {
+        let plan = &self.in_own_spelling(plan);
         let mut chain = std::mem::take(&mut self.plans.given);
         chain.add(plan, |claim| self.holds(claim), |claim| self.is_old(claim));
         // A plan that follows another names what is in between, which neither SDK need have.
@@ -124,10 +126,39 @@ impl Migration {
     }
 
     pub(super) fn add_built_in(&mut self, plan: &Plan) {
+        let plan = &self.in_own_spelling(plan);
         let mut chain = std::mem::take(&mut self.plans.built_in);
         chain.add(plan, |claim| self.holds(claim), |_| true);
         self.plans.built_in = chain;
         self.take_facts(plan);
+    }
+
+    /// A Python SDK knows the member `Tier.Basic` only as `Tier.BASIC`.
+    pub(super) fn in_own_spelling(&self, plan: &Plan) -> Plan {
+        let mut plan = plan.clone();
+        let Some(sdks) =
+            self.sdks.as_ref().filter(|_| self.old.ecosystem == Some(Ecosystem::Python))
+        else {
+            return plan;
+        };
+        let respell = |sdk: &Sdk, path: &mut String| {
+            let (enumeration, name) = split(path);
+            if let Some(member) = sdk.member_like(enumeration, name) {
+                *path = member;
+            }
+        };
+        for item in
+            plan.items.iter_mut().filter(|item| item.subject().kind == SubjectKind::Constant)
+        {
+            let claim = Arc::make_mut(&mut item.claims[0]);
+            respell(&sdks.old, &mut claim.subject.path);
+            if let ClaimTopic::Subject(stated) = &mut claim.topic
+                && let Some(Succession::Renamed(successor)) = &mut stated.succession
+            {
+                respell(&sdks.new, &mut successor.path);
+            }
+        }
+        plan
     }
 
     fn take_facts(&mut self, plan: &Plan) {
@@ -137,9 +168,9 @@ impl Migration {
     }
 
     /// The versions of the two SDKs.
-    pub(super) fn bump(&self) -> Option<Interval> {
+    pub(super) fn bump(&self) -> Option<VersionSpan> {
         self.sdks.as_ref()?;
-        Interval::parse(self.old.version.as_deref(), self.new.version.as_deref())
+        VersionSpan::parse(self.old.version.as_deref(), self.new.version.as_deref())
     }
 
     pub(super) fn holds(&self, claim: &Claim) -> bool {
@@ -151,7 +182,7 @@ impl Migration {
         let Some(sdks) = &self.sdks else { return false };
         let subject = Subject::new(subject.kind, subject.title());
         facets.iter().any(|&facet| match topic {
-            Topic::Property(stated) => {
+            ClaimTopic::Property(stated) => {
                 // These may name what only the new SDK has.
                 let is_new = stated.ignored
                     || stated.newly_required
@@ -165,10 +196,10 @@ impl Migration {
                 };
                 sdks.old.fields(&subject, facet).is_some_and(has)
             }
-            Topic::Subject(_) if subject.kind == SubjectKind::Type => {
+            ClaimTopic::Subject(_) if subject.kind == SubjectKind::Type => {
                 sdks.old.has_type(&subject.path, facet)
             }
-            Topic::Subject(_) => self.knows(&subject),
+            ClaimTopic::Subject(_) => self.knows(&subject),
         })
     }
 

@@ -1,7 +1,7 @@
 //! What changed between two versions of an SDK. Knows nothing of users' programs.
 //!
 //! `derive` weighs the evidence in the SDKs, and `file` reads and prints plans. Both give `Change`s,
-//! which `typing` completes from the types and `record` gathers. `chain` composes plans that follow
+//! which `typing` completes from the types and `record` gathers. `chain` and `compose` join plans that follow
 //! one another. `data` and `property_path` apply a record to data and to paths; `audit` checks a plan.
 
 mod audit;
@@ -9,6 +9,7 @@ mod built_in;
 mod chain;
 mod change;
 mod compare;
+mod compose;
 mod data;
 mod derive;
 mod example;
@@ -28,6 +29,7 @@ mod subject;
 mod succession;
 mod survey;
 mod symbol;
+mod target;
 pub mod template;
 mod typing;
 mod version;

@@ -1,7 +1,7 @@
 //! All the plans of one migration: the built-in ones, and over them the user's.
 
 use super::chain::{Chain, Filing};
-use super::stated::{Stage, StatedProperty, StatedSubject};
+use super::stated::{PlanStage, StatedProperty, StatedSubject};
 use super::subject::{Facet, Subject, names};
 use crate::api::Name;
 
@@ -16,7 +16,7 @@ pub struct Plans {
 pub struct Filings([Vec<Filing>; 2]);
 
 impl Plans {
-    pub fn stages(&self) -> impl Iterator<Item = &Stage> {
+    pub fn stages(&self) -> impl Iterator<Item = &PlanStage> {
         self.built_in.stages.iter().chain(&self.given.stages)
     }
 

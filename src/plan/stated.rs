@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::subject::{Facet, Subject, SubjectKind, Succession, names};
-use super::version::{Interval, Release};
+use super::version::{ProviderVersion, VersionSpan};
 use super::{Change, Step};
 use crate::api::path::{join, split};
 use crate::api::{Name, Ty};
@@ -19,12 +19,12 @@ pub struct Claim {
     /// How Python spells the subject's name. `None` below the first step.
     pub python: Option<String>,
     pub facets: Vec<Facet>,
-    pub topic: Topic,
+    pub topic: ClaimTopic,
     pub validity: Validity,
 }
 
 #[derive(Debug, Clone)]
-pub enum Topic {
+pub enum ClaimTopic {
     Subject(StatedSubject),
     Property(StatedProperty),
 }
@@ -32,10 +32,10 @@ pub enum Topic {
 /// When a claim holds.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Validity {
-    pub since: Option<Release>,
-    pub until: Option<Release>,
+    pub since: Option<ProviderVersion>,
+    pub until: Option<ProviderVersion>,
     /// The old version is at least this one.
-    pub old_since: Option<Release>,
+    pub old_since: Option<ProviderVersion>,
     /// Only with `--deprecations`.
     pub deprecated: bool,
 }
@@ -49,7 +49,7 @@ pub struct StatedSubject {
     /// Where `succession` is from.
     pub source: Option<String>,
     pub notes: Vec<String>,
-    pub state_since: Option<Release>,
+    pub state_since: Option<ProviderVersion>,
     pub gained_arguments: bool,
     /// Whether the old and the new Python class of arguments is `XInitArgs`.
     pub init_args: Option<(bool, bool)>,
@@ -80,7 +80,7 @@ pub struct StatedProperty {
 
 /// The plans that lead from one version to another.
 #[derive(Default)]
-pub struct Stage {
+pub struct PlanStage {
     /// With the number of the plan, in order.
     claims: FxHashMap<Subject, Vec<(usize, Arc<Claim>)>>,
     /// Subjects by their module and Python name.
@@ -92,7 +92,7 @@ pub struct Stage {
 
 impl Validity {
     /// `bump` is that of the SDKs. Without them, the new version is taken to be the latest.
-    pub fn holds(self, bump: Option<Interval>) -> bool {
+    pub fn holds(self, bump: Option<VersionSpan>) -> bool {
         let Some(bump) = bump else { return self.until.is_none() };
         self.since.is_none_or(|since| bump.crosses(since))
             && self.until.is_none_or(|until| bump.to < until)
@@ -100,7 +100,7 @@ impl Validity {
     }
 }
 
-impl Stage {
+impl PlanStage {
     pub fn add_plan<'a>(&mut self, claims: impl IntoIterator<Item = &'a Arc<Claim>>) {
         self.plans += 1;
         for claim in claims {
@@ -137,7 +137,7 @@ impl Stage {
     pub fn subject(&self, subject: &Subject, facet: Facet) -> StatedSubject {
         let mut stated = StatedSubject::default();
         for (_, claim) in self.claims_on(subject, facet) {
-            if let Topic::Subject(later) = &claim.topic {
+            if let ClaimTopic::Subject(later) = &claim.topic {
                 stated.overlay(later);
             }
         }
@@ -150,7 +150,7 @@ impl Stage {
         claims.sort_by_key(|(plan, _)| *plan);
         let mut all: Vec<(usize, StatedProperty)> = Vec::new();
         for (plan, claim) in claims {
-            let Topic::Property(later) = &claim.topic else { continue };
+            let ClaimTopic::Property(later) = &claim.topic else { continue };
             let plan = if later.changes.is_some() { *plan } else { 0 };
             let Some((last_plan, stated)) =
                 all.iter_mut().find(|(_, known)| names(&known.name, &later.name))

@@ -3,7 +3,7 @@
 use super::file::notation;
 use super::stated::StatedSubject;
 use super::subject::{Facet, Subject, SubjectKind, Succession};
-use super::version::Release;
+use super::version::ProviderVersion;
 use super::{Advice, Migration};
 
 /// What else a program that uses a subject must do or know.
@@ -12,7 +12,7 @@ pub struct SubjectFacts {
     pub alias: Option<String>,
     pub notes: Vec<String>,
     pub source: Option<String>,
-    pub state_since: Option<Release>,
+    pub state_since: Option<ProviderVersion>,
 }
 
 impl Migration {

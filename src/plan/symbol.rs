@@ -278,6 +278,22 @@ impl Migration {
     }
 }
 
+impl Symbol {
+    /// The same nested type, renamed to the namesake of its `usual` successor in another module.
+    pub fn redirected(&self, usual: &str, other: &str) -> Option<Self> {
+        let Fate::Renamed(path) = &self.fate else { return None };
+        let ((from, name), (to, other_name)) = (split(usual), split(other));
+        let from: Vec<_> = from.split('.').collect();
+        let start = path
+            .windows(from.len())
+            .position(|steps| steps == from)
+            .filter(|_| name == other_name)?;
+        let mut path = path.clone();
+        path.splice(start..start + from.len(), to.split_terminator('.').map(str::to_owned));
+        Some(Self { fate: Fate::Renamed(path), ..self.clone() })
+    }
+}
+
 /// The successor's path, in the spelling and form that were looked up.
 fn spell(place: &SpelledPath, derivative: Derivative, successor: &Successor) -> Vec<String> {
     let (module, name) = split(&successor.path);

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use super::compare::{OBJECTS, TypeComparer};
 use super::derive::{self, Derived};
 use super::fit::Fitting;
-use super::record::{Draft, own_id};
+use super::record::Draft;
 use super::records::RecordKey;
 use super::stated::StatedProperty;
 use super::subject::{Facet, Subject, SubjectKind, names, object_path};
@@ -29,7 +29,7 @@ pub struct Misfit {
 }
 
 /// A completed change, and whether its target is required.
-type Typed = (Change, bool);
+type TypedChange = (Change, bool);
 
 impl Typing<'_> {
     pub fn draft(&mut self, field: &Field, stated: &StatedProperty, derived: Derived) -> Draft {
@@ -189,7 +189,7 @@ impl Typing<'_> {
         implied
     }
 
-    fn unchanged(&self, field: &Field, stated: &StatedProperty) -> Typed {
+    fn unchanged(&self, field: &Field, stated: &StatedProperty) -> TypedChange {
         let plain = Change::new(Vec::new(), Basis::Derived);
         let (mut change, is_required) = self.typed(field, stated, &plain).unwrap_or((plain, false));
         change.steps.clear();
@@ -199,7 +199,12 @@ impl Typing<'_> {
         (change, is_required)
     }
 
-    fn derived_changes(&self, field: &Field, stated: &StatedProperty, base: &Change) -> Vec<Typed> {
+    fn derived_changes(
+        &self,
+        field: &Field,
+        stated: &StatedProperty,
+        base: &Change,
+    ) -> Vec<TypedChange> {
         let typed = self.typed(field, stated, base).unwrap_or_else(|_| (base.clone(), false));
         let sdks = self.migration.sdks.as_ref().filter(|_| self.key.facet != Facet::Output);
         let refusal = sdks.and_then(|sdks| sdks.lost_values(field, &typed.0.new));
@@ -212,7 +217,7 @@ impl Typing<'_> {
         stated: &StatedProperty,
         mut changes: Vec<Change>,
         base: &Change,
-    ) -> Vec<Typed> {
+    ) -> Vec<TypedChange> {
         // Conditional pins and reports are exceptions to whatever else becomes of the property.
         let is_exception = |change: &Change| {
             !change.when.is_empty() && (change.is_pin() || change.advice().is_some())
@@ -295,7 +300,7 @@ impl Typing<'_> {
         field: &Field,
         stated: &StatedProperty,
         change: &Change,
-    ) -> Result<Typed, String> {
+    ) -> Result<TypedChange, String> {
         let (unset, value, place) = change.phases();
         let mut place = place.cloned();
         let suggested = change.advice().and_then(|advice| advice.suggested_successor());
@@ -391,61 +396,6 @@ impl Typing<'_> {
             None => {}
         }
         Ok(condition)
-    }
-
-    /// The new SDK's property at a destination, the destination as that SDK has it, and whether all
-    /// on the way is required. `None` if no SDK can tell.
-    fn target(
-        &self,
-        to: &Destination,
-    ) -> Result<Option<(Destination, Cow<'_, Field>, bool)>, String> {
-        let (Some(sdks), Some((_, own))) = (&self.migration.sdks, self.fields) else {
-            return Ok(None);
-        };
-        let facet = self.key.facet;
-        let missing =
-            || format!("the new SDK has no {} `{}`", facet.word(), String::from(to.clone()));
-        if to.up == 0
-            && to.through.is_empty()
-            && !to.joins
-            && let Some(field) = own.iter().find(|field| field.name.camel == to.name.camel)
-        {
-            return Ok(Some((
-                Destination::named(field.name.clone()),
-                Cow::Borrowed(field),
-                field.required,
-            )));
-        }
-        let (kind, mut fields) = match to.up.checked_sub(1).map(|level| self.key.outer.get(level)) {
-            None => (self.key.old.kind, own.to_vec()),
-            Some(Some(Some(outer))) => {
-                (outer.kind, sdks.new.fields(outer, facet).ok_or_else(missing)?)
-            }
-            Some(None)
-                if self.key.old.kind == SubjectKind::Type && !self.key.filings.is_on_a_path() =>
-            {
-                return Ok(None);
-            }
-            Some(_) => return Err(missing()),
-        };
-        fields.extend(own_id(kind, facet));
-        let find = |fields: Vec<Field>, name: &Name| {
-            fields.into_iter().find(|field| names(name, &field.name)).ok_or_else(missing)
-        };
-        let (mut spelled, mut is_required) = (to.clone(), true);
-        for holder in &mut spelled.through {
-            let field = find(fields, &holder.name)?;
-            fields = sdks.new.members(field.ty.element(), facet);
-            is_required &= field.required;
-            (holder.name, holder.is_list) = (field.name, matches!(field.ty, Ty::List(_)));
-        }
-        let field = find(fields, &to.name)?;
-        if to.joins && !matches!(field.ty, Ty::List(_)) {
-            return Err(format!("`{}` is not a list in the new SDK", field.name.camel));
-        }
-        spelled.name = field.name.clone();
-        is_required &= field.required;
-        Ok(Some((spelled, Cow::Owned(field), is_required)))
     }
 }
 

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 /// `7`, `7.12` or `7.12.0`. A pre-release counts as its release, whose interface it has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Release([u64; 3]);
+pub struct ProviderVersion([u64; 3]);
 
-impl Release {
+impl ProviderVersion {
     pub fn parse(written: &str) -> Option<Self> {
         let written = written.trim_start_matches('v');
         let end = written.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(written.len());
@@ -28,17 +28,17 @@ impl Release {
 
 /// The versions between which a plan or a pair of SDKs leads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Interval {
-    pub from: Release,
-    pub to: Release,
+pub struct VersionSpan {
+    pub from: ProviderVersion,
+    pub to: ProviderVersion,
 }
 
-impl Interval {
+impl VersionSpan {
     pub fn parse(from: Option<&str>, to: Option<&str>) -> Option<Self> {
-        Some(Self { from: Release::parse(from?)?, to: Release::parse(to?)? })
+        Some(Self { from: ProviderVersion::parse(from?)?, to: ProviderVersion::parse(to?)? })
     }
 
-    pub fn crosses(self, release: Release) -> bool {
+    pub fn crosses(self, release: ProviderVersion) -> bool {
         self.from < release && release <= self.to
     }
 
@@ -52,14 +52,14 @@ impl Interval {
     }
 }
 
-impl fmt::Display for Release {
+impl fmt::Display for ProviderVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [major, minor, patch] = self.0;
         write!(f, "{major}.{minor}.{patch}")
     }
 }
 
-impl TryFrom<String> for Release {
+impl TryFrom<String> for ProviderVersion {
     type Error = String;
 
     fn try_from(written: String) -> Result<Self, String> {
@@ -67,8 +67,8 @@ impl TryFrom<String> for Release {
     }
 }
 
-impl From<Release> for String {
-    fn from(release: Release) -> Self {
+impl From<ProviderVersion> for String {
+    fn from(release: ProviderVersion) -> Self {
         release.to_string()
     }
 }
@@ -77,16 +77,20 @@ impl From<Release> for String {
 mod tests {
     use super::*;
 
-    fn interval(from: &str, to: &str) -> Interval {
-        Interval::parse(Some(from), Some(to)).unwrap()
+    fn interval(from: &str, to: &str) -> VersionSpan {
+        VersionSpan::parse(Some(from), Some(to)).unwrap()
     }
 
     #[test]
     fn a_pre_release_has_its_releases_interface() {
         for written in ["7", "v7.0", "7.0.0-alpha.1", "7.0.0a1712", "7.0.0.post1"] {
-            assert_eq!(Release::parse(written), Some(Release([7, 0, 0])), "{written}");
+            assert_eq!(
+                ProviderVersion::parse(written),
+                Some(ProviderVersion([7, 0, 0])),
+                "{written}"
+            );
         }
-        assert_eq!(Release::parse("latest"), None);
+        assert_eq!(ProviderVersion::parse("latest"), None);
     }
 
     #[test]

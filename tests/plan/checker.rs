@@ -1,8 +1,11 @@
 //! `sdkshift plan --check`.
 
+use sdkshift::api::{Ecosystem, Package};
+use sdkshift::plan::{Migration, Spelling};
 use serde_json::json;
 
-use crate::outline::{derive, plan};
+use crate::outline::{derive, fate, plan};
+use crate::sketch::sdk_with;
 
 #[test]
 fn each_entry_is_held_against_both_sdks() {
@@ -48,4 +51,18 @@ fn an_example_meets_its_entrys_path_and_conditions() {
     assert_eq!(example["old"], json!({"dbName": "sample", "rules": [{"kind": "tcp", "port": 7}]}));
     assert_eq!(example["new"]["rules"], json!([{"kind": "tcp", "tcpPort2": 7}]));
     assert_eq!(example["python"]["dbName"], "db_name");
+}
+
+#[test]
+fn one_spelling_of_an_enums_member_serves_every_form_of_sdk() {
+    let wheel = |text| {
+        let ecosystem = Some(Ecosystem::Python);
+        sdk_with(Package { provider: "acme".into(), ecosystem, ..Package::default() }, text)
+    };
+    let (old, new) = (wheel("enum Tier; PAID Paid"), wheel("enum Tier; STANDARD Standard"));
+    let mut migration = Migration::derive(old, new, false).unwrap();
+    let plan = plan("constant='Tier.Paid', to='Tier.Standard', source='o/r@v1:f'");
+    assert_eq!(migration.audit(std::slice::from_ref(&plan)).unwrap().faults, [""; 0]);
+    migration.overlay(&plan);
+    assert_eq!(fate(&migration, Spelling::Python, "Tier.PAID"), "Tier.STANDARD");
 }

@@ -38,7 +38,7 @@ pub fn sdk_at(version: &str, text: &str) -> Arc<dyn Api> {
     sdk_with(Package { provider: "acme".into(), version, ..Package::default() }, text)
 }
 
-fn sdk_with(package: Package, text: &str) -> Arc<dyn Api> {
+pub fn sdk_with(package: Package, text: &str) -> Arc<dyn Api> {
     let mut declarations = BTreeMap::<_, Vec<_>>::new();
     let mut current = (false, String::new());
     for line in text.split(['\n', ';']).map(str::trim).filter(|line| !line.is_empty()) {

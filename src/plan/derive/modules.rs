@@ -137,7 +137,7 @@ impl Sdk {
 }
 
 /// `2023-05-02-preview` of `compute.v20230502preview`.
-fn version_in_name(module: &str) -> Option<String> {
+pub fn version_in_name(module: &str) -> Option<String> {
     let (date, stage) = split(module).1.strip_prefix('v')?.split_at_checked(8)?;
     let parts = date
         .bytes()

@@ -1,6 +1,6 @@
 //! Finds properties that moved into or out of a nested object.
 
-use super::properties::{Comparison, named};
+use super::properties::{PropertyMatcher, named};
 use super::values::other_meaning;
 use super::words::{self, only};
 use super::{Derived, prose};
@@ -11,7 +11,7 @@ use crate::plan::{Destination, Holder, Step};
 /// Names so common that meeting one again at another depth proves nothing.
 const COMMON: &str = "arn description enabled id key kind location mode name project region state status tags type value";
 
-impl<'a> Comparison<'_, 'a> {
+impl<'a> PropertyMatcher<'_, 'a> {
     /// Fills in the pairings that are still open, and notes members that left a kept object.
     pub fn find_moves(&self, pairings: &mut [Option<Derived>]) {
         let is_taken = |new: &Field| {

@@ -12,7 +12,7 @@ use crate::plan::subject::{Facet, SubjectKind, fold};
 use crate::plan::{Destination, Shift, Step};
 
 /// The old and the new properties of one record.
-pub(super) struct Comparison<'s, 'a> {
+pub(super) struct PropertyMatcher<'s, 'a> {
     pub sdks: &'s Sdks,
     pub key: &'s RecordKey,
     pub old: &'a [Field],
@@ -22,8 +22,8 @@ pub(super) struct Comparison<'s, 'a> {
 impl Sdks {
     /// One for each of `old`.
     pub fn derive_properties(&self, key: &RecordKey, old: &[Field], new: &[Field]) -> Vec<Derived> {
-        let comparison = Comparison { sdks: self, key, old, new };
-        let renames: Vec<_> = old.iter().map(|field| comparison.proven_successor(field)).collect();
+        let matcher = PropertyMatcher { sdks: self, key, old, new };
+        let renames: Vec<_> = old.iter().map(|field| matcher.proven_successor(field)).collect();
         let pair = |(field, rename): (&Field, &Option<&Field>)| {
             if let Some((_, sibling)) = key.lifted.iter().find(|(member, _)| *member == field.name)
             {
@@ -41,7 +41,7 @@ impl Sdks {
                 }
                 _ => match named(new, &field.name) {
                     Some(kept) => Some(Derived {
-                        place: comparison.deprecation(kept).map(Step::Report),
+                        place: matcher.deprecation(kept).map(Step::Report),
                         lifted: Vec::new(),
                     }),
                     // Every resource has one, whether or not it is listed.
@@ -52,18 +52,18 @@ impl Sdks {
             }
         };
         let mut found: Vec<_> = old.iter().zip(&renames).map(pair).collect();
-        comparison.find_moves(&mut found);
+        matcher.find_moves(&mut found);
 
         let lost: Vec<_> =
             old.iter().zip(&found).filter(|(_, p)| p.is_none()).map(|(f, _)| f).collect();
         let or_removed = |(field, derived): (_, Option<_>)| {
-            derived.unwrap_or_else(|| Derived::at(Step::Report(comparison.removal(field, &lost))))
+            derived.unwrap_or_else(|| Derived::at(Step::Report(matcher.removal(field, &lost))))
         };
         old.iter().zip(found).map(or_removed).collect()
     }
 }
 
-impl<'a> Comparison<'_, 'a> {
+impl<'a> PropertyMatcher<'_, 'a> {
     fn proven_successor(&self, field: &Field) -> Option<&'a Field> {
         // A property that is still there speaks through its new deprecation.
         let field = match named(self.new, &field.name) {

@@ -1,6 +1,6 @@
 //! What to tell a person about a property that has no proven successor.
 
-use super::properties::{Comparison, named, pointed_to};
+use super::properties::{PropertyMatcher, named, pointed_to};
 use super::prose;
 use super::values::{needs_split, other_meaning};
 use super::words::{self, only};
@@ -18,7 +18,7 @@ struct Candidate {
     lacks_company: bool,
 }
 
-impl Comparison<'_, '_> {
+impl PropertyMatcher<'_, '_> {
     /// Names the likely successor, and suggests it if a move there could be right.
     pub fn removal(&self, field: &Field, lost: &[&Field]) -> Advice {
         let quoted = words::quote(field.deprecation.as_deref());

@@ -8,7 +8,7 @@ use super::notation;
 use crate::api::path::{join, split, upper_first};
 use crate::api::{Name, Ty};
 use crate::plan::derive::singular;
-use crate::plan::stated::{Claim, StatedProperty, StatedSubject, Topic, Validity};
+use crate::plan::stated::{Claim, ClaimTopic, StatedProperty, StatedSubject, Validity};
 use crate::plan::subject::{Facet, Subject, SubjectKind, Succession, Successor};
 use crate::plan::{Advice, Basis, Change, Step};
 
@@ -44,7 +44,9 @@ pub fn claims(mut table: ChangeTable, source: Option<&str>) -> Result<Vec<Vec<Cl
             Some(Several(paths)) => {
                 paths.iter().map(|path| reader.along(path)).collect::<Result<_>>()?
             }
-            None => vec![vec![(reader.subject.clone(), Topic::Subject(reader.whole_subject()?))]],
+            None => {
+                vec![vec![(reader.subject.clone(), ClaimTopic::Subject(reader.whole_subject()?))]]
+            }
         };
         for topics in each {
             let mut python = Some(python.clone());
@@ -129,7 +131,7 @@ impl TableReader<'_> {
     }
 
     /// A topic for each step of a dotted path, the subject's own first.
-    fn along(&self, path: &str) -> Result<Vec<(Subject, Topic)>> {
+    fn along(&self, path: &str) -> Result<Vec<(Subject, ClaimTopic)>> {
         let steps = notation::steps(path)?;
         let (module, owner) = split(self.subject.title());
         let (mut owner, mut usual_path) = (join(module, owner), join(module, &upper_first(owner)));
@@ -160,7 +162,7 @@ impl TableReader<'_> {
                     property.usual = Some(usual);
                 }
             }
-            topics.push((std::mem::replace(&mut holder, rest), Topic::Property(property)));
+            topics.push((std::mem::replace(&mut holder, rest), ClaimTopic::Property(property)));
             owner.clone_from(&usual_path);
         }
         Ok(topics)

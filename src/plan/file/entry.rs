@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use crate::api::Scalar;
 use crate::plan::subject::{Facet, SubjectKind};
-use crate::plan::version::Release;
+use crate::plan::version::ProviderVersion;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -40,15 +40,15 @@ pub struct ChangeTable {
     pub report: Option<String>,
     pub note: Option<Several<String>>,
     pub type_is: Option<Scalar>,
-    pub state_since: Option<Release>,
+    pub state_since: Option<ProviderVersion>,
     pub gained_arguments: Option<bool>,
     pub args_class: Option<[String; 2]>,
     pub parameters: Option<String>,
     pub stable: Option<usize>,
 
-    pub since: Option<Release>,
-    pub until: Option<Release>,
-    pub old_since: Option<Release>,
+    pub since: Option<ProviderVersion>,
+    pub until: Option<ProviderVersion>,
+    pub old_since: Option<ProviderVersion>,
     pub deprecated: Option<bool>,
     pub source: Option<String>,
     /// See `StatedProperty::amends`.

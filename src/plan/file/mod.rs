@@ -16,9 +16,9 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 
 use super::Rule;
-use super::stated::{Claim, Topic};
+use super::stated::{Claim, ClaimTopic};
 use super::subject::{Subject, names};
-use super::version::Interval;
+use super::version::VersionSpan;
 use crate::api::{Field, Name, Package, Side};
 use crate::error::{Error, Result};
 use crate::text::LineIndex;
@@ -147,8 +147,8 @@ impl Plan {
         (old.clone(), Package { version: self.new_version.clone(), ..old })
     }
 
-    pub(super) fn interval(&self) -> Option<Interval> {
-        Interval::parse(self.package.as_ref()?.version.as_deref(), self.new_version.as_deref())
+    pub(super) fn interval(&self) -> Option<VersionSpan> {
+        VersionSpan::parse(self.package.as_ref()?.version.as_deref(), self.new_version.as_deref())
     }
 
     pub(super) fn claims(&self) -> impl Iterator<Item = &Arc<Claim>> {
@@ -169,8 +169,8 @@ impl PlanItem {
     /// The steps of its property's path.
     pub fn path(&self) -> impl Iterator<Item = &Name> {
         self.claims.iter().filter_map(|claim| match &claim.topic {
-            Topic::Property(property) => Some(&property.name),
-            Topic::Subject(_) => None,
+            ClaimTopic::Property(property) => Some(&property.name),
+            ClaimTopic::Subject(_) => None,
         })
     }
 }
@@ -281,8 +281,12 @@ fn contradicts(earlier: &Claim, later: &Claim) -> bool {
         return false;
     }
     match (&earlier.topic, &later.topic) {
-        (Topic::Subject(earlier), Topic::Subject(later)) => earlier.clone().overlay(later),
-        (Topic::Property(earlier), Topic::Property(later)) if names(&earlier.name, &later.name) => {
+        (ClaimTopic::Subject(earlier), ClaimTopic::Subject(later)) => {
+            earlier.clone().overlay(later)
+        }
+        (ClaimTopic::Property(earlier), ClaimTopic::Property(later))
+            if names(&earlier.name, &later.name) =>
+        {
             match (earlier.changes.as_deref(), later.changes.as_deref()) {
                 _ if later.amends => earlier.clone().overlay(later),
                 // Two changes may copy a value, but not to one place, and not if one says it has none.

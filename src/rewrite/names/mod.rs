@@ -41,7 +41,8 @@ pub(super) fn decide<'a>(
     sites: &Sites<'a>,
     earlier: &[Decision],
 ) -> Vec<Decision> {
-    let references = References::collect(scene);
+    let mut references = References::collect(scene);
+    references.follow_receivers(sites);
     let mut covered: FxHashMap<u32, Vec<Span>> = FxHashMap::default();
     let removed_calls =
         scene.flow.sdk_calls().iter().filter(|call| matches!(call.symbol.fate, Fate::Removed(_)));
@@ -174,6 +175,34 @@ impl<'s, 'a> References<'s, 'a> {
             reference.uses = uses.remove(&reference.at).unwrap_or_default();
         }
         found
+    }
+
+    /// Two resources that shared a nested class may now each have their own. An instance takes the
+    /// class of the one that receives it.
+    fn follow_receivers(&mut self, sites: &Sites) {
+        let (scene, mut wanted) = (self.scene, FxHashMap::<At, Vec<&str>>::default());
+        for sink in &sites.sinks {
+            // The class's own call and annotations expect it too, and tell nothing.
+            for origin in sink.contents.objects.iter().map(|&object| scene.flow.origin(object)) {
+                if origin != sink.expectation.place {
+                    wanted.entry(origin).or_default().extend(sink.record.successor.as_deref());
+                }
+            }
+        }
+        for reference in &mut self.all {
+            let SymbolKind::Type(id) = reference.symbol.kind else { continue };
+            let names = reference.uses.iter().chain([&reference.at]);
+            let calls =
+                names.filter_map(|name| Some(name.with(scene.module(*name).call_of(name.id)?)));
+            let mut successors: Vec<_> =
+                calls.flat_map(|call| wanted.get(&call)).flatten().collect();
+            successors.dedup();
+            if let ([successor], Some(usual)) = (&successors[..], &scene.flow.record(id).successor)
+                && let Some(symbol) = reference.symbol.redirected(usual, successor)
+            {
+                reference.symbol = Arc::new(symbol);
+            }
+        }
     }
 
     /// Whether it is only the start of a longer name, as an enum is of its member.

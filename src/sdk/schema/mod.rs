@@ -20,7 +20,8 @@ use crate::api::{
 };
 use crate::error::{Error, Result};
 use spec::{
-    Document, EnumSpec, FunctionSpec, MemberSpec, ObjectSpec, Properties, Property, ResourceSpec,
+    Document, EnumSpec, FunctionSpec, MemberSpec, ObjectSpec, Properties, PropertySpec,
+    ResourceSpec,
 };
 
 pub struct Schema {
@@ -150,7 +151,7 @@ impl Schema {
     }
 
     fn fields(&self, properties: Properties, required: &[String]) -> Vec<Field> {
-        let field = |(name, spec): (String, Property)| Field {
+        let field = |(name, spec): (String, PropertySpec)| Field {
             name: Name::from_camel(&name),
             ty: self.ty(&spec),
             required: required.contains(&name),
@@ -164,14 +165,14 @@ impl Schema {
         properties.into_iter().map(field).collect()
     }
 
-    fn ty(&self, spec: &Property) -> Ty {
+    fn ty(&self, spec: &PropertySpec) -> Ty {
         if let Some(reference) = &spec.reference {
             return self.referenced(reference);
         }
         if !spec.one_of.is_empty() {
             return Ty::union(spec.one_of.iter().map(|member| self.ty(member)));
         }
-        let element = |spec: &Option<Box<Property>>| {
+        let element = |spec: &Option<Box<PropertySpec>>| {
             Box::new(spec.as_ref().map_or(Ty::Scalar(Scalar::String), |spec| self.ty(spec)))
         };
         match spec.r#type.as_str() {
@@ -191,7 +192,7 @@ impl Schema {
             Some(Declaration { kind: Kind::Object, .. }) => Ty::Object(path),
             Some(Declaration { kind: Kind::Enum, .. }) => Ty::Enum(path),
             Some(alias @ Declaration { kind: Kind::Alias, .. }) => {
-                self.parse(alias).map_or(Ty::Unknown, |spec: Property| scalar(&spec.r#type))
+                self.parse(alias).map_or(Ty::Unknown, |spec: PropertySpec| scalar(&spec.r#type))
             }
             _ => Ty::Unknown,
         }

@@ -111,18 +111,18 @@ pub struct MemberSpec {
 }
 
 /// Sorted by name, as the generators sort them.
-pub type Properties = BTreeMap<String, Property>;
+pub type Properties = BTreeMap<String, PropertySpec>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Property {
+pub struct PropertySpec {
     pub r#type: String,
     #[serde(rename = "$ref")]
     pub reference: Option<String>,
-    pub items: Option<Box<Property>>,
-    pub additional_properties: Option<Box<Property>>,
+    pub items: Option<Box<PropertySpec>>,
+    pub additional_properties: Option<Box<PropertySpec>>,
     pub default: Option<Value>,
-    pub one_of: Vec<Property>,
+    pub one_of: Vec<PropertySpec>,
     pub will_replace_on_changes: bool,
     pub replace_on_changes: bool,
     pub description: String,
