@@ -135,7 +135,8 @@ impl<'a> Flow<'a> {
         let Expr::Access { key, form: AccessForm::Dot, .. } = module.expr(access.id) else {
             return None;
         };
-        module.call_of(access.id).and_then(|_| self.program.language.method(module.word(*key)?))
+        let may_set = module.chained_setters.contains_key(&module.call_of(access.id)?);
+        self.program.language.method(module.word(*key)?).or(may_set.then_some(Method::Setter))
     }
 
     pub(super) fn call_expression(&mut self, at: Spot) {

@@ -19,6 +19,9 @@ impl<'a> Flow<'a> {
         direct: bool,
     ) {
         let call = self.call(id);
+        if !direct && self.set_on_builder(receiver, method, &call) {
+            return;
+        }
         if !direct && self.has_own_methods(receiver, method, &call) {
             self.load_method(receiver, &call);
             if !self.extends_container(receiver)
@@ -80,6 +83,8 @@ impl<'a> Flow<'a> {
                 self.add(call.result, Kind::Object(list));
             }
             Method::Split => self.give_list_of(Kind::Scalar(Scalar::String), &call),
+            Method::Setter if receiver.kind == Kind::Declared => {}
+            Method::Setter => self.call_unknown(&call, Exposure::Escaped, Kind::Unknown),
             Method::Bind => self.partial(own, &call),
             Method::Call => {
                 let positional = call.arguments.positional.iter().skip(1).copied().collect();
@@ -119,6 +124,32 @@ impl<'a> Flow<'a> {
             }
             _ => self.list_method(own, MemberKey::Element, method, &call),
         }
+    }
+
+    /// A setter may have the name of one of the library's methods, such as `filter`.
+    fn set_on_builder(&mut self, receiver: Value, method: Method, call: &Invocation) -> bool {
+        let module = self.program.module(call.at);
+        let (Some(&value), Expr::Call { callee, .. }) =
+            (module.chained_setters.get(&call.at.id), module.expr(call.at.id))
+        else {
+            return false;
+        };
+        let is_sdks = receiver.ty.is_some_and(|ty| self.record_of(ty).is_some());
+        let is_builder = match receiver.kind {
+            Kind::Object(_) => is_sdks || method == Method::Setter,
+            Kind::Declared | Kind::Unknown | Kind::Data => is_sdks,
+            _ => false,
+        };
+        let Some(key) =
+            module.key_of_access(*callee).filter(|_| is_builder && !receiver.timing.is_deferred())
+        else {
+            return false;
+        };
+        let name = MemberKey::Named(module.word(key).unwrap_or_default());
+        self.calls.resolved.insert(call.at.at());
+        self.store_in(receiver, name, call.at.with(key), call.at.with(value));
+        self.add(call.result, receiver);
+        true
     }
 
     fn has_own_methods(&self, receiver: Value, method: Method, call: &Invocation) -> bool {

@@ -145,7 +145,11 @@ impl<'a> Flow<'a> {
             Expr::Access { form: AccessForm::Dot, lenient: false, .. }
         );
         let is_literal = |object| {
-            !matches!(self.program.expr(self.origin(object)), Expr::Call { .. } | Expr::Class(_))
+            self.heap[object].kind != ObjectKind::Pair
+                && !matches!(
+                    self.program.expr(self.origin(object)),
+                    Expr::Call { .. } | Expr::Class(_)
+                )
         };
         is_attribute && !matches!(base.kind, Kind::Object(object) if !is_literal(object))
     }
@@ -164,6 +168,13 @@ impl<'a> Flow<'a> {
         match load.key {
             MemberKey::Named("length") if is_list => {
                 return self.add(load.to, Kind::Scalar(Scalar::Integer));
+            }
+            // The sides of a map's entry.
+            MemberKey::Named(side @ ("key" | "getKey" | "value" | "getValue"))
+                if kind == ObjectKind::Pair =>
+            {
+                let key = MemberKey::of_item(usize::from(side.ends_with("alue")));
+                return self.load_stored(id, Load { key, ..load });
             }
             MemberKey::Named(name) if is_list && !is_index(name) => return,
             MemberKey::Element

@@ -40,6 +40,8 @@ pub(super) struct NameTable<'a> {
     module_ids: FxHashMap<PathBuf, ModuleId>,
     exports: FxHashMap<(ModuleId, &'a str), Vec<Spot>>,
     globals: FxHashMap<&'a str, Vec<Spot>>,
+    /// The names of all classes' members, if any class sees inherited ones by their bare names.
+    members: FxHashSet<&'a str>,
     /// For each module that re-exports many others.
     barrels: FxHashMap<ModuleId, Barrel<'a>>,
     paths: Vec<NamedPath<'a>>,
@@ -82,7 +84,8 @@ impl<'a> NameTable<'a> {
             }
         }
         let (barrels, paths, path_ids) = Default::default();
-        Self { modules, module_ids, exports, globals, barrels, paths, path_ids }
+        let members = member_names(program);
+        Self { modules, module_ids, exports, globals, members, barrels, paths, path_ids }
     }
 
     fn exported(&self, module: ModuleId, name: &'a str) -> Vec<Spot> {
@@ -200,15 +203,21 @@ impl<'a> Flow<'a> {
                 if name == self.program.package { Kind::Unknown } else { Kind::Named(global) },
             );
         }
-        let all: Vec<_> = wildcards.iter().map(|&wildcard| at.with(wildcard)).collect();
-        let sure: Vec<_> = all.iter().copied().filter(|&from| self.offers(from, name)).collect();
-        for wildcard in if sure.is_empty() { all } else { sure } {
+        let mut all: Vec<_> = wildcards.iter().map(|&wildcard| at.with(wildcard)).collect();
+        // A later import hides an earlier one.
+        let sure = all.iter().rev().find_map(|&from| self.offering(from, name));
+        let is_this = |from: &Spot| matches!(self.program.expr(*from), Expr::This(_));
+        if self.names.members.contains(name) && all.iter().any(is_this) {
+            all.retain(is_this);
+        }
+        for wildcard in sure.map_or(all, |sure| vec![sure]) {
             self.load(self.var(wildcard), MemberKey::Named(name), own, at);
         }
     }
 
-    /// Whether an imported module is known to have a name.
-    fn offers(&mut self, import: Spot, name: &'a str) -> bool {
+    /// The import to take a name from, if an imported module is known to have it: this one, or
+    /// one whose names it passes on.
+    fn offering(&mut self, import: Spot, name: &'a str) -> Option<Spot> {
         let (mut pending, mut seen) = (vec![import], FxHashSet::default());
         while let Some(at) = pending.pop() {
             let Some(specifier) = self.program.module(at).specifier(at.id) else { continue };
@@ -217,18 +226,18 @@ impl<'a> Flow<'a> {
                 let path = self.path_of(segments);
                 let path = self.path(path.expect("it has a name"));
                 if path.symbol.is_some() || path.intrinsic.is_some() {
-                    return true;
+                    return Some(at);
                 }
                 continue;
             };
             let module = self.module_id(link);
             if self.names.exports.contains_key(&(module, name)) {
-                return true;
+                return Some(at);
             } else if seen.insert(module) {
                 pending.extend(self.wildcards_for(module, name));
             }
         }
-        false
+        None
     }
 
     pub(super) fn import(&mut self, at: Spot, specifier: &'a str, default: bool) {
@@ -375,4 +384,20 @@ impl<'a> Flow<'a> {
             }
         }
     }
+}
+
+fn member_names<'a>(program: &'a Program<'a>) -> FxHashSet<&'a str> {
+    let (mut names, modules) =
+        (FxHashSet::default(), program.units.iter().map(|unit| &*unit.module));
+    let inherits = |module: &crate::ir::Module| {
+        module.wildcards.iter().any(|&id| matches!(module.expr(id), Expr::This(_)))
+    };
+    if modules.clone().any(inherits) {
+        for node in modules.flat_map(|module| &module.nodes) {
+            if let Expr::Class(class) = &node.expr {
+                names.extend(class.members.iter().map(|member| member.name.as_str()));
+            }
+        }
+    }
+    names
 }

@@ -88,6 +88,7 @@ impl Flow<'_> {
     /// Callers elsewhere may make any class that nothing here extends, and call any method that
     /// nothing here does. The methods that those call are then no longer uncalled.
     pub(super) fn give_receivers_to_uncalled_methods(&mut self) -> bool {
+        let has_classes = !self.calls.classes.is_empty();
         for class in std::mem::take(&mut self.calls.classes) {
             if !self.calls.extended.contains(&class) {
                 self.instantiate(class);
@@ -101,7 +102,7 @@ impl Flow<'_> {
                 self.calls.waiting_functions.push(closure);
             }
         }
-        !functions.is_empty()
+        has_classes || !functions.is_empty()
     }
 }
 

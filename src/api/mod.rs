@@ -36,6 +36,11 @@ pub trait Api: Send + Sync {
         Ok(self.item(path)?.map(|item| item.tokens()).unwrap_or_default())
     }
 
+    /// What C# calls a property of a resource or nested type, if a schema gives it another name.
+    fn dotnet_name(&self, _owner: &str, _property: &str) -> Option<String> {
+        None
+    }
+
     /// Roughly how much text a full read goes through. Zero if it is all in memory already.
     fn bytes(&self) -> u64 {
         0
@@ -56,6 +61,20 @@ pub struct Package {
     /// The Go modules that a go.mod bumps, with their majors: `github.com/pulumi/pulumi-aws/sdk/v6`.
     /// Those of the old and the new SDK pair up. Empty where every module of the provider is meant.
     pub go_modules: Vec<String>,
+    /// What a schema says of C#'s names. No other form shows them.
+    pub dotnet: Option<DotnetNames>,
+    /// The Java package above the SDK's, if a schema states one: `com.pulumiverse`.
+    pub jvm: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct DotnetNames {
+    pub root_namespace: Option<String>,
+    /// The provider's and the modules' namespaces, where they are more than capitalised.
+    pub namespaces: std::collections::BTreeMap<String, String>,
+    /// Not empty if nested types are named in an older way.
+    pub compatibility: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

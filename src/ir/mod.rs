@@ -49,6 +49,8 @@ pub struct Module {
     /// A loop over a record sees pairs of key and value, not keys.
     pub loops_see_pairs: bool,
     pub marks: FxHashMap<ExprId, Mark>,
+    /// For each call that sets a property if its receiver is a builder, the value that it sets.
+    pub chained_setters: FxHashMap<ExprId, ExprId>,
     pub digest: OnceLock<digest::Digest>,
     pub layout: Option<Box<dyn Layout>>,
 }
@@ -368,6 +370,7 @@ impl Module {
             imports_settings: false,
             loops_see_pairs: false,
             marks: FxHashMap::default(),
+            chained_setters: FxHashMap::default(),
             digest: OnceLock::new(),
         }
     }

@@ -13,8 +13,9 @@ pub enum Action {
     /// Put a value through an adapter.
     Adapt { value: ExprId, op: Op, layer: Layer, types: Retyping },
     /// The value is the same on the wire, and only its type in the SDK differs. Asked only of a
-    /// language with `exact_types`, which gives no edits if it does not mind.
-    Retype { value: ExprId, layer: Layer, types: Retyping },
+    /// language with `exact_types`, which gives no edits if it does not mind. `op` leads through
+    /// any Output and guard to the value, and there converts between integer and number.
+    Retype { value: ExprId, op: Op, layer: Layer, types: Retyping },
     /// Replace a `List` of one item by the item, or an empty one by an absent value.
     Unbracket { list: ExprId, to: Typed },
     /// Replace an expression by new code, which may quote it or its parts.

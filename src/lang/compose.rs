@@ -1,6 +1,6 @@
 //! Putting a language's phrases together: with what parentheses, and computing each value once.
 
-use super::phrase::{PARAMETER, Phrases, UNWRITABLE, unshortened};
+use super::phrase::{Phrases, UNWRITABLE, unshortened};
 use super::rearrange::{self, Lines};
 use super::writer::{Code, Page, Phrase, Writer};
 use super::{Action, Carrier, Member, Op, Retyping, Spelled, Term, Typed, restructure};
@@ -108,10 +108,7 @@ pub fn compose(phrases: &dyn Phrases, writer: &mut Writer, op: &Op, value: Code)
         }
         Op::First { maybe_empty } => phrases.first(writer, value, false, *maybe_empty),
         Op::Convert { from, to } => phrases.convert(writer, value, *from, *to),
-        Op::Member(name) => {
-            let member = Code::tight(template![value.enclosed(), ".", name.as_str()]);
-            Ok(Code { repeatable: value.repeatable, ..member })
-        }
+        Op::Member(name) => Ok(phrases.member(value, name)),
         Op::Build(built) if value.repeatable || built.uses_of_given() < 2 => {
             term(phrases, writer, built, &typed, Some(&value), None)
         }
@@ -141,8 +138,7 @@ pub fn compose(phrases: &dyn Phrases, writer: &mut Writer, op: &Op, value: Code)
             let around = std::mem::replace(&mut writer.resolved, true);
             let body = in_lambda(phrases, writer, op);
             writer.resolved = around;
-            let call = format!(".{}(", phrases.punctuation().apply);
-            Ok(Code::tight(template![output.enclosed(), call, phrases.lambda(writer, body?), ")"]))
+            Ok(phrases.applied(writer, output, body?))
         }
         Op::Plain { element, deferred, op } => {
             let optional = matches!(**op, Op::IfPresent { .. });
@@ -156,9 +152,12 @@ pub fn compose(phrases: &dyn Phrases, writer: &mut Writer, op: &Op, value: Code)
     }
 }
 
-fn in_lambda(phrases: &dyn Phrases, writer: &mut Writer, op: &Op) -> Phrase {
+pub fn in_lambda(phrases: &dyn Phrases, writer: &mut Writer, op: &Op) -> Phrase {
     let around = (std::mem::replace(&mut writer.in_lambda, true), writer.fallback.take());
-    let body = compose(phrases, writer, op, Code::name(PARAMETER));
+    let parameter = Code::name(&phrases.parameter(writer));
+    writer.depth += 1;
+    let body = compose(phrases, writer, op, parameter);
+    writer.depth -= 1;
     (writer.in_lambda, writer.fallback) = around;
     body
 }

@@ -177,6 +177,8 @@ pub enum Method {
     Call,
     /// `catch`: the same promise, or what the callback gives.
     Recover,
+    /// A builder's `key(value)`, which gives the builder. On anything else it is not known.
+    Setter,
     Gives(Given),
 }
 

@@ -3,9 +3,12 @@
 
 mod action;
 mod compose;
+mod csharp;
 mod imports;
 mod intrinsic;
+mod java;
 mod kotlin;
+mod nominal;
 mod phrase;
 mod python;
 mod rearrange;
@@ -25,14 +28,21 @@ pub use writer::Page;
 use yaml::Yaml;
 pub use yaml::heat;
 
-use crate::api::Package;
+use crate::api::{Api, Name, Package, Ty};
 use crate::ir::{ExprId, Module};
 use crate::plan::{Migration, Spelling, Symbol};
 use crate::project::{Runtime, Tree};
 use crate::text::{SourceFile, Span};
 
-pub static LANGUAGES: [&dyn Language; 5] =
-    [&typescript::TypeScript, &python::Python, &kotlin::Kotlin, &Yaml::Pulumi, &Yaml::Heat];
+pub static LANGUAGES: [&dyn Language; 7] = [
+    &typescript::TypeScript,
+    &python::Python,
+    &kotlin::Kotlin,
+    &java::Java,
+    &csharp::CSharp,
+    &Yaml::Pulumi,
+    &Yaml::Heat,
+];
 
 /// Among a file's specifiers, says that it imports something whose name it works out.
 pub const COMPUTED: &str = "*";
@@ -118,6 +128,28 @@ pub trait Language: Sync {
         false
     }
 
+    /// What the language calls a property of a resource or nested type, if not what the schema does.
+    /// `Err` if this form of the SDK does not show it.
+    fn own_name(
+        &self,
+        _api: Option<&dyn Api>,
+        _owner: &str,
+        _name: &Name,
+    ) -> Result<Option<String>, String> {
+        Ok(None)
+    }
+
+    /// Whether importing all of a namespace below the package brings in a class that then clashes
+    /// with any other of its name.
+    fn has_class(&self, _api: &dyn Api, _namespace: &[&str], _class: &str) -> bool {
+        false
+    }
+
+    /// Whether a value of this type that may be absent has another type than one that may not.
+    fn wraps_optional(&self, _ty: &Ty) -> bool {
+        false
+    }
+
     /// The edits for an action. `Err` is why a person must do it.
     fn spell(&self, page: Page, action: &Action) -> Spelled;
 
@@ -138,9 +170,8 @@ pub struct Traits {
     pub spelling: Spelling,
     /// Properties are the call's own keyword or positional arguments, not one record.
     pub keyword_arguments: bool,
-    /// Properties are set by overloaded setters in builder blocks, and a compiler holds values
-    /// to their exact types: a list holds no Outputs, and an integer is not a float.
-    pub has_builders: bool,
+    /// A resource takes one block, in which `args` and `opts` set its properties and its options.
+    pub takes_blocks: bool,
     /// A compiler holds each value to the SDK's own type for it: a list holds no Outputs, an
     /// integer is not a float, and an object is of one class.
     pub exact_types: bool,

@@ -20,7 +20,8 @@ pub struct Punctuation {
     pub booleans: [&'static str; 2],
     /// What stands inside the braces of a one-line record, at each end.
     pub padding: &'static str,
-    /// What parts two members on one line. Only a comma also ends a line.
+    /// What parts two members on one line. Only a comma also ends a line, and a dot is part of
+    /// the setter that follows it.
     pub separator: u8,
     /// A value on several lines needs brackets around it.
     pub lines_end_statements: bool,
@@ -36,7 +37,22 @@ pub type MembersIn<'a> = dyn FnMut(&mut Writer, EntryForm) -> Result<Template, S
 pub trait Phrases {
     fn punctuation(&self) -> &'static Punctuation;
 
-    /// A function of `PARAMETER`.
+    /// The parameter of a function that is written here.
+    fn parameter(&self, _writer: &Writer) -> String {
+        PARAMETER.into()
+    }
+
+    /// `body` of the value in an Output.
+    fn applied(&self, writer: &Writer, output: Code, body: Code) -> Code {
+        let call = format!(".{}(", self.punctuation().apply);
+        Code::tight(template![output.enclosed(), call, self.lambda(writer, body), ")"])
+    }
+
+    fn member(&self, value: Code, name: &str) -> Code {
+        Code { repeatable: value.repeatable, ..Code::tight(template![value.enclosed(), ".", name]) }
+    }
+
+    /// A function of `parameter`.
     fn lambda(&self, writer: &Writer, body: Code) -> Template;
 
     /// `op` of the value, unless it is absent.

@@ -231,14 +231,18 @@ pub fn bracketed(
     if parts.is_empty() {
         return Template::default();
     }
+    let is_chain = phrases.punctuation().separator == b'.';
     if let Some(lines) = lines {
         let inside = lines.deeper();
-        return template![inside.start(), one_a_line(phrases, parts, &inside, true), lines.start()];
+        // `.build()` lines up with the setters before it.
+        let end = if is_chain { inside.start() } else { lines.start() };
+        return template![inside.start(), one_a_line(phrases, parts, &inside, true), end];
     }
     let separator = format!("{} ", char::from(phrases.punctuation().separator));
     let mut all = Template::from(padding);
     for (index, part) in parts.into_iter().enumerate() {
-        all = template![all, if index == 0 { "" } else { separator.as_str() }, part.code];
+        all =
+            template![all, if index == 0 || is_chain { "" } else { separator.as_str() }, part.code];
     }
     template![all, padding]
 }

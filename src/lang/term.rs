@@ -274,6 +274,21 @@ impl Member {
 }
 
 impl Op {
+    /// Leaves the value as it is.
+    pub const SAME: Self = Self::Build(Term::Given);
+
+    /// Between two types that are the same on the wire: all that differs is the kind of number.
+    pub fn renumbering(from: &Ty, to: &Ty) -> Option<Self> {
+        match (from, to) {
+            (&Ty::Scalar(from @ Scalar::Integer), &Ty::Scalar(to @ Scalar::Number))
+            | (&Ty::Scalar(from @ Scalar::Number), &Ty::Scalar(to @ Scalar::Integer)) => {
+                Some(Self::Convert { from, to })
+            }
+            (Ty::List(from), Ty::List(to)) => Some(Self::Each(Self::renumbering(from, to)?.into())),
+            _ => None,
+        }
+    }
+
     #[must_use]
     pub fn then(self, next: Self) -> Self {
         Self::Then(self.into(), next.into())

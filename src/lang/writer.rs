@@ -103,6 +103,8 @@ pub struct Writer<'a> {
     pub resolved: bool,
     /// Within any function that the edit adds.
     pub in_lambda: bool,
+    /// How many such functions are around.
+    pub depth: usize,
     /// What the function being written takes in place of its plain parameter.
     pub pattern: Cell<Option<String>>,
     /// What a guard gives for an absent value, if not an absent one.
@@ -122,6 +124,7 @@ impl<'a> Writer<'a> {
             layer: Layer::Reshape,
             resolved: false,
             in_lambda: false,
+            depth: 0,
             pattern: Cell::default(),
             fallback: None,
             edits: Vec::new(),

@@ -178,6 +178,6 @@ fn extent(edit: &Edit) -> Span {
         Piece::Source(span) | Piece::Shifted(span, _) | Piece::Below(span, _) => {
             Span::new(hull.start.min(span.start), hull.end.max(span.end))
         }
-        Piece::Text(_) => hull,
+        Piece::Text(_) | Piece::Omitted(_) => hull,
     })
 }

@@ -180,6 +180,15 @@ impl<'a> Auditor<'a> {
                  give --from and --to as {name}, or state that name in the plan."
             ));
         }
+        // A third party's namespace follows no rule, and only its schema states it.
+        let is_typed = matches!(language.runtime(path), Some(Runtime::Dotnet | Runtime::Jvm));
+        if is_typed && mention.is_use && name.contains('.') && !name.eq_ignore_ascii_case(&expected)
+        {
+            return Verdict::Skipped(format!(
+                "It imports {name}, and the SDK was taken to be {expected}. If they are the same, \
+                 give its two schemas with --from and --to."
+            ));
+        }
         let source = || run.readable.read(path).map(|file| file.bytes.clone()).unwrap_or_default();
         let is_java_sdk = |it: Mention| it.name.contains('.') && !it.below.contains(".kotlin");
         if matches!(&*unread::extension(path), "kt" | "kts")

@@ -47,13 +47,17 @@ impl<'a> Signs<'a> {
             words.extend(changed_settings(migration));
         }
         let name = provider.replace('-', "");
+        // Only a schema has the capitals of a C# namespace.
+        let in_any_case = |word| {
+            AhoCorasick::builder().ascii_case_insensitive(true).build([word]).expect("a word fits")
+        };
         Self {
             language,
             package,
             migration,
             global: language.global(&name, sdk).is_some().then(|| format!("{name}.")),
             affected: affected.as_ref().map(automaton),
-            sdk: automaton(&telltale.map_or(words, |word| vec![word])),
+            sdk: telltale.map_or_else(|| automaton(&words), in_any_case),
         }
     }
 

@@ -3,12 +3,11 @@
 use std::path::Path;
 
 /// Languages that Pulumi programs are written in. Any mention of an SDK there is a use.
-const LANGUAGES: [(&str, &[&str]); 8] = [
+const LANGUAGES: [(&str, &[&str]); 7] = [
     ("Go", &["go"]),
-    ("C#", &["cs", "csx"]),
+    ("C# scripts", &["csx"]),
     ("F#", &["fs", "fsx"]),
     ("Visual Basic", &["vb"]),
-    ("Java", &["java"]),
     ("Scala", &["scala", "sc"]),
     ("Groovy", &["groovy"]),
     ("Clojure", &["clj", "cljs"]),

@@ -213,6 +213,15 @@ impl Migration {
         &self.old
     }
 
+    /// `None` for a plan alone.
+    pub fn old_api(&self) -> Option<&dyn Api> {
+        self.sdks.as_ref().map(|sdks| &*sdks.old.api)
+    }
+
+    pub fn new_api(&self) -> Option<&dyn Api> {
+        self.sdks.as_ref().map(|sdks| &*sdks.new.api)
+    }
+
     pub fn new_package(&self) -> &Package {
         &self.new
     }
@@ -226,6 +235,11 @@ impl Migration {
 
     /// Whether the old SDK has this module and the new one does not. A plan alone cannot tell.
     pub fn lost_module(&self, path: &[&str]) -> bool {
+        // Typed languages keep a module's nested types in folders of it.
+        let path = match path {
+            [module @ .., "inputs" | "outputs" | "enums"] => module,
+            _ => path,
+        };
         let has = |api: &Arc<dyn Api>| !api.names(&path.join(".")).is_empty();
         self.sdks.as_ref().is_some_and(|sdks| !has(&sdks.new.api) && has(&sdks.old.api))
     }

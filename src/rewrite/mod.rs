@@ -4,6 +4,7 @@
 //! `sites` gathers what reaches the SDK. Each handler then reads that and gives decisions; none
 //! changes anything, and what one needs of another is an argument. `fixes` spells the result.
 
+mod blocks;
 mod decision;
 mod describe;
 mod escapes;
@@ -52,6 +53,7 @@ pub fn find(flow: Flow) -> Findings {
     decisions.extend(paths::decide(&scene, &sites));
     decisions.extend(settings::decide(&scene));
     decisions.extend(escapes::decide(&scene));
+    decisions.extend(blocks::decide(&scene, &sites));
     decisions.extend(names::decide(&scene, &sites, &decisions));
     decisions.extend(unparsed::decide(&scene, &decisions));
 

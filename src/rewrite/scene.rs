@@ -73,6 +73,20 @@ impl<'a> Scene<'a> {
         self.respell(self.word(key).unwrap_or_default(), old, new)
     }
 
+    /// What the language calls a property of a record's successor, if not what the schema does.
+    pub fn own_name(
+        &self,
+        record: &crate::plan::Record,
+        name: &Name,
+    ) -> Result<Option<String>, super::decision::Refusal> {
+        let (api, owner) =
+            (self.program.migration.new_api(), record.successor.as_ref().unwrap_or(&record.owner));
+        self.program
+            .language
+            .own_name(api, owner, name)
+            .map_err(|reason| super::decision::Refusal::old(reason))
+    }
+
     pub fn spelled(&self, name: &Name) -> String {
         self.respell("", &Name::default(), name)
     }

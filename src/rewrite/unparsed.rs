@@ -63,6 +63,8 @@ fn change_named_in(scene: &Scene, unit: u32, text: &str) -> Option<Topic> {
     }
     let mut records = symbols.iter().flat_map(|symbol| symbol.kind.records());
     records.find_map(|record| {
-        scene.named_change(record, |word| paths.iter().flatten().any(|own| *own == word))
+        scene.named_change(record, |word| {
+            paths.iter().flatten().any(|own| own.eq_ignore_ascii_case(word))
+        })
     })
 }

@@ -169,6 +169,11 @@ impl<'t> Lowerer<'t> {
         id
     }
 
+    /// Makes `expr` give this for a node, once.
+    pub fn substitute(&mut self, node: Node, lowered: ExprId) {
+        self.substitutes.insert(node.id(), lowered);
+    }
+
     pub fn expr(&mut self, node: Node<'t>) -> ExprId {
         if let Some(done) = self.substitutes.remove(&node.id()) {
             return done;

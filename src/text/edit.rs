@@ -14,6 +14,8 @@ pub enum Piece {
     Shifted(Span, isize),
     /// Original bytes, without the edits to all of them from this layer outwards.
     Below(Span, Layer),
+    /// Original bytes that are left out, with any edits inside them.
+    Omitted(Span),
 }
 
 /// Replacement text that may quote the source.
@@ -36,7 +38,7 @@ impl Template {
     pub fn quoted(&self) -> impl Iterator<Item = Span> {
         self.0.iter().filter_map(|piece| match piece {
             Piece::Source(span) | Piece::Shifted(span, _) | Piece::Below(span, _) => Some(*span),
-            Piece::Text(_) => None,
+            Piece::Text(_) | Piece::Omitted(_) => None,
         })
     }
 
@@ -235,6 +237,14 @@ impl Renderer<'_> {
             match piece {
                 Piece::Text(text) => self.write(text.as_bytes(), None),
                 Piece::Source(span) => self.source(*span),
+                Piece::Omitted(span) => {
+                    let first = self.edits.partition_point(|edit| edit.span.start < span.start);
+                    let inside = (first..self.edits.len())
+                        .take_while(|&at| self.edits[at].span.start < span.end);
+                    for at in inside.filter(|&at| span.contains(self.edits[at].span)) {
+                        self.applied[at] = true;
+                    }
+                }
                 Piece::Below(span, layer) => {
                     let around = self.ceiling.replace((*span, *layer));
                     self.source(*span);

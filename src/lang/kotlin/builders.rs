@@ -2,13 +2,12 @@
 //! becomes a record as well as a function; the record matters only if it reaches the SDK.
 
 use super::library;
-use crate::ir::{EntryForm, Expr, ExprId, Literal, Module};
+use crate::ir::{EntryForm, Expr, ExprId, Module};
+use crate::lang::nominal::jvm;
 use crate::text::Span;
 
 /// What the generator calls the parameters of setters.
 const PARAMETERS: [&str; 4] = ["value", "values", "argument", "block"];
-/// Options that take property paths, one or several.
-const PATH_OPTIONS: [&str; 3] = ["ignoreChanges", "replaceOnChanges", "additionalSecretOutputs"];
 
 pub fn find(module: &mut Module) {
     // Inner functions come first.
@@ -218,27 +217,17 @@ fn make_setter(module: &mut Module, id: ExprId) -> Option<(ExprId, ExprId)> {
     }
     let (name, span) = (name.to_owned(), module.span(id));
     let call = moved(module, id);
-    let value = value_of(module, &name, args, span);
+    // Pairs are a map.
+    let value = match (args.first(), args.last(), record_of_pairs(module, &args)) {
+        (Some(&first), Some(&last), Some(map)) => {
+            module.push(map, Span::new(module.span(first).start, module.span(last).end))
+        }
+        _ => jvm::set_value(module, &name, args, span),
+    };
     let key = module.push_string(name, module.span(place));
     let setter = module.push(Expr::Entry { key, value, form: EntryForm::Setter }, span);
     module.replace(id, Expr::Sequence(vec![setter, call]));
     Some((setter, call))
-}
-
-/// Several arguments are a list, and pairs are a map.
-fn value_of(module: &mut Module, setter: &str, mut args: Vec<ExprId>, call: Span) -> ExprId {
-    let (Some(&first), Some(&last)) = (args.first(), args.last()) else {
-        return module.push(Expr::Literal(Literal::Null), Span::at(call.end));
-    };
-    let span = Span::new(module.span(first).start, module.span(last).end);
-    if let Some(record) = record_of_pairs(module, &args) {
-        return module.push(record, span);
-    } else if PATH_OPTIONS.contains(&setter) {
-        args.insert(0, module.push(Expr::Spread(first), span));
-    } else if first == last && !matches!(module.expr(first), Expr::Spread(_)) {
-        return first;
-    }
-    module.push(Expr::List(args), span)
 }
 
 /// The record of `a to b, c to d`.
@@ -251,4 +240,21 @@ pub fn record_of_pairs(module: &mut Module, pairs: &[ExprId]) -> Option<Expr> {
         module.replace(pair, Expr::Entry { key, value, form: EntryForm::Pair });
     }
     Some(Expr::Record(pairs.to_vec()))
+}
+
+/// Anything else in a block may be a condition, a variable that a setter needs, or a helper that
+/// sets more.
+pub fn holds_only_setters(module: &Module, block: ExprId) -> bool {
+    let is_plain = |statement: &ExprId| {
+        let Expr::Sequence(parts) = module.expr(*statement) else { return false };
+        matches!(parts[..], [setter, _] if module.is_setter(setter) && !module.text(setter).ends_with(b"()"))
+    };
+    let Expr::Record(members) = module.expr(block) else { return false };
+    let Some(Expr::Function(function)) = members.last().map(|&last| module.expr(last)) else {
+        return false;
+    };
+    function.parts.last().is_some_and(|body| match module.expr(*body) {
+        Expr::Block(statements) => statements.iter().all(is_plain),
+        _ => is_plain(body),
+    })
 }

@@ -3,10 +3,13 @@
 
 use tree_sitter::Node;
 
-use super::lower::{key, module_of, name, null, present, valued};
-use super::{PULUMI, declarations};
+use super::declarations;
+use super::lower::{key, name, valued};
 use crate::api::Scalar;
 use crate::ir::{AccessForm, EntryForm, Expr, ExprId, Fallback, Literal, Operator};
+use crate::lang::nominal::expressions::{global_call, item, method_call, module_of, null, present};
+use crate::lang::nominal::is_name_byte;
+use crate::lang::nominal::jvm::PULUMI;
 use crate::syntax::{Binding, Lowerer};
 use crate::text::Span;
 
@@ -189,9 +192,7 @@ fn function<'t>(l: &mut Lowerer<'t>, name: &[u8], written: &Written<'t>) -> Opti
         (b"listOfNotNull" | b"setOf", _, None) => {
             let items = written.lowered(l);
             let base = l.push(Expr::List(items), written.node);
-            let key = l.module.push_string("filter", Span::at(written.node.end_byte()));
-            let callee = l.access(base, key, AccessForm::Dot, written.node);
-            Expr::Call { callee, args: Vec::new(), keywords: None }
+            method_call(l, base, "filter", written.node.byte_range().into())
         }
         (b"mapOf" | b"mutableMapOf" | b"emptyMap", _, None) => {
             let pairs = written.lowered(l);
@@ -236,23 +237,14 @@ fn method<'t>(
 ) -> Option<ExprId> {
     let span = Span::new(l.module.span(base).start, written.node.end_byte());
     let global = |l: &mut Lowerer, name: &str| l.module.push_name(name, Span::at(span.end));
-    let convert = |l: &mut Lowerer, to| Expr::Call {
-        callee: global(l, to),
-        args: vec![base],
-        keywords: None,
-    };
-    let first_item = |l: &mut Lowerer, lenient| {
-        let key =
-            l.module.push(Expr::Literal(Literal::Number("0".into())), word.byte_range().into());
-        Expr::Access { base, key, form: AccessForm::Index, lenient }
-    };
+    let convert = |l: &mut Lowerer, to| global_call(l, to, vec![base], span.end);
+    let first_item = |l: &mut Lowerer, lenient| item(l, base, 0, lenient, word.byte_range().into());
     let name = l.text(word);
     let expr = match (name.as_str(), written.arguments.as_slice(), written.lambda) {
         ("let" | "run" | "also" | "apply", [], Some(lambda)) => {
             // `Pulumi.run` takes the program, and an Output has an `apply` of its own.
             let has_parameter = declarations::has_parameters(lambda);
-            let uses_it =
-                || l.bytes(lambda).split(|&b| !super::is_name_byte(b)).any(|word| word == b"it");
+            let uses_it = || l.bytes(lambda).split(|&b| !is_name_byte(b)).any(|word| word == b"it");
             if (name == "run" && (has_parameter || l.module.text(base).ends_with(b"Pulumi")))
                 || (name == "apply" && (has_parameter || uses_it()))
             {

@@ -2,11 +2,14 @@
 
 use tree_sitter::Node;
 
-use super::lower::{name, null};
+use super::lower::name;
 use crate::ir::{
     AccessForm, Class, Expr, ExprId, Fallback, Function, Literal, Member, Module, Parameter,
     ParameterKind, ScopeKind,
 };
+use crate::lang::nominal::classes::{current, inside};
+use crate::lang::nominal::expressions::null;
+use crate::lang::nominal::is_name_byte;
 use crate::syntax::{Binding, Lowerer};
 use crate::text::Span;
 
@@ -62,27 +65,12 @@ fn property<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
         None => l.push(Expr::Slot, parts[at]),
     };
     // In `val zone = zone.name`, the second `zone` is an earlier variable.
-    let label = l.bytes(parts[at]).split(|&byte| !super::is_name_byte(byte)).next()?;
+    let label = l.bytes(parts[at]).split(|&byte| !is_name_byte(byte)).next()?;
     let is_local = l.module.function_scope(l.module.scope) != Module::TOP;
     if is_local && memchr::memmem::find(l.module.text(value), label).is_some() {
         l.module.enter(ScopeKind::Block);
     }
     Some(declare(l, parts[at], value))
-}
-
-/// Runs `lower` inside a new function, and gives what it filled in.
-fn inside<'t>(l: &mut Lowerer<'t>, node: Node<'t>, lower: impl FnOnce(&mut Lowerer<'t>)) -> ExprId {
-    let around = l.module.scope;
-    l.module.enter(ScopeKind::Function);
-    l.functions.push(Function::default());
-    lower(l);
-    l.module.scope = around;
-    let function = l.functions.pop().expect("pushed above");
-    l.push(Expr::Function(function.into()), node)
-}
-
-fn current<'l>(l: &'l mut Lowerer) -> &'l mut Function {
-    l.functions.last_mut().expect("inside a function")
 }
 
 /// An extension's receiver is its first part, bound as `this`.

@@ -1,36 +1,19 @@
-//! Kotlin's standard library and Pulumi's JVM runtime.
+//! Kotlin's standard library.
 
 use crate::api::Scalar;
+use crate::lang::nominal::jvm;
 use crate::lang::{Given, Intrinsic, Method, TypeOperator};
 
 pub fn intrinsic(path: &str) -> Option<Intrinsic> {
     use Intrinsic::{Gives, Type};
-    if let Some(getter) = path.strip_prefix("pulumi.Config().") {
-        let getter = getter.replace("Integer", "Int").replace("Double", "Float");
-        return Given::of_config(&getter).map(Gives);
-    }
     Some(match path {
-        "pulumi.Config" | "pulumi.Pulumi" => Intrinsic::Class,
-        "pulumi.export" => Intrinsic::Export,
-        "pulumi.Output" => Type(TypeOperator::Output, None),
-        "pulumi.Output.of" | "pulumi.Output.ofSecret" | "pulumi.Output.ofNullable" => {
-            Intrinsic::Output
-        }
-        "pulumi.Output.format" => Gives(Given::STRING.output()),
-        "String" => Intrinsic::Scalar(Scalar::String),
-        "Int" | "Long" => Intrinsic::Scalar(Scalar::Integer),
-        "Double" | "Float" => Intrinsic::Scalar(Scalar::Number),
-        "Boolean" => Intrinsic::Scalar(Scalar::Boolean),
-        "List" | "MutableList" | "Set" | "Collection" | "Iterable" | "Array" => {
-            Type(TypeOperator::List, None)
-        }
-        "Map" | "MutableMap" => Type(TypeOperator::Map, None),
+        "Int" => Intrinsic::Scalar(Scalar::Integer),
+        "MutableList" | "Array" => Type(TypeOperator::List, None),
+        "MutableMap" => Type(TypeOperator::Map, None),
         "Lazy" => Type(TypeOperator::Same, None),
         "println" | "print" | "require" | "check" | "repeat" => Gives(Given::BOOLEAN),
         "buildString" => Gives(Given::STRING),
-        "System" => Gives(Given::DATA),
-        "System.getenv" | "System.getProperty" => Gives(Given::STRING.optional()),
-        _ => return None,
+        _ => return jvm::intrinsic(path),
     })
 }
 

@@ -4,9 +4,11 @@ use std::borrow::Cow;
 
 use tree_sitter::Node;
 
-use super::{calls, declarations, is_name_byte, locate, mask};
+use super::{calls, declarations, mask};
 use crate::api::Scalar;
-use crate::ir::{AccessForm, Expr, ExprId, Fallback, Literal, Operator};
+use crate::ir::{AccessForm, Expr, ExprId, Literal, Operator};
+use crate::lang::nominal::expressions::{applied, null};
+use crate::lang::nominal::{is_name_byte, jvm};
 use crate::syntax::{Binding, Dialect, Lowerer, MAX_DEPTH};
 use crate::text::Span;
 
@@ -76,7 +78,9 @@ fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
         ("assignment", &[target, value]) => return assignment(l, node, target, value),
         ("package_header", _) => Expr::Literal(Literal::Null),
         ("import", &[path, ref alias @ ..]) => {
-            return import(l, node, path, alias.first().copied());
+            let words = l.parts(path);
+            let local = alias.first().or(words.last()).copied().filter(|_| !l.has_token(node, "*"));
+            Expr::Sequence(vec![jvm::import(l, &words, local)?])
         }
         ("user_type", parts) => return user_type(l, parts),
         ("nullable_type", &[inner]) => {
@@ -97,16 +101,6 @@ pub fn name(l: &Lowerer, node: Node) -> String {
 
 pub fn key(l: &mut Lowerer, node: Node) -> ExprId {
     l.module.push_string(name(l, node), node.byte_range().into())
-}
-
-pub fn null(l: &mut Lowerer, at: usize) -> ExprId {
-    l.module.push(Expr::Literal(Literal::Null), Span::at(at))
-}
-
-/// The value where it is not null.
-pub fn present(l: &mut Lowerer, left: ExprId, span: Span) -> ExprId {
-    let right = l.module.push(Expr::Exit(Vec::new()), Span::at(span.end));
-    l.module.push(Expr::Choice { when: Fallback::Absent, left, right }, span)
 }
 
 /// The grammar leaves the `$name` of a one-line string as text.
@@ -206,45 +200,12 @@ fn assignment<'t>(
         .then(|| l.push(Expr::Store { target, value }, node))
 }
 
-pub fn module_of(l: &mut Lowerer, specifier: String, span: Span) -> ExprId {
-    l.module.push(Expr::Import { specifier, default: false }, span)
-}
-
-fn import<'t>(
-    l: &mut Lowerer<'t>,
-    node: Node<'t>,
-    path: Node<'t>,
-    alias: Option<Node<'t>>,
-) -> Option<ExprId> {
-    let text = l.text(path);
-    if l.has_token(node, "*") {
-        let all = module_of(l, text, path.byte_range().into());
-        l.module.wildcards.push(all);
-        return Some(all);
-    }
-    let (package, words) = (locate::package_of(&text), l.parts(path));
-    let span = Span::new(path.start_byte(), alias.unwrap_or(path).end_byte());
-    let mut base =
-        module_of(l, package.to_owned(), Span::new(span.start, span.start + package.len()));
-    let (&last, outer) = words.split_last()?;
-    for &word in outer.iter().skip(package.split('.').count()) {
-        let key = key(l, word);
-        base = l.access(base, key, AccessForm::Dot, word);
-    }
-    let imported =
-        Expr::Access { base, key: key(l, last), form: AccessForm::Import, lenient: false };
-    let value = l.module.push(imported, span);
-    Some(l.bind_name(name(l, alias.unwrap_or(last)), span, value, None, Binding::Local))
-}
-
 fn user_type<'t>(l: &mut Lowerer<'t>, parts: &[Node<'t>]) -> Option<ExprId> {
     let (&first, rest) = parts.split_first()?;
     let mut ty = l.expr(first);
     for &part in rest {
         ty = if part.kind() == "type_arguments" {
-            let arguments = l.each(part);
-            let key = l.push(Expr::List(arguments), part);
-            l.access(ty, key, AccessForm::Index, part)
+            applied(l, ty, part)
         } else {
             calls::member(l, ty, part, false)
         };

@@ -3,30 +3,11 @@
 
 use memchr::memmem;
 
-use super::is_name_byte;
+use crate::lang::nominal::is_name_byte;
 
 /// Words that the grammar always takes for keywords, and that setters have as names.
-const SOFT_KEYWORDS: [&str; 19] = [
-    "abstract",
-    "actual",
-    "by",
-    "dynamic",
-    "expect",
-    "external",
-    "final",
-    "infix",
-    "inline",
-    "inner",
-    "internal",
-    "open",
-    "override",
-    "private",
-    "protected",
-    "public",
-    "sealed",
-    "suspend",
-    "where",
-];
+const SOFT_KEYWORDS: &str = "abstract actual by dynamic expect external final infix inline inner \
+    internal open override private protected public sealed suspend where";
 
 pub fn masked(source: &[u8]) -> Vec<u8> {
     let mut text = source.to_vec();
@@ -43,7 +24,7 @@ pub fn masked(source: &[u8]) -> Vec<u8> {
 }
 
 fn rename_soft_keywords(line: &mut [u8]) {
-    for word in SOFT_KEYWORDS {
+    for word in SOFT_KEYWORDS.split(' ') {
         // `suspend () -> Unit` is a type.
         let is_call =
             |rest: &[u8]| rest.starts_with(b"(") || rest.trim_ascii_start().starts_with(b"{");

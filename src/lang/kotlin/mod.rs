@@ -4,10 +4,8 @@ mod builders;
 mod calls;
 mod declarations;
 mod library;
-mod locate;
 mod lower;
 mod mask;
-mod moves;
 mod scopes;
 mod spell;
 mod symbols;
@@ -15,6 +13,8 @@ mod symbols;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::nominal::jvm;
+use super::nominal::packages::{Packages, Projects};
 use super::{Action, Intrinsic, Language, Locator, Method, Page, Spelled, Traits, has_extension};
 use crate::api::Package;
 use crate::ir::{ExprId, Module};
@@ -28,8 +28,11 @@ static GRAMMAR: Grammar = Grammar::new(
     include_str!("../../../queries/kotlin.scm"),
 );
 
-/// The package that holds Pulumi's runtime and every provider's package.
-const PULUMI: &str = "com.pulumi";
+static PROJECTS: Projects = Projects {
+    is_source: |path| has_extension(path, &["kt"]),
+    is_build_file: jvm::is_build_file,
+    packages: jvm::declared_package,
+};
 
 pub struct Kotlin;
 
@@ -42,7 +45,7 @@ impl Language for Kotlin {
         &Traits {
             spelling: Spelling::Node,
             keyword_arguments: false,
-            has_builders: true,
+            takes_blocks: true,
             exact_types: true,
             exports_are_outputs: false,
             has_undefined: false,
@@ -52,8 +55,7 @@ impl Language for Kotlin {
     }
 
     fn package(&self, package: &Package) -> Option<String> {
-        let name = package.provider.replace('-', "");
-        Some(format!("{PULUMI}.{name}"))
+        Some(jvm::package(package))
     }
 
     fn telltale(&self, package: &Package) -> Option<String> {
@@ -77,27 +79,15 @@ impl Language for Kotlin {
     }
 
     fn specifiers(&self, source: &[u8]) -> Vec<String> {
-        locate::specifiers(source)
+        jvm::specifiers(source)
     }
 
     fn locator<'a>(&self, tree: &'a Tree) -> Box<dyn Locator + 'a> {
-        Box::new(locate::Packages::new(tree))
+        Box::new(Packages::new(tree, &PROJECTS))
     }
 
     fn segments<'a>(&self, specifier: &'a str) -> Vec<&'a str> {
-        let Some(below) = specifier.strip_prefix(PULUMI) else {
-            return specifier.split('.').collect();
-        };
-        let mut steps = below.split('.').skip(1);
-        let (first, rest) = match steps.next() {
-            None | Some("core" | "kotlin" | "resources" | "asset") => {
-                ("pulumi", steps.filter(|step| step.starts_with(char::is_uppercase)).collect())
-            }
-            Some(provider) => {
-                (&specifier[..PULUMI.len() + 1 + provider.len()], Vec::from_iter(steps))
-            }
-        };
-        [vec![first], rest].concat()
+        jvm::segments(specifier)
     }
 
     fn symbol(&self, migration: &Migration, path: &[&str]) -> Option<Arc<Symbol>> {
@@ -105,7 +95,7 @@ impl Language for Kotlin {
     }
 
     fn is_pulumis_own(&self, segments: &[&str]) -> bool {
-        segments[0] == "pulumi" || segments[0].starts_with("com.pulumi")
+        jvm::is_pulumis_own(segments)
     }
 
     fn intrinsic(&self, path: &str) -> Option<Intrinsic> {
@@ -126,8 +116,4 @@ impl Language for Kotlin {
     fn spell(&self, page: Page, action: &Action) -> Spelled {
         spell::spell(page, action)
     }
-}
-
-fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }

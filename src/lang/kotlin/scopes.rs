@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::locate::SIBLING;
 use crate::ir::{AccessForm, Export, Exported, Expr, ExprId, Module, ScopeId};
+use crate::lang::nominal::jvm::PULUMI;
+use crate::lang::nominal::packages::{SIBLING, see, top_level};
 use crate::text::Span;
 
 pub fn complete(module: &mut Module) {
@@ -96,21 +97,9 @@ fn share_with_package(module: &mut Module) {
         shared.map(|(name, value)| Export { name: Exported::Named(name.into()), value }).collect();
     // What no file declares comes from the default imports, unless a provider may have it.
     let is_pulumi =
-        |&all: &ExprId| module.specifier(all).is_some_and(|from| from.starts_with(super::PULUMI));
-    let default = (!module.wildcards.iter().any(is_pulumi)).then_some("kotlin");
-    for specifier in [SIBLING].into_iter().chain(default) {
-        let value =
-            module.push(Expr::Import { specifier: specifier.into(), default: false }, Span::at(0));
-        module.wildcards.push(value);
-        module
-            .exports
-            .extend((specifier == SIBLING).then_some(Export { name: Exported::Wildcard, value }));
+        |&all: &ExprId| module.specifier(all).is_some_and(|from| from.starts_with(PULUMI));
+    if !module.wildcards.iter().any(is_pulumi) {
+        see(module, "kotlin", false);
     }
-}
-
-fn top_level(module: &Module) -> impl Iterator<Item = (&str, ExprId)> {
-    module.ids().filter_map(|id| match module.expr(id) {
-        Expr::Bind { name, declares: Some(Module::TOP), .. } => Some((name.as_str(), id)),
-        _ => None,
-    })
+    see(module, SIBLING, true);
 }

@@ -1,114 +1,103 @@
 //! Writing actions as Kotlin.
 
-use super::moves;
-use crate::api::Scalar;
-use crate::ir::{AccessForm, Expr, ExprId, Fallback, Literal, Module, Operator};
-use crate::lang::writer::{Code, Precedence};
-use crate::lang::{Action, Carrier, Op, Page, Spelled, Term};
-use crate::lang::{phrase::UNWRITABLE, rearrange, restructure};
+use super::builders::holds_only_setters;
+use crate::api::{Scalar, Ty};
+use crate::ir::{EntryForm, Expr, ExprId, Fallback, Literal, Module};
+use crate::lang::compose::{self, compose};
+use crate::lang::nominal::edits::{self, MAYBE_OUTPUT, NO_EXPRESSION, is_set, steps_of};
+use crate::lang::nominal::is_name_byte;
+use crate::lang::phrase::{Phrases, Punctuation, UNWRITABLE};
+use crate::lang::writer::{Code, Page, Phrase, Precedence, Writer};
+use crate::lang::{Action, Builtin, Carrier, Op, Retyping, Spelled, Typed};
 use crate::template;
 use crate::text::{Edit, Layer, Span, Template};
 
-const KEYWORDS: [&str; 28] = [
-    "as",
-    "break",
-    "class",
-    "continue",
-    "do",
-    "else",
-    "false",
-    "for",
-    "fun",
-    "if",
-    "in",
-    "interface",
-    "is",
-    "null",
-    "object",
-    "package",
-    "return",
-    "super",
-    "this",
-    "throw",
-    "true",
-    "try",
-    "typealias",
-    "typeof",
-    "val",
-    "var",
-    "when",
-    "while",
-];
+const PUNCTUATION: Punctuation = Punctuation {
+    absent: "null",
+    booleans: ["false", "true"],
+    padding: " ",
+    separator: b';',
+    lines_end_statements: true,
+    and: " && ",
+    apply: "applyValue",
+};
 
-const SHARED: &str =
-    "Other code uses the same block or object and needs it as it is. Give the SDK one of its own.";
+const KEYWORDS: &str = "as break class continue do else false for fun if in interface is null \
+    object package return super this throw true try typealias typeof val var when while";
+
 const MAYBE_NULLABLE: &str = "The value's type is not known here. It needs no edit unless it is \
     nullable; then pass `value?.let { listOf(it) }`.";
-const MAYBE_OUTPUT: &str =
-    "Whether the value is an Output is not known here. Declare its type, then run again.";
-const NO_EXPRESSION: &str = "The value is not written as one expression here. Change it by hand.";
+const NOT_PLAIN: &str =
+    "Only setters in a block of nothing but setters are moved. Move it by hand.";
 
 pub fn spell(page: Page, action: &Action) -> Spelled {
     let module = page.module;
     let replace = |id: &ExprId, text: String| Ok(vec![Edit::replace(module.span(*id), text)]);
     match action {
-        Action::Adapt { value, op, layer, .. } => adapt(module, *value, op, *layer),
-        Action::Unbracket { list, .. } => unbracket(module, *list),
-        Action::Replace { value: literal, with: Term::Literal(to), to: typed, .. } => {
-            let text = match to {
-                Literal::String(text) => format!("\"{text}\""),
-                Literal::Number(whole)
-                    if typed.ty == crate::api::Ty::Scalar(Scalar::Number)
-                        && !whole.contains('.') =>
-                {
-                    format!("{whole}.0")
-                }
-                Literal::Number(number) => number.clone(),
-                Literal::Boolean(truth) => truth.to_string(),
-                Literal::Null | Literal::Undefined => "null".into(),
-            };
-            Ok(vec![Edit::new(module.span(*literal), Layer::Convert, text)])
+        Action::Adapt { value, op, layer, types } => adapt(page, *value, op, *layer, types),
+        Action::Retype { value, layer: Layer::Read, types, op } => {
+            adapt(page, *value, op, Layer::Read, types)
         }
-        Action::RenameKey { key: name, to } | Action::RenameName { name, to } => {
+        Action::Retype { value, layer, types, op } => {
+            edits::retype(&Blocks, page, *value, op, types, &|op| {
+                adapt(page, *value, op, *layer, types)
+            })
+        }
+        Action::Unbracket { list, .. } => {
+            let mut edits = match module.expr(*list) {
+                Expr::List(items) if !items.is_empty() => {
+                    edits::unbracket(module, *list, items[0])?
+                }
+                _ => vec![Edit::new(module.span(*list), Layer::Reshape, "null")],
+            };
+            edits.extend(unnamed(module, *list));
+            Ok(edits)
+        }
+        Action::RenameKey { key: name, to } | Action::RenameName { name, to }
+            if !module.text(*name).starts_with(b"\"") =>
+        {
             replace(name, escaped(to))
         }
-        Action::DropAccess { access } => match module.expr(*access) {
-            Expr::Access { base, .. } if module.span(*base).is_empty() => Err(NO_EXPRESSION.into()),
-            _ => restructure::drop_access(module, *access),
-        },
-        Action::Rearrange { replaced, added, .. } if added.is_empty() => {
-            moves::rearrange(module, replaced)
+        Action::DropAccess { access } if matches!(module.expr(*access), Expr::Access { base, .. } if module.span(*base).is_empty()) => {
+            Err(NO_EXPRESSION.into())
         }
-        Action::Retype { .. } => Ok(Vec::new()),
-        Action::Repath { reference, base, path } => {
-            Ok(restructure::repath(module, *reference, *base, path))
+        Action::Rearrange { record, replaced, .. }
+            if replaced.iter().any(|(_, members)| !members.is_empty())
+                && !holds_only_setters(module, *record) =>
+        {
+            Err(NOT_PLAIN.into())
         }
-        Action::Qualify { reference, path } => replace(reference, path.join(".")),
-        Action::Reimport { access, path, local, .. } => {
-            let alias =
-                if path.last() == Some(local) { String::new() } else { format!(" as {local}") };
-            replace(access, path.join(".") + &alias)
+        Action::Reimport { access, path, local } => replace(access, imported(path, local)),
+        Action::Import { path, local, .. } => {
+            Ok(vec![edits::add_import(module, &format!("import {}", imported(path, local)))])
         }
-        Action::Import { beside, path, .. } => {
-            let start = crate::text::line_start(&module.file.bytes, module.span(*beside).start);
-            let ending = crate::text::line_ending(&module.file.bytes, start);
-            Ok(vec![Edit::insert(start, format!("import {}{ending}", path.join(".")))])
-        }
-        _ => Err(UNWRITABLE.into()),
+        Action::InsertArgument { .. } | Action::NameArgument { .. } => Err(UNWRITABLE.into()),
+        _ => compose::spell(&Blocks, page, action),
     }
 }
 
-pub fn escaped(name: &str) -> String {
-    if KEYWORDS.contains(&name) { format!("`{name}`") } else { name.replace('$', "") }
+fn imported(path: &[String], local: &str) -> String {
+    let alias = if path[path.len() - 1] == local { String::new() } else { format!(" as {local}") };
+    path.join(".") + &alias
 }
 
-fn adapt(module: &Module, value: ExprId, op: &Op, layer: Layer) -> Spelled {
-    let span = module.span(value);
+fn escaped(name: &str) -> String {
+    if KEYWORDS.split(' ').any(|word| word == name) {
+        format!("`{name}`")
+    } else {
+        name.replace('$', "")
+    }
+}
+
+fn adapt(page: Page, value: ExprId, op: &Op, layer: Layer, types: &Retyping) -> Spelled {
+    let (module, span) = (page.module, page.module.span(value));
     match module.expr(value) {
         Expr::Branch { then, otherwise: Some(otherwise), .. } if span.is_empty() => {
-            return Ok(
-                [adapt(module, *then, op, layer)?, adapt(module, *otherwise, op, layer)?].concat()
-            );
+            return Ok([
+                adapt(page, *then, op, layer, types)?,
+                adapt(page, *otherwise, op, layer, types)?,
+            ]
+            .concat());
         }
         // The one argument `*array`.
         Expr::List(items) if module.is_bare_tuple(value) => {
@@ -116,52 +105,63 @@ fn adapt(module: &Module, value: ExprId, op: &Op, layer: Layer) -> Spelled {
                 return Err(NO_EXPRESSION.into());
             };
             let star = Span::new(module.span(item).start, module.span(*array).start);
-            return Ok([adapt(module, *array, op, layer)?, vec![Edit::delete(star)]].concat());
+            return Ok([adapt(page, *array, op, layer, types)?, vec![Edit::delete(star)]].concat());
         }
         _ if span.is_empty() => return Err(NO_EXPRESSION.into()),
         _ => {}
     }
-    let mut edits = Vec::new();
-    let mut op = op.clone();
-    if layer == Layer::Reshape && is_setter_argument(module, value) {
-        edits.extend(unnamed(module, value));
-        match without_wrap(module, value, &op)? {
-            Some(rest) => op = rest,
-            None => return Ok(edits),
-        }
-    }
-    let writer = Writer { module, site: value, is_read: layer == Layer::Read };
-    if matches!(&op, Op::IfPresent { op, .. } if !matches!(**op, Op::First { .. }))
-        && !writer.admits_null()
-        && let Some(output) = output_behind(module, value)
-    {
-        return adapt(
-            module,
-            output,
-            &Op::Resolved { carrier: Carrier::Output, op: op.into() },
-            layer,
-        );
-    }
+    let mut writer = Writer::new(page, value).typed(types.clone(), layer);
     let binding = if is_tight(module, value) { Precedence::Tight } else { Precedence::Loose };
     let code = Code { binding, ..Code::of(module, value) };
-    let in_callback = matches!(module.expr(value), Expr::Name { .. });
-    let mut template = writer.compose(&op, code, writer.is_nullable(), in_callback)?.template;
-    if module.file.bytes[..span.start].ends_with(b"$") {
-        template = template!["{", template, "}"];
-    }
-    edits.push(Edit::new(span, layer, template));
-    Ok(edits)
+    let code = if layer == Layer::Read {
+        read(&mut writer, op, code)?
+    } else if is_set(module, value) {
+        writer.edits.extend(unnamed(module, value));
+        for_setter(module, value, op)?
+            .map(|op| compose(&Blocks, &mut writer, &op, code))
+            .transpose()?
+    } else {
+        Some(compose(&Blocks, &mut writer, op, code)?)
+    };
+    let Some(code) = code else { return Ok(writer.edits) };
+    let template = match module.file.bytes[..span.start].ends_with(b"$") {
+        true => template!["{", code.template, "}"],
+        false if module.admits_loose(value) => code.template,
+        false => code.enclosed(),
+    };
+    Ok(writer.finish(Edit::new(span, layer, template)))
 }
 
-/// The `output` of `output.applyValue { parameter }`. Only a callback of its own can adapt the
-/// parameter and leave its type as lenient about null as it was.
-fn output_behind(module: &Module, parameter: ExprId) -> Option<ExprId> {
-    let Expr::Name { binds, .. } = module.expr(parameter) else { return None };
-    let Expr::Call { callee, .. } = module.parent_expr(module.parent(*binds.first()?)?)? else {
-        return None;
+/// An optional output is declared as a nullable Output, though it is its value that may be null.
+fn read(writer: &mut Writer, op: &Op, value: Code) -> Result<Option<Code>, String> {
+    let (module, site, Retyping { from, to }) = (writer.module, writer.site, writer.types.clone());
+    let is_safe_call = matches!(module.expr(site), Expr::Access { lenient: true, .. });
+    let is_asserted = from.optional && !to.optional && !is_safe_call;
+    let is_tested = module.access_on(site).is_some_and(|(next, _)| module.is_optional_access(next))
+        || module.file.bytes[module.span(site).end..].starts_with(b"!!");
+    let mut op = match steps_of(op)[..] {
+        [] if is_asserted && !is_tested => {
+            return Ok(Some(Code::tight(template![value.enclosed(), "!!"])));
+        }
+        [Op::Resolved { op, .. }] if steps_of(op).is_empty() => return read(writer, op, value),
+        [] => return Ok(None),
+        [output @ Op::Resolved { .. }] => output.clone(),
+        _ => edits::unguarded(op).clone(),
     };
-    let Expr::Access { base, .. } = module.expr(*callee) else { return None };
-    Some(*base)
+    let is_output = matches!(op, Op::Resolved { .. });
+    if is_asserted && is_output {
+        return compose(&Blocks, writer, &op, Code::tight(template![value.enclosed(), "!!"]))
+            .map(Some);
+    } else if is_safe_call || (from.optional && op != Op::WrapOrEmpty) {
+        op = op.if_present(true);
+    }
+    let is_nullable = matches!(op, Op::IfPresent { .. } | Op::First { maybe_empty: true });
+    let code = compose(&Blocks, writer, &op, value)?;
+    Ok(Some(if is_nullable && !to.optional && !is_safe_call {
+        Code::tight(template![code.enclosed(), "!!"])
+    } else {
+        code
+    }))
 }
 
 /// Some calls and postfix operators are lowered as choices and branches.
@@ -173,28 +173,19 @@ fn is_tight(module: &Module, id: ExprId) -> bool {
         Expr::Sequence(parts) => {
             parts.last().is_some_and(|&last| module.span(last) != module.span(id))
         }
-        _ => module.is_tight(id) || is_nullable_chain(module, id),
-    }
-}
-
-/// `a?.b` or `a?.let { }`, as they are lowered.
-fn is_nullable_chain(module: &Module, id: ExprId) -> bool {
-    match module.expr(id) {
+        // `a?.b` and `a?.let { }`.
         Expr::Choice { right: null, .. } | Expr::Branch { otherwise: Some(null), .. } => {
             module.span(*null).is_empty() && module.is_absent(*null)
         }
-        _ => false,
+        _ => module.is_tight(id),
     }
-}
-
-fn is_setter_argument(module: &Module, value: ExprId) -> bool {
-    module.parent(module.grouped(value)).is_some_and(|entry| module.is_setter(entry))
 }
 
 /// The overloads that take one value and several name their parameters differently.
 fn unnamed(module: &Module, value: ExprId) -> Option<Edit> {
-    let Expr::Entry { key, .. } = module.parent_expr(module.grouped(value))? else { return None };
-    let gap = Span::new(module.span(*key).end, module.span(module.grouped(value)).start);
+    let key =
+        module.key_of(module.parent(module.grouped(value)).filter(|_| is_set(module, value))?)?;
+    let gap = Span::new(module.span(key).end, module.span(module.grouped(value)).start);
     let text = gap.of(&module.file.bytes);
     let is_named = text.trim_ascii_end().ends_with(b"=");
     let start = text.iter().position(u8::is_ascii_alphabetic).filter(|_| is_named)?;
@@ -202,28 +193,20 @@ fn unnamed(module: &Module, value: ExprId) -> Option<Edit> {
 }
 
 /// What is left of an adapter for a setter, which takes one item or one Output for a list.
-fn without_wrap(module: &Module, value: ExprId, op: &Op) -> Result<Option<Op>, String> {
-    Ok(match op {
-        Op::Wrap => None,
-        Op::Then(first, second) if **second == Op::Wrap => Some((**first).clone()),
+fn for_setter(module: &Module, value: ExprId, op: &Op) -> Result<Option<Op>, String> {
+    Ok(match edits::unguarded(op) {
         Op::Resolved { carrier: Carrier::Output, op: inner } => {
-            let inner = if let Op::IfPresent { op, .. } = &**inner { op } else { inner };
-            let resolved = |op: Op| Op::Resolved { carrier: Carrier::Output, op: op.into() };
-            without_wrap(module, value, inner)?.map(resolved)
+            edits::without_wrap(edits::unguarded(inner))
+                .map(|op| Op::Resolved { carrier: Carrier::Output, op: op.into() })
         }
-        Op::IfPresent { op: inner, .. } if matches!(**inner, Op::Resolved { .. }) => {
-            without_wrap(module, value, inner)?
+        Op::Resolved { op: inner, .. } if *edits::unguarded(inner) == Op::Wrap => {
+            return if is_enum_member(module, value) {
+                Ok(None)
+            } else {
+                Err(MAYBE_NULLABLE.into())
+            };
         }
-        Op::Resolved { op: inner, .. }
-            if matches!(&**inner, Op::IfPresent { op, .. } if **op == Op::Wrap)
-                || **inner == Op::Wrap =>
-        {
-            if is_enum_member(module, value) {
-                return Ok(None);
-            }
-            return Err(MAYBE_NULLABLE.into());
-        }
-        _ => Some(op.clone()),
+        _ => edits::without_wrap(op),
     })
 }
 
@@ -236,154 +219,195 @@ fn is_enum_member(module: &Module, value: ExprId) -> bool {
         .any(|&id| memchr::memmem::find(module.text(id), b".kotlin.enums.").is_some())
 }
 
-struct Writer<'a> {
-    module: &'a Module,
-    site: ExprId,
-    is_read: bool,
+/// An Output's value has a platform type, which fits where null does and where it does not. Only
+/// `let` and Java's own methods keep it so.
+fn is_platform(writer: &Writer) -> bool {
+    writer.layer == Layer::Read && writer.resolved
 }
 
-impl Writer<'_> {
-    /// Whether the site is a link of a chain with `?.`, so that a link after it needs one too.
-    fn is_nullable(&self) -> bool {
-        let is_safe_call = matches!(
-            self.module.expr(self.site),
-            Expr::Access { form: AccessForm::Dot, lenient: true, .. }
-        );
-        is_safe_call || is_nullable_chain(self.module, self.site)
+fn link(value: &Code, text: impl Into<Template>) -> Code {
+    Code::tight(template![value.enclosed(), ".", text])
+}
+
+struct Blocks;
+
+impl Phrases for Blocks {
+    fn punctuation(&self) -> &'static Punctuation {
+        &PUNCTUATION
     }
 
-    /// `in_output`: the value comes out of an Output, whose type hides that it may be null.
-    fn compose(
-        &self,
-        op: &Op,
-        value: Code,
-        nullable: bool,
-        in_output: bool,
-    ) -> Result<Code, String> {
-        let dot = if nullable { "?." } else { "." };
-        let link = |text: Template| Code::tight(template![value.enclosed(), dot, text]);
-        let callback = |method: &str, op: &Op, in_output| {
-            let body = self.compose(op, Code::name("it"), false, in_output)?;
-            Ok::<_, String>(link(template![method, " { ", body.template, " }"]))
+    /// A neighbour that the new code quotes may use an `it` of its own.
+    fn parameter(&self, writer: &Writer) -> String {
+        let is_whole = matches!(writer.module.expr(writer.site), Expr::Record(_));
+        let has_it = writer
+            .module
+            .text(writer.site)
+            .split(|&byte| !is_name_byte(byte))
+            .any(|word| word == b"it");
+        if is_whole && has_it { edits::parameter(writer) } else { "it".into() }
+    }
+
+    fn lambda(&self, writer: &Writer, body: Code) -> Template {
+        let name = self.parameter(writer);
+        template![
+            if name == "it" { "{ ".into() } else { format!("{{ {name} -> ") },
+            body.template,
+            " }"
+        ]
+    }
+
+    fn applied(&self, writer: &Writer, output: Code, body: Code) -> Code {
+        link(&output, template!["applyValue ", self.lambda(writer, body)])
+    }
+
+    fn guarded(&self, writer: &mut Writer, value: Code, _: bool, op: &Op) -> Phrase {
+        let safe = Code::tight(template![value.enclosed(), "?"]);
+        match op {
+            Op::Wrap if writer.fallback.is_some() => {
+                Ok(Code::tight(template!["listOfNotNull(", value.template, ")"]))
+            }
+            Op::Resolved { .. } => compose(self, writer, op, safe),
+            Op::Convert { from, .. } if !is_platform(writer) && *from != Scalar::Number => {
+                compose(self, writer, op, safe)
+            }
+            Op::Member(_) | Op::Each(_) if !is_platform(writer) => compose(self, writer, op, safe),
+            _ => {
+                let body = compose::in_lambda(self, writer, op)?;
+                Ok(link(&safe, template!["let ", self.lambda(writer, body)]))
+            }
+        }
+    }
+
+    fn first(&self, writer: &mut Writer, list: Code, optional: bool, maybe_empty: bool) -> Phrase {
+        if is_platform(writer) && (optional || maybe_empty) {
+            return Ok(link(&list, "orEmpty().stream().findFirst().orElse(null)"));
+        }
+        let is_lenient = maybe_empty || (optional && writer.layer == Layer::Read);
+        let list = if optional { Code::tight(template![list.enclosed(), "?"]) } else { list };
+        Ok(link(&list, if is_lenient { "firstOrNull()" } else { "single()" }))
+    }
+
+    fn convert(&self, _: &mut Writer, value: Code, from: Scalar, to: Scalar) -> Phrase {
+        Ok(link(
+            &value,
+            match (from, to) {
+                // A whole number is sent without a fraction.
+                (Scalar::Number, Scalar::String) => "toString().removeSuffix(\".0\")",
+                (_, Scalar::String) => "toString()",
+                (_, Scalar::Integer) => "toInt()",
+                (_, Scalar::Number) => "toDouble()",
+                (_, Scalar::Boolean) => "toBooleanStrict()",
+            },
+        ))
+    }
+
+    fn each(&self, writer: &mut Writer, list: Code, body: Code) -> Phrase {
+        Ok(link(&list, template!["map ", self.lambda(writer, body)]))
+    }
+
+    fn output(&self, _: &mut Writer, _: Code) -> Phrase {
+        Err(MAYBE_OUTPUT.into())
+    }
+
+    fn member(&self, value: Code, name: &str) -> Code {
+        link(&value, escaped(name))
+    }
+
+    fn entry(&self, _: &Writer, form: EntryForm, key: &str, value: Template) -> Template {
+        match form {
+            EntryForm::Keyword => template![escaped(key), " = ", value],
+            _ if value.starts_with("{") => template![escaped(key), " ", value],
+            _ => template![escaped(key), "(", value, ")"],
+        }
+    }
+
+    fn entry_form(&self) -> EntryForm {
+        EntryForm::Setter
+    }
+
+    fn rekey(&self, module: &Module, entry: ExprId, key: &str, _: EntryForm) -> Vec<Edit> {
+        Vec::from_iter(
+            module.key_of(entry).map(|old| Edit::replace(module.span(old), escaped(key))),
+        )
+    }
+
+    fn literal(&self, writer: &mut Writer, literal: &Literal, typed: &Typed) -> Phrase {
+        let text = match (literal, &typed.ty) {
+            (Literal::String(_) | Literal::Number(_), Ty::Enum(path)) => {
+                return Err(format!("It now takes a member of `{path}`. Use that."));
+            }
+            (Literal::String(text), _) => writer.string(text).replace('$', "\\$"),
+            _ => edits::scalar_text(literal, typed),
         };
-        Ok(match op {
-            Op::Wrap if nullable => callback("let", op, false)?,
-            Op::Convert { .. } | Op::Member(_) | Op::Each(_)
-                if nullable && in_output && !self.admits_null() =>
+        Ok(Code::name(&text))
+    }
+
+    /// A setter takes the block of one object for a list of them. In `listOf`, a block has no receiver.
+    fn list(&self, _: &mut Writer, items: Template, _: &Typed) -> Phrase {
+        match items.texts().filter(|text| text.trim_start().starts_with('{')).count() {
+            _ if items.starts_with("{") && !items.texts().any(|text| text.starts_with(',')) => {
+                Ok(Code::tight(items))
+            }
+            0 if items.texts().all(|text| text != "; ") => {
+                Ok(Code::tight(template!["listOf(", items, ")"]))
+            }
+            _ => Err(UNWRITABLE.into()),
+        }
+    }
+
+    /// A block, which only a setter takes.
+    fn record(&self, writer: &mut Writer, members: Template, typed: &Typed) -> Phrase {
+        let (module, site) = (writer.module, writer.site);
+        let is_for_setter = is_set(module, site)
+            || (matches!(module.expr(site), Expr::Record(_)) && !module.is_keywords(site));
+        if writer.depth > 0 || !is_for_setter || matches!(typed.ty, Ty::Map(_)) {
+            return Err(UNWRITABLE.into());
+        }
+        Ok(Code::tight(template!["{", members, "}"]))
+    }
+
+    fn conditional(&self, test: Code, then: Code, otherwise: Code) -> Phrase {
+        if then.template.starts_with("{") || otherwise.template.starts_with("{") {
+            return Err("Call the setter only if there is a value.".into());
+        }
+        Ok(Code::loose(template![
+            "if (",
+            test.template,
+            ") ",
+            then.enclosed(),
+            " else ",
+            otherwise.template
+        ]))
+    }
+
+    fn or_else(&self, _: &mut Writer, value: Code, fallback: Code) -> Phrase {
+        Ok(Code::loose(template![value.enclosed(), " ?: ", fallback.enclosed()]))
+    }
+
+    fn builtin(&self, writer: &mut Writer, builtin: &Builtin, value: Code) -> Phrase {
+        Ok(match builtin {
+            Builtin::Not => Code::comparison(template!["!", value.enclosed()]),
+            Builtin::HasItems => {
+                Code::comparison(template!["!", link(&value, "isNullOrEmpty()").template])
+            }
+            Builtin::Multiply(by)
+                if writer.types.from.ty == writer.types.to.ty && !by.contains('.') =>
             {
-                // As the result of a callback, this keeps the platform type.
-                callback("let", op, false)?
+                Code::loose(template![value.enclosed(), " * ", by.as_str()])
             }
-            Op::Wrap => Code::tight(template!["listOf(", value.template, ")"]),
-            Op::WrapOrEmpty => Code::tight(template!["listOfNotNull(", value.template, ")"]),
-            // This gives a platform type, which fits where the old value did, null or not.
-            Op::First { maybe_empty }
-                if (*maybe_empty || nullable) && in_output && !self.admits_null() =>
-            {
-                Code::tight(template![
-                    value.enclosed(),
-                    ".orEmpty().stream().findFirst().orElse(null)"
-                ])
-            }
-            Op::First { maybe_empty } if *maybe_empty || (nullable && self.is_read) => {
-                link("firstOrNull()".into())
-            }
-            Op::First { .. } => link("single()".into()),
-            Op::Convert { from, to } => {
-                link(conversion(*from, *to).replace(").", &format!("){dot}")).into())
-            }
-            Op::Member(name) => link(escaped(name).into()),
-            Op::Each(op) => callback("map", op, false)?,
-            Op::IfPresent { op, .. } => {
-                let is_output = matches!(**op, Op::Resolved { .. });
-                self.compose(op, value, !is_output || self.may_be_null(), in_output)?
-            }
-            Op::Resolved { carrier: Carrier::Output, op } => {
-                // An optional output is declared as a nullable Output.
-                let is_optional = matches!(**op, Op::IfPresent { .. }) && self.may_be_null();
-                let body = self.compose(op, Code::name("it"), false, self.is_read)?;
-                let dot = if nullable || is_optional { "?." } else { "." };
-                Code::tight(template![value.enclosed(), dot, "applyValue { ", body.template, " }"])
-            }
-            Op::Resolved { .. } => return Err(MAYBE_OUTPUT.into()),
-            Op::Copy(_) => return Err(SHARED.into()),
-            Op::Build(_) | Op::Builtin(_) | Op::OrElse(_) => return Err(UNWRITABLE.into()),
-            Op::Plain { op, .. } => self.compose(op, value, nullable, in_output)?,
-            Op::Then(first, second) => {
-                let value = self.compose(first, value, nullable, in_output)?;
-                self.compose(second, value, nullable, in_output)?
-            }
+            Builtin::Split(at) => link(&value, format!("split({})", writer.string(at))),
+            Builtin::Keys => link(&value, "keys.toList()"),
+            _ => return Err(UNWRITABLE.into()),
         })
     }
 
-    /// Whether an Output here may be declared nullable, as far as its surroundings show.
-    fn may_be_null(&self) -> bool {
-        let (module, site) = (self.module, self.site);
-        let is_asserted = module.file.bytes[module.span(site).end..].starts_with(b"!!");
-        let is_required = module.is_dereferenced(site) || is_setter_argument(module, site);
-        is_asserted || !(is_required || module.text(site).ends_with(b"!!"))
+    fn alias(&self, _: &mut Writer, token: &str) -> Phrase {
+        Err(format!(
+            "Add an alias of the type `{token}` to its options, or Pulumi will delete it and create another."
+        ))
     }
 
-    /// Whether the place of a read takes a nullable value.
-    fn admits_null(&self) -> bool {
-        let module = self.module;
-        let is_wrapper = |id| {
-            matches!(module.expr(id), Expr::Group(_)) || module.span(id) == module.span(self.site)
-        };
-        let user = module.ancestors(self.site).find(|&outer| !is_wrapper(outer));
-        let is_plain = matches!(module.expr(self.site), Expr::Name { .. });
-        match user.map(|user| module.expr(user)) {
-            _ if !self.is_read => true,
-            Some(Expr::Operation { operator, .. }) => {
-                matches!(
-                    operator,
-                    Operator::Gives(Scalar::String) | Operator::Equal | Operator::NotEqual
-                )
-            }
-            Some(Expr::Access { lenient, form, .. }) => {
-                is_plain && *lenient && *form == AccessForm::Dot
-            }
-            Some(Expr::Choice { left, .. }) => is_plain && *left == self.site,
-            Some(Expr::Call { callee, .. }) => {
-                matches!(module.expr(*callee), Expr::Name { name, .. } if name == "pulumi.export" || name == "println")
-            }
-            _ => false,
-        }
+    fn qualified(&self, _: &mut Writer, path: &[String]) -> Result<String, String> {
+        Ok(path.join("."))
     }
-}
-
-fn conversion(from: Scalar, to: Scalar) -> &'static str {
-    match (from, to) {
-        // A whole number is sent without a fraction.
-        (Scalar::Number, Scalar::String) => "toString().removeSuffix(\".0\")",
-        (_, Scalar::String) => "toString()",
-        (_, Scalar::Integer) => "toInt()",
-        (_, Scalar::Number) => "toDouble()",
-        (_, Scalar::Boolean) => "toBooleanStrict()",
-    }
-}
-
-fn unbracket(module: &Module, list: ExprId) -> Spelled {
-    let (Expr::List(items), span) = (module.expr(list), module.span(list)) else {
-        unreachable!("only lists have brackets")
-    };
-    let kept = items.first().map(|&item| module.span(item));
-    rearrange::refuse_lost_comments(
-        module,
-        span,
-        &Vec::from_iter(kept.map(|kept| Edit::replace(span, kept))),
-    )?;
-    let template = match items.first() {
-        Some(&item)
-            if is_tight(module, item)
-                || module.admits_loose(list)
-                || matches!(module.parent_expr(list), Some(Expr::Branch { .. })) =>
-        {
-            restructure::outdented(module, item, span.start)
-        }
-        Some(&item) => template!["(", module.span(item), ")"],
-        None => "null".into(),
-    };
-    let renamed = is_setter_argument(module, list).then(|| unnamed(module, list)).flatten();
-    Ok([Edit::new(span, Layer::Reshape, template)].into_iter().chain(renamed).collect())
 }

@@ -1,140 +1,76 @@
-//! The names that pulumi-kotlin generates. Each has a counterpart in a Node SDK, by which it is
-//! looked up.
+//! The names that pulumi-kotlin generates, in `<module>.kotlin`.
 
 use std::sync::Arc;
 
-use crate::plan::{Fate, Migration, Spelling, Symbol, SymbolKind};
+use crate::api::path::upper_first;
+use crate::lang::nominal::jvm;
+use crate::lang::nominal::naming::{InModule, Naming, placed};
+use crate::plan::{Migration, Symbol, SymbolKind};
 
-/// A class is `<module>.kotlin.<folder>.<name><suffix>`.
-/// In Node it is `<before>.<module>.<name><node>`.
-struct Naming {
-    folder: Option<&'static str>,
-    suffix: &'static str,
-    before: &'static [&'static str],
-    node: &'static str,
-}
-
-const fn naming(
-    folder: Option<&'static str>,
-    suffix: &'static str,
-    before: &'static [&'static str],
-    node: &'static str,
-) -> Naming {
-    Naming { folder, suffix, before, node }
-}
-
-const INPUT: &[&str] = &["types", "input"];
 const NAMINGS: [Naming; 12] = [
-    naming(None, "", &[], ""),
-    naming(None, "ArgsBuilder", &[], "Args"),
-    naming(None, "ResourceBuilder", &[], ""),
-    naming(Some("inputs"), "PlainArgs", &[], "Args"),
-    naming(Some("inputs"), "PlainArgsBuilder", &[], "Args"),
-    naming(Some("inputs"), "Args", INPUT, ""),
-    naming(Some("inputs"), "ArgsBuilder", INPUT, ""),
-    naming(Some("inputs"), "", INPUT, ""),
-    naming(Some("inputs"), "Builder", INPUT, ""),
-    naming(Some("outputs"), "", &["types", "output"], ""),
-    naming(Some("outputs"), "Result", &[], "Result"),
-    naming(Some("outputs"), "InvokeResult", &[], "Result"),
+    Naming::item("", "", ""),
+    Naming::item("", "ArgsBuilder", "Args"),
+    Naming::item("", "ResourceBuilder", ""),
+    Naming::item("inputs", "PlainArgs", "Args"),
+    Naming::item("inputs", "PlainArgsBuilder", "Args"),
+    Naming::input("inputs", "Args"),
+    Naming::input("inputs", "ArgsBuilder"),
+    Naming::input("inputs", ""),
+    Naming::input("inputs", "Builder"),
+    Naming::output("outputs", ""),
+    Naming::item("outputs", "Result", "Result"),
+    Naming::item("outputs", "InvokeResult", "Result"),
 ];
 
 pub fn find(migration: &Migration, path: &[&str]) -> Option<Arc<Symbol>> {
     let (module, rest) = path.split_at(path.iter().position(|&step| step == "kotlin")?);
-    let module: Vec<_> = module.iter().map(|step| step.to_lowercase()).collect();
-    let words = migration.old_package().provider.split('-');
-    let names = Names { migration, module, provider: words.map(|word| raised(word, 1)).collect() };
+    let within = InModule { migration, module };
     match rest[1..] {
         ["enums", ref member @ ..] => {
-            names.look_up(&[], member, |module, name| placed(module, Some("enums"), name))
+            within.look_up(&[], member, |module, name| placed(module, &["kotlin", "enums"], name))
         }
-        [group, ref function @ ..]
-            if group.eq_ignore_ascii_case(&names.functions(&names.module)) =>
-        {
-            let namespace = || Symbol::new(group.into(), SymbolKind::Enum, Fate::Kept);
-            let respell = |module: &[String], name: &[String]| {
-                placed(module, Some(&names.functions(module)), name)
-            };
-            if function.is_empty() {
-                Some(namespace().into())
-            } else {
-                names.look_up(&[], function, respell)
-            }
+        [holder, ref function @ ..] if holder.ends_with("Functions") && function.len() < 2 => {
+            jvm::function(&within, ("kotlin", holder), function.first().copied(), str::to_owned)
         }
-        [function] if function.starts_with(char::is_lowercase) => names.resource_function(function),
-        [class] => names.class(None, class),
-        [folder, class] => names.class(Some(folder), class),
+        [function] if function.starts_with(char::is_lowercase) => {
+            resource_function(&within, function)
+        }
+        [name] => class(&within, "", name),
+        [folder, name] => class(&within, folder, name),
         _ => None,
     }
 }
 
-struct Names<'a> {
-    migration: &'a Migration,
-    module: Vec<String>,
-    /// As in `AzureNativeProvider`.
-    provider: String,
+fn class(within: &InModule, folder: &str, class: &str) -> Option<Arc<Symbol>> {
+    let place = |module, name| placed(module, &["kotlin", folder], &[name]);
+    let symbol = within.class(&NAMINGS, (folder, unprefixed(within, class)), place)?;
+    // The enclosing block has no properties, but its name follows the resource's.
+    if class.ends_with("ResourceBuilder") {
+        return Some(Symbol { kind: SymbolKind::Constant, ..(*symbol).clone() }.into());
+    }
+    Some(symbol)
 }
 
-impl Names<'_> {
-    fn class(&self, folder: Option<&str>, class: &str) -> Option<Arc<Symbol>> {
-        NAMINGS.iter().filter(|naming| naming.folder == folder).find_map(|naming| {
-            let name = self.unprefixed(class.strip_suffix(naming.suffix)?).to_owned() + naming.node;
-            let symbol = self.look_up(naming.before, &[&name], |module, name| {
-                let name = name[0].strip_suffix(naming.node).unwrap_or(&name[0]);
-                placed(module, folder, &[format!("{name}{}", naming.suffix)])
-            })?;
-            // The enclosing block has no properties, but its name follows the resource's.
-            let is_block = naming.suffix == "ResourceBuilder";
-            Some(if is_block {
-                Symbol { kind: SymbolKind::Constant, ..(*symbol).clone() }.into()
-            } else {
-                symbol
-            })
-        })
-    }
-
-    /// `sslCert` may stand for `SslCert` or for `SSLCert`.
-    fn resource_function(&self, function: &str) -> Option<Arc<Symbol>> {
-        let classes = (1..=function.len()).map(|capitals| raised(function, capitals));
-        classes.filter(|class| function_of(class) == function).find_map(|class| {
-            let respell =
-                |module: &[String], name: &[String]| placed(module, None, &[function_of(&name[0])]);
-            let symbol = self.look_up(&[], &[self.unprefixed(&class)], respell)?;
-            matches!(symbol.kind, SymbolKind::Resource { .. }).then_some(symbol)
-        })
-    }
-
-    /// The object that holds a module's functions.
-    fn functions(&self, module: &[String]) -> String {
-        let owner = if module.is_empty() { self.provider.clone() } else { module.join("_") };
-        raised(&owner, 1) + "Functions"
-    }
-
-    /// Only Kotlin puts the provider's name before `Provider`.
-    fn unprefixed<'n>(&self, class: &'n str) -> &'n str {
-        let rest = class.strip_prefix(&self.provider).filter(|_| self.module.is_empty());
-        rest.filter(|rest| matches!(*rest, "Provider" | "ProviderArgs")).unwrap_or(class)
-    }
-
-    /// `respell` gives a successor's Kotlin path from its module and name in Node.
-    fn look_up(
-        &self,
-        before: &[&str],
-        name: &[&str],
-        respell: impl Fn(&[String], &[String]) -> Vec<String>,
-    ) -> Option<Arc<Symbol>> {
-        let module: Vec<_> = self.module.iter().map(String::as_str).collect();
-        let symbol = self.migration.symbol(Spelling::Node, &[before, &module, name].concat())?;
-        let Fate::Renamed(path) = &symbol.fate else { return Some(symbol) };
-        let path = &path[before.len()..];
-        let (module, name) = path.split_at(path.len().saturating_sub(name.len()));
-        Some(Symbol { fate: Fate::Renamed(respell(module, name)), ..(*symbol).clone() }.into())
-    }
+/// `sslCert` may stand for `SslCert` or for `SSLCert`.
+fn resource_function(within: &InModule, function: &str) -> Option<Arc<Symbol>> {
+    let raised = |capitals| {
+        function.split_at_checked(capitals).map(|(head, tail)| head.to_ascii_uppercase() + tail)
+    };
+    let classes = (1..=function.len()).filter_map(raised);
+    classes.filter(|class| function_of(class) == function).find_map(|class| {
+        let respell =
+            |module, name: &[String]| placed(module, &["kotlin"], &[function_of(&name[0])]);
+        let symbol = within.look_up(&[], &[unprefixed(within, &class)], respell)?;
+        matches!(symbol.kind, SymbolKind::Resource { .. }).then_some(symbol)
+    })
 }
 
-fn placed(module: &[String], holder: Option<&str>, name: &[String]) -> Vec<String> {
-    let between = ["kotlin"].into_iter().chain(holder).map(str::to_owned);
-    module.iter().cloned().chain(between).chain(name.iter().cloned()).collect()
+/// Only Kotlin puts the provider's name before `Provider`, as in `AzureNativeProvider`.
+fn unprefixed<'n>(within: &InModule, class: &'n str) -> &'n str {
+    let provider: String =
+        within.migration.old_package().provider.split('-').map(upper_first).collect();
+    let rest = class.strip_prefix(&provider).filter(|_| within.module.is_empty());
+    rest.filter(|rest| rest.starts_with("Provider")).unwrap_or(class)
 }
 
 /// `Instance` is `instance`, `VPC` is `vpc` and `SSLCert` is `sslCert`.
@@ -143,9 +79,4 @@ fn function_of(class: &str) -> String {
         class.bytes().take_while(|b| b.is_ascii_uppercase() || b.is_ascii_digit()).count();
     let lowered = if capitals == class.len() || capitals < 2 { capitals } else { capitals - 1 };
     class[..lowered].to_ascii_lowercase() + &class[lowered..]
-}
-
-fn raised(name: &str, capitals: usize) -> String {
-    let (head, tail) = name.split_at(name.floor_char_boundary(capitals));
-    head.to_ascii_uppercase() + tail
 }

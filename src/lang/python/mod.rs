@@ -34,7 +34,7 @@ impl Language for Python {
         &Traits {
             spelling: Spelling::Python,
             keyword_arguments: true,
-            has_builders: false,
+            takes_blocks: false,
             exact_types: false,
             exports_are_outputs: false,
             has_undefined: false,

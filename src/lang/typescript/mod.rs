@@ -46,7 +46,7 @@ impl Language for TypeScript {
         &Traits {
             spelling: Spelling::Node,
             keyword_arguments: false,
-            has_builders: false,
+            takes_blocks: false,
             exact_types: false,
             exports_are_outputs: true,
             has_undefined: true,

@@ -37,7 +37,7 @@ impl Language for Yaml {
         &Traits {
             spelling: Spelling::Schema,
             keyword_arguments: false,
-            has_builders: false,
+            takes_blocks: false,
             exact_types: false,
             exports_are_outputs: false,
             has_undefined: false,

@@ -96,8 +96,8 @@ fn add(scene: &Scene, site: &CallSite, token: &str) -> Option<Rewriting> {
             if options.unit == call.unit
                 && module.span(call.id).contains(module.span(options.id)) =>
         {
-            let literal = match module.expr(options.id) {
-                Expr::Record(_) => Some(options.id),
+            let literal = match module.expr(module.bare(options.id)) {
+                Expr::Record(_) => Some(module.bare(options.id)),
                 Expr::Call { args, keywords, .. } if args.is_empty() && scene.flow.values(*options).iter().all(|value| matches!(value.kind, Kind::Object(own) if module.span(options.id).contains(scene.program.span(scene.flow.origin(own))))) => *keywords,
                 _ => None,
             };
@@ -139,7 +139,9 @@ fn add(scene: &Scene, site: &CallSite, token: &str) -> Option<Rewriting> {
             ))
         }
         ([], None)
-            if site.call.arguments.positional.len() == 2 || scene.traits().keyword_arguments =>
+            if site.call.arguments.positional.len() == 2
+                || (site.call.arguments.positional.len() == 1 && scene.traits().exact_types)
+                || scene.traits().keyword_arguments =>
         {
             Some(Rewriting::evident(
                 call,

@@ -1,6 +1,7 @@
 //! Names of resources, functions, types and constants that were renamed, moved or removed.
 
 mod aliases;
+mod clashes;
 mod modules;
 mod repath;
 mod tokens;
@@ -122,6 +123,9 @@ pub(super) fn decide<'a>(
     }
     decisions.extend(references.lost_modules(&moves, &decisions));
     decisions.extend(aliases::decide(scene, sites));
+    if scene.traits().exact_types {
+        decisions.extend(clashes::decide(scene, sites));
+    }
     decisions.extend(tokens::decide(scene));
     decisions.extend(type_keys::decide(scene));
     decisions
@@ -135,6 +139,10 @@ fn discarded(scene: &Scene, decisions: &[Decision]) -> FxHashSet<At> {
         while let Some(at) = pending.pop() {
             if !kept.contains(&at) && gone.insert(at) {
                 scene.expr(at).each_part(|part| pending.push(at.with(part)));
+                // The class in `new Args { }`.
+                if let Expr::Annotated { annotation, .. } = scene.expr(at) {
+                    pending.push(at.with(*annotation));
+                }
             }
         }
     }

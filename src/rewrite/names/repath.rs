@@ -238,7 +238,8 @@ impl<'a> References<'_, 'a> {
 
     /// What the start of a dotted name will mean once its own import is migrated.
     fn leading_path(&self, base: At) -> Option<Vec<String>> {
-        let is_name = matches!(self.scene.expr(base), Expr::Name { .. });
+        let is_name =
+            matches!(self.scene.expr(base), Expr::Name { binds, .. } if !binds.is_empty());
         let renamed = self
             .scene
             .symbol_at(base)

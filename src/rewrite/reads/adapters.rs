@@ -3,7 +3,7 @@
 use super::inverse::old_shape;
 use super::{ReadSite, Reads};
 use crate::analyze::{At, Value, changes_outline};
-use crate::api::{Scalar, Side};
+use crate::api::{Item, Scalar, Side};
 use crate::ir::{AccessForm, Expr, Operator};
 use crate::lang::{Action, Builtin, Method, Op, Retyping, Term, Typed};
 use crate::plan::{Course, Shift, Spelling};
@@ -64,6 +64,11 @@ impl Reads<'_, '_> {
         let (module, property) = (self.scene.module(used), site.target.property());
         let is_output = Presence::of(self.scene.flow.values(used)).output;
         match site.target.shift() {
+            _ if property.is_optional
+                && self.scene.program.language.wraps_optional(&property.new) =>
+            {
+                None
+            }
             // A compiler refuses `value.name` of what the old `list[0]` was sure to give.
             Shift::Unwrap(inner) if !changes_outline(inner) => {
                 let is_now_unsure =
@@ -104,6 +109,13 @@ impl Reads<'_, '_> {
     fn adapter(&self, site: &ReadSite, at: At) -> Result<(At, Action), Refusal> {
         let (module, target) = (self.scene.module(at), site.target);
         let (property, shift, side) = (target.property(), target.shift(), target.record.side);
+        if side == Side::Input
+            && self.scene.program.language.wraps_optional(&crate::api::Ty::Scalar(Scalar::Integer))
+        {
+            return Err(Refusal::old(
+                "It is read back from the arguments, where its type has changed. Change its users by hand.",
+            ));
+        }
         let mut presence = Presence::of(self.scene.flow.values(at));
         let is_optional = property.is_optional || property.was_optional;
         let is_needed =
@@ -166,15 +178,33 @@ impl Reads<'_, '_> {
             ));
         }
         let op = Presence { output: is_output, ..Presence::default() }.lift(op);
+        let types = Retyping { from: self.holder_type(site.target), ..read_types(site.target) };
         Ok(Rewriting::evident(
             access,
-            Action::Adapt {
-                value: access.id,
-                op,
-                layer: Layer::Read,
-                types: read_types(site.target),
-            },
+            Action::Adapt { value: access.id, op, layer: Layer::Read, types },
         ))
+    }
+
+    /// The type of the outermost object that a property has moved into, if the SDKs show it.
+    fn holder_type(&self, target: &Target) -> Typed {
+        let field = || {
+            let Course::Move(to) = target.course() else { return None };
+            let (api, owner) =
+                (self.scene.program.migration.new_api()?, target.record.successor.as_ref()?);
+            let fields = match api.item(owner).ok()?.as_deref() {
+                Some(Item::Resource(resource)) => resource.outputs.clone(),
+                Some(Item::Function(function)) => function.result.clone(),
+                _ => api.object(owner, Side::Output).ok()??.fields.clone(),
+            };
+            fields.into_iter().find(|field| {
+                to.up == 0 && to.names().next().is_some_and(|name| name.is(&field.name.camel))
+            })
+        };
+        field().map_or(Typed::UNKNOWN, |field| Typed {
+            ty: field.ty,
+            optional: !field.required,
+            plain: false,
+        })
     }
 
     /// An input that is read back is whatever the program wrote to it.

@@ -41,6 +41,11 @@ impl Reads<'_, '_> {
             (Course::Drop, _) => {
                 return Err(Refusal::old("It had no effect, and is gone. Stop using it."));
             }
+            (Course::Rename(new), _)
+                if let Some(own) = self.scene.own_name(&target.record, new)? =>
+            {
+                self.rename(key, old, &Name::from_camel(&own))?
+            }
             (Course::Rename(new), _) => self.rename(key, old, new)?,
             (Course::Move(to), Expr::Access { form: AccessForm::Dot, base, .. })
                 if !to.joins && to.up < 2 =>

@@ -15,13 +15,14 @@ pub(super) use inverse::old_shape;
 
 use super::decision::{Decision, Refusal, Rewriting};
 use super::describe;
+use super::presence::Presence;
 use super::scene::Scene;
 use super::sites::{Demand, Sites, Target};
 use super::writes::{Goal, Writes, referred_read};
 use crate::analyze::{At, Kind, Timing, Value, changes_outline};
 use crate::api::{Scalar, Side};
 use crate::ir::{AccessForm, Expr, Fallback};
-use crate::lang::{Action, Method};
+use crate::lang::{Action, Method, Op};
 use crate::plan::{Course, Form, RecordId, Shift, Step};
 use crate::text::Layer;
 use consumers::Consumer;
@@ -240,8 +241,10 @@ impl Reads<'_, '_> {
         };
         let is_only_tested = consumers.contains(&Consumer::Tested)
             && consumers.iter().all(|found| matches!(found, Consumer::Passing | Consumer::Tested));
+        // Where types are exact, a list is tested for presence in another way than one value.
+        let is_another_test = self.scene.traits().exact_types && matches!(shift, Shift::Wrap(_));
         let is_old = (target.course() != Course::Stay && !consumers.iter().all(is_passive))
-            || (is_block && is_only_tested);
+            || (is_only_tested && (is_block || is_another_test));
         match if is_old { ReadState::Old } else { self.read_state(shift, &consumers) } {
             ReadState::New if self.may_take_characters(target, holders, &consumers) => {
                 Err(Refusal::assumed(CHARACTER_OR_ITEM))
@@ -326,8 +329,14 @@ impl Reads<'_, '_> {
     /// For a language that minds a type which is the same on the wire.
     fn retyping(&self, access: At, target: &Target) -> Option<(At, Action)> {
         let types = adapters::read_types(target);
-        let differs = self.scene.traits().exact_types && types.from != types.to;
-        differs.then_some((access, Action::Retype { value: access.id, layer: Layer::Read, types }))
+        let differs = self.scene.traits().exact_types
+            && target.record.side == Side::Output
+            && types.from != types.to;
+        let output = self.scene.flow.values(access).iter().any(|value| value.timing.is_deferred());
+        let op = Op::renumbering(&types.from.ty, &types.to.ty).unwrap_or(Op::SAME);
+        let op = Presence { output, ..Presence::default() }.lift(op);
+        differs
+            .then_some((access, Action::Retype { value: access.id, op, layer: Layer::Read, types }))
     }
 
     /// A property of which only the type differs. A compiler refuses an output that is now optional

@@ -41,7 +41,7 @@ impl Collector<'_, '_> {
         let traits = self.scene.traits();
         if traits.keyword_arguments {
             self.keyword_call(&mut site, given);
-        } else if traits.has_builders {
+        } else if traits.takes_blocks {
             self.builder_call(&mut site, given);
         } else {
             self.record_call(&mut site, given);
@@ -76,7 +76,19 @@ impl Collector<'_, '_> {
             site.positional = given.to_vec();
             return;
         }
-        let properties = given.first().map(|first| self.argument(first)).unwrap_or_default();
+        let mut properties = given.first().map(|first| self.argument(first)).unwrap_or_default();
+        // C# may pass either by its parameter's name.
+        let keywords: Vec<_> =
+            site.call.arguments.keywords.iter().map(|found| self.argument(found)).collect();
+        for found in self.scene.gather(&keywords).entries {
+            let written =
+                (self.scene.flow.values_in(found.entry.var).to_vec(), Some(found.entry.value));
+            match found.name {
+                "args" | "state" => properties = written,
+                "options" => site.options.push(written),
+                _ => {}
+            }
+        }
         site.options.extend(given.iter().skip(1).map(|options| self.argument(options)));
         self.expect_record(&[properties], site.record, &site.expectation);
     }

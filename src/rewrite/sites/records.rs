@@ -115,6 +115,17 @@ impl<'a> Collector<'_, 'a> {
             if let Some(shift) = shift.filter(|_| !found.is_hidden) {
                 let values = self.scene.flow.values_in(found.entry.var);
                 self.descend(values, Some(found.entry.value), &shift, &inside);
+                // A required object that is given as null lacks whatever it now requires.
+                if let (Shift::Record(inner), Some(false)) =
+                    (shift, record.property(found.name).map(|own| own.is_optional))
+                    && self.scene.module(found.entry.value).is_absent(found.entry.value.id)
+                {
+                    self.expect_record(
+                        &[(values.to_vec(), Some(found.entry.value))],
+                        inner,
+                        &inside,
+                    );
+                }
             }
         }
     }

@@ -199,7 +199,8 @@ impl<'s, 'a> Writes<'s, 'a> {
         } else if found.entry.name.is_none() {
             return Err(Refusal::old("The key is computed. Rename it where it is made."));
         }
-        let name = self.scene.respell_at(key, &target.property().name, new);
+        let own = self.scene.own_name(&target.record, new)?;
+        let name = own.unwrap_or_else(|| self.scene.respell_at(key, &target.property().name, new));
         let to = sinks().next().expect("it is demanded").expectation.key(name);
         Ok(Rewriting::evident(key, Action::RenameKey { key: key.id, to }))
     }

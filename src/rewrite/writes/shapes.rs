@@ -185,10 +185,27 @@ impl Writes<'_, '_> {
         if !self.scene.traits().exact_types || goal.types.from == goal.types.to {
             return Rewriting::default();
         }
-        Rewriting::evident(
-            at,
-            Action::Retype { value: at.id, layer: Layer::Convert, types: goal.types.clone() },
-        )
+        let (types, flow) = (goal.types.clone(), &self.scene.flow);
+        let is_new = |value: &Value| {
+            value.is_absent()
+                || flow
+                    .scalar_of(*value)
+                    .is_some_and(|kind| *types.to.ty.element() == crate::api::Ty::Scalar(kind))
+        };
+        let renumbering = Op::renumbering(&types.from.ty, &types.to.ty);
+        let holds_new = |value: &Value| match value.kind {
+            Kind::Object(list) => flow.elements(list).iter().all(is_new),
+            _ => is_new(value),
+        };
+        if renumbering.is_some() && self.values(at).iter().all(holds_new) {
+            return Rewriting::default();
+        }
+        let op = match renumbering {
+            Some(Op::Each(op)) if self.is_one_of_varargs(at) => *op,
+            op => op.unwrap_or(Op::SAME),
+        };
+        let op = self.presence(at, goal).lift(op);
+        Rewriting::evident(at, Action::Retype { value: at.id, op, layer: Layer::Convert, types })
     }
 
     fn is_always(&self, at: At, scalar: crate::api::Scalar) -> bool {
@@ -210,7 +227,9 @@ impl Writes<'_, '_> {
     /// A setter of a list also takes one item.
     fn is_one_of_varargs(&self, at: At) -> bool {
         let module = self.scene.program.module(at);
-        module.parent(at.id).is_some_and(|entry| module.is_setter(entry))
+        // A typed language takes one for a list in other places too.
+        (self.scene.traits().exact_types
+            || module.parent(at.id).is_some_and(|entry| module.is_setter(entry)))
             && self
                 .scene
                 .flow

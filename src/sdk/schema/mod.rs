@@ -227,6 +227,12 @@ impl Api for Schema {
         Ok(Some(Arc::new(Object { fields: self.fields(spec.properties, &spec.required) })))
     }
 
+    fn dotnet_name(&self, owner: &str, property: &str) -> Option<String> {
+        let spec: Value = self.parse(self.declaration(owner).or(self.objects.get(owner))?).ok()?;
+        let stated = |list: &str| spec[list][property]["language"]["csharp"]["name"].as_str();
+        stated("properties").or(stated("inputProperties")).map(str::to_owned)
+    }
+
     fn bytes(&self) -> u64 {
         self.text.len() as u64
     }

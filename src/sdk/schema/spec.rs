@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::api::Package;
+use crate::api::{DotnetNames, Package};
 
 #[derive(Deserialize)]
 pub struct Document<'a> {
@@ -39,6 +39,13 @@ impl Document<'_> {
             provider: name.clone(),
             version: self.version.clone(),
             ecosystem: None,
+            dotnet: Some(language.csharp.clone().unwrap_or_default()),
+            jvm: language
+                .java
+                .as_ref()
+                .and_then(|java| java["basePackage"].as_str())
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned),
             npm: npm.or_else(|| Some(format!("@{owner}/{name}"))),
             python: python.or_else(|| Some(format!("{owner}_{name}").replace('-', "_"))),
             ..Package::default()
@@ -57,6 +64,8 @@ pub struct Meta {
 pub struct Languages {
     pub nodejs: Language,
     python: Language,
+    csharp: Option<DotnetNames>,
+    java: Option<Value>,
 }
 
 #[derive(Default, Deserialize)]
