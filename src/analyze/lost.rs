@@ -45,6 +45,13 @@ impl Flow<'_> {
         true
     }
 
+    /// Whether a variable has values, none of which passes the tests on the way to this use.
+    pub fn is_ruled_out(&self, name: At) -> bool {
+        let Expr::Name { binds, .. } = self.program.expr(name) else { return false };
+        self.values(name).is_empty()
+            && binds.iter().any(|&bind| !self.values(name.with(bind)).is_empty())
+    }
+
     fn is_another_partys(&self, kind: Kind) -> bool {
         match kind {
             // These load the program's own modules.

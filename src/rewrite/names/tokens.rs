@@ -60,9 +60,11 @@ fn property_names(scene: &Scene) -> Vec<Decision> {
     let mut decisions = Vec::new();
     for (at, symbol) in scene.flow.token_words() {
         let word = scene.word(at).unwrap_or_default();
-        let records = symbol.kind.records().map(|id| scene.flow.record(id));
-        let mut changed = records.filter_map(|record| {
-            let property = record.property(word).filter(|property| is_changed(property))?;
+        let mut changed = symbol.kind.records().filter_map(|id| {
+            let record = scene.flow.record(id);
+            let property = record
+                .property(word)
+                .filter(|property| is_changed(property) && !property.is_redirected())?;
             Some(describe::property(&record, property))
         });
         decisions

@@ -469,6 +469,10 @@ impl<'a> Writes<'_, 'a> {
     fn spread_around(&self, write: &Write) -> Option<At> {
         let (module, origin) =
             (self.scene.module(write.found.entry.key), self.scene.flow.origin(write.found.object));
+        // The entry may be stored by a function in another file.
+        if origin.unit != write.found.entry.key.unit {
+            return None;
+        }
         let is_arm = |id: &ExprId| {
             matches!(module.expr(*id), Expr::Group(_) | Expr::Branch { .. } | Expr::Choice { .. })
         };
