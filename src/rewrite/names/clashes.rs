@@ -29,7 +29,7 @@ pub(super) fn decide(scene: &Scene, sites: &Sites) -> Vec<Decision> {
         decisions.extend(respelled(scene, key, &target));
     }
     decisions.extend(hidden_properties(scene));
-    decisions.extend(sites.sinks.iter().filter_map(|sink| hand_written(scene, sink.written?)));
+    decisions.extend(sites.demands.keys().filter_map(|&value| hand_written(scene, value)));
     decisions.extend(scene.program.expressions().filter_map(|at| ambiguous(scene, at)));
     decisions
 }
@@ -119,6 +119,7 @@ fn ambiguous(scene: &Scene, at: At) -> Option<Decision> {
 fn hand_written(scene: &Scene, object: At) -> Option<Decision> {
     const REASON: &str = "No other form of the SDK describes it. Check that it is still there, or use its generated successor.";
     let Expr::Annotated { annotation, .. } = scene.expr(object) else { return None };
+    scene.record_literal(object)?;
     let class = object.with(*annotation);
     let (name, values) = (*scene.sdk_path(class)?.last()?, scene.flow.values(class));
     let mut paths = values.iter().filter_map(|&value| scene.flow.segments(value));
