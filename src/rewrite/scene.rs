@@ -81,10 +81,7 @@ impl<'a> Scene<'a> {
     ) -> Result<Option<String>, super::decision::Refusal> {
         let (api, owner) =
             (self.program.migration.new_api(), record.successor.as_ref().unwrap_or(&record.owner));
-        self.program
-            .language
-            .own_name(api, owner, name)
-            .map_err(|reason| super::decision::Refusal::old(reason))
+        self.program.language.own_name(api, owner, name).map_err(super::decision::Refusal::old)
     }
 
     pub fn spelled(&self, name: &Name) -> String {

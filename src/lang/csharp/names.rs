@@ -127,7 +127,7 @@ pub fn depth_of(writer: &Writer, below: &[String]) -> usize {
     let is_namespace = |&depth: &usize| {
         let module = symbols::split(&steps[..depth]).1.join(".").to_lowercase();
         match &modules {
-            Some(all) => all.contains(&module) || symbols::split(&steps[..depth]).2 != "",
+            Some(all) => all.contains(&module) || !symbols::split(&steps[..depth]).2.is_empty(),
             None => !steps[..depth].last().is_some_and(|last| last.starts_with(char::is_uppercase)),
         }
     };

@@ -170,12 +170,12 @@ pub fn complete(module: &mut Module) {
                     None => {}
                 }
             }
-            Expr::Record(members) if members.is_empty() => {
-                if expected(module, id).and_then(|ty| collection(module, ty))
-                    == Some(TypeOperator::List)
-                {
-                    module.replace(id, Expr::List(Vec::new()));
-                }
+            Expr::Record(members)
+                if members.is_empty()
+                    && expected(module, id).and_then(|ty| collection(module, ty))
+                        == Some(TypeOperator::List) =>
+            {
+                module.replace(id, Expr::List(Vec::new()));
             }
             Expr::Class(_) => {
                 let Expr::Class(class) = &mut module.nodes[id.0 as usize].expr else { continue };
