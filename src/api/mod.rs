@@ -152,6 +152,8 @@ pub struct Field {
     pub required: bool,
     /// A change to it replaces the resource. False also where the SDK's form does not tell.
     pub forces_replacement: bool,
+    /// Its type in TypeScript is `Input<T | undefined>`.
+    pub may_resolve_to_nothing: bool,
     /// The constant, without quotes, that a resource's constructor sends if the input is unset.
     pub fallback: Option<String>,
     pub description: String,

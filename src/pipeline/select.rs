@@ -126,9 +126,18 @@ impl<'a> ImportGraph<'a> {
             Ok(source) if !file.is_vendored => whole_words(&names, &source.bytes).collect(),
             _ => Vec::new(),
         });
+        let paths: Vec<&Path> = self.files.iter().map(|file| file.path).collect();
+        let project_of = |index: usize| {
+            paths[index].ancestors().skip(1).find(|folder| run.readable.is_program(folder))
+        };
         for (user, names) in used.collect::<Vec<Vec<usize>>>().into_iter().enumerate() {
             for owner in names.into_iter().map(|name| owners[name]) {
-                if owner != user && !self.files[user].imports.contains(&owner) {
+                // Each Pulumi project has globals of its own.
+                let (own, other) = (project_of(user), project_of(owner));
+                let is_apart = own
+                    .zip(other)
+                    .is_some_and(|(own, other)| !own.starts_with(other) && !other.starts_with(own));
+                if owner != user && !is_apart && !self.files[user].imports.contains(&owner) {
                     self.files[user].imports.push(owner);
                     self.files[owner].importers.push(user);
                 }

@@ -274,6 +274,16 @@ impl Migration {
             .find(|field| names(name, &field.name))
     }
 
+    /// Whether an input's type in TypeScript went from `Input<T>` to `Input<T | undefined>`.
+    pub fn now_resolves_to_nothing(&self, id: RecordId, name: &Name) -> bool {
+        let does = |fields: &[Field]| {
+            fields.iter().any(|field| field.name == *name && field.may_resolve_to_nothing)
+        };
+        let fields =
+            self.sdks.as_ref().and_then(|sdks| sdks.both_fields(&self.caches.records.key(id)));
+        fields.is_some_and(|(old, new)| does(&new) && !does(&old))
+    }
+
     /// The member of this name in one of the new SDK's nested types of input.
     pub fn new_member(&self, object: &Ty, name: &Name) -> Option<Field> {
         let Ty::Object(path) = object else { return None };

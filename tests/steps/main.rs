@@ -63,7 +63,7 @@ fn samples() -> Vec<(&'static str, &'static str, Json)> {
         "wrapped restricted tier omitted omittedThenWrapped cron oldName actor dropped reported",
         &words,
     );
-    add("flagText vpc disabled", &flags);
+    add("flagText vpc shared disabled", &flags);
     add("text minutes timeout", &numbers);
     add("unwrapped crons extras", &lists);
     add("document names", &maps);

@@ -114,7 +114,7 @@ pub(super) fn decide<'a>(
             }
             Fate::Renamed(below) => {
                 let topic = topic("renamed", &format!("is now {}", below.join(".")))
-                    .in_group(Some(symbol.path.clone()));
+                    .in_group((symbol.kind != SymbolKind::Constant).then(|| symbol.path.clone()));
                 let edit =
                     references.repath(reference, &moves, &discarded).map_err(Refusal::blocking);
                 decisions.push(scene.decide(at, topic, edit, "Use the new name."));

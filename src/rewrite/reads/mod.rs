@@ -5,6 +5,7 @@ mod adapters;
 mod address;
 mod consumers;
 mod inverse;
+mod retyped;
 mod uses;
 
 use std::collections::BTreeMap;
@@ -14,17 +15,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(super) use inverse::old_shape;
 
 use super::decision::{Decision, Refusal, Rewriting};
-use super::describe;
-use super::presence::Presence;
 use super::scene::Scene;
 use super::sites::{Demand, Sites, Target};
 use super::writes::{Goal, Writes, referred_read};
-use crate::analyze::{At, Kind, Timing, Value, changes_outline};
+use crate::analyze::{At, Kind, Value, changes_outline};
 use crate::api::{Scalar, Side};
 use crate::ir::{AccessForm, Expr, Fallback};
-use crate::lang::{Action, Method, Op};
+use crate::lang::Action;
 use crate::plan::{Course, Form, RecordId, Shift, Step};
-use crate::text::Layer;
 use consumers::Consumer;
 
 const AMBIGUOUS: &str = "The same code also handles other objects, whose property has not changed. Separate the two, then run again.";
@@ -73,7 +71,9 @@ pub(super) fn decide<'a>(scene: &Scene<'a>, sites: &Sites<'a>) -> (Vec<Decision>
     let (mut decisions, mut states) = (Vec::new(), ReadStates::default());
     for (&access, targets) in accesses.iter().filter(|(access, _)| !referred.contains(access)) {
         let Some((record, target)) = targets.iter().find(|(_, target)| target.is_changed()) else {
-            decisions.extend(targets.first().and_then(|(_, target)| reads.retyped(access, target)));
+            decisions.extend(
+                targets.first().and_then(|(id, target)| reads.retyped(access, *id, target)),
+            );
             continue;
         };
         let mut own = uses.remove(&access).unwrap_or_default();
@@ -324,59 +324,5 @@ impl Reads<'_, '_> {
 
     fn is_reassigned(&self, name: At) -> bool {
         matches!(self.scene.program.expr(name), Expr::Name { binds, .. } if binds.len() > 1)
-    }
-
-    /// For a language that minds a type which is the same on the wire.
-    fn retyping(&self, access: At, target: &Target) -> Option<(At, Action)> {
-        let types = adapters::read_types(target);
-        let differs = self.scene.traits().exact_types
-            && target.record.side == Side::Output
-            && types.from != types.to;
-        let output = self.scene.flow.values(access).iter().any(|value| value.timing.is_deferred());
-        let op = Op::renumbering(&types.from.ty, &types.to.ty).unwrap_or(Op::SAME);
-        let op = Presence { output, ..Presence::default() }.lift(op);
-        differs
-            .then_some((access, Action::Retype { value: access.id, op, layer: Layer::Read, types }))
-    }
-
-    /// A property of which only the type differs. A compiler refuses an output that is now optional
-    /// where a value is required.
-    fn retyped(&self, access: At, target: &Target) -> Option<Decision> {
-        let (module, property) = (self.scene.module(access), target.property());
-        if let Some((at, action)) = self.retyping(access, target) {
-            let edit = Rewriting::of(at, action, crate::report::Evidence::Assumed);
-            return Some(self.scene.decide(
-                access,
-                describe::retyping(target),
-                Ok(edit),
-                "Give it the type that its users expect.",
-            ));
-        } else if target.record.side != Side::Output
-            || property.was_optional
-            || !property.is_optional
-            || !module.checks_absence
-        {
-            return None;
-        }
-        let item =
-            module.parent(access.id).filter(|&list| matches!(module.expr(list), Expr::List(_)));
-        let demands = self.sites.live_demands(access.with(item.unwrap_or(access.id)));
-        let is_required =
-            demands.iter().any(|demand| item.is_some() || !demand.target.property().is_optional);
-        let is_lifted =
-            self.scene.flow.values(access).iter().any(|value| value.timing == Timing::Output);
-        let is_applied = module.access_on(access.id).is_some_and(|(member, _)| {
-            self.scene.flow.method_called(access.with(member)) == Some(Method::Apply)
-        });
-        let is_dereferenced = module.is_dereferenced(access.id)
-            && !is_applied
-            && (is_lifted || !module.is_known_present(access.id));
-        let refusal = Refusal::assumed(
-            "It is used where a value is required. Give a default, or assert that it is there.",
-        );
-        let text = format!("{}.{} may now be absent", target.record.owner, property.name.camel);
-        (is_required || is_dereferenced).then(|| {
-            self.scene.refuse(access, super::decision::Topic::new("now-optional", text), refusal)
-        })
     }
 }

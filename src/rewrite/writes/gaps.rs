@@ -1,7 +1,7 @@
 //! What is missing from a record that the SDK is given, and what we cannot see of it.
 
 use super::Writes;
-use crate::analyze::{At, Exposure, Found, Kind, Type, Unseen};
+use crate::analyze::{At, Exposure, Found, Kind, ObjectKind, Type, Unseen, Value};
 use crate::api::Name;
 use crate::plan::{Change, Course, Property, Step};
 use crate::rewrite::decision::{Decision, Refusal, Topic};
@@ -138,6 +138,27 @@ impl Writes<'_, '_> {
             .collect()
     }
 
+    /// Whether these values may have a key of this name, at any depth.
+    fn may_hold(&self, values: &[Value], name: &Name, depth: usize) -> bool {
+        const DEEPEST: usize = 8;
+        let flow = &self.scene.flow;
+        let contents = flow.contents(values, None);
+        let in_entry = |found: &Found| {
+            name.is(found.name) || self.may_hold(flow.values_in(found.entry.var), name, depth + 1)
+        };
+        let in_list = |value: &Value| match value.kind {
+            Kind::Object(list) if flow.container_of(*value) == Some(ObjectKind::List) => {
+                self.may_hold(flow.elements(list), name, depth + 1)
+            }
+            _ => false,
+        };
+        depth > DEEPEST
+            || values.is_empty()
+            || !contents.unseen.is_empty()
+            || contents.entries.iter().any(in_entry)
+            || values.iter().any(in_list)
+    }
+
     fn unseen_arguments(&self, sink: &Sink, site: At, unseen: &[&Unseen]) -> Option<Decision> {
         let (part, changes) = (unseen.first()?, self.scene.changes_in(sink.id?));
         let is_visible = |name: &Name| {
@@ -148,9 +169,21 @@ impl Writes<'_, '_> {
             || unseen.iter().any(|part| part.value.kind == Kind::Data);
         let is_named =
             |name: &Name| self.scene.has_word(&name.camel) || self.scene.has_word(&name.snake);
+        // Under a computed key, only what is written out there is set inside.
+        let may_reach = |name: &Name| {
+            let holds_it = |part: &&Unseen| match part.value.kind {
+                Kind::Object(object) => {
+                    self.may_hold(self.scene.flow.unkeyed_values(object), name, 0)
+                }
+                _ => true,
+            };
+            sink.record.property(&name.camel).is_some() || unseen.iter().any(holds_it)
+        };
         let mut suspects: Vec<_> = changes
             .iter()
-            .filter(|(name, _)| is_visible(name) && (may_set_any || is_named(name)))
+            .filter(|(name, _)| {
+                is_visible(name) && (may_set_any || is_named(name)) && may_reach(name)
+            })
             .collect();
         suspects.sort_by_key(|(name, _)| !is_named(name));
         let (_, topic) = suspects.first()?;

@@ -358,6 +358,18 @@ impl Writes<'_, '_> {
             Step::Restrict(allowed) => self.check_enum(&values, allowed).map(|()| None)?,
             Step::Map(table) => self.choice(step, table, &values, known.as_deref(), &typed)?,
             Step::Negate => Some(Op::Builtin(Builtin::Not)),
+            // `flag ? "vpc" : undefined`
+            Step::Omit(omitted)
+                if let [Step::Map(table)] | [Step::Map(table), Step::Move(_)] = rest
+                    && omitted.iter().all(Json::is_boolean) =>
+            {
+                let absent = omitted.iter().map(|old| (old.clone(), Json::Null));
+                return self.adapter(
+                    &[Step::Map(absent.chain(table.clone()).collect())],
+                    &values,
+                    to,
+                );
+            }
             Step::Omit(omitted) => {
                 let next = self.adapter(rest, &values, to)?;
                 // The test below compares scalars, and would let an omitted `[]` through.

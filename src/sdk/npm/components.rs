@@ -55,6 +55,7 @@ impl Scope<'_> {
                     ty: Ty::Unknown,
                     required: true,
                     forces_replacement: false,
+                    may_resolve_to_nothing: false,
                     fallback: None,
                     description: String::new(),
                     deprecation: member.doc.deprecation(),

@@ -32,6 +32,8 @@ impl Scope<'_> {
             ty,
             required: !property.is_optional && !may_be_undefined,
             forces_replacement: false,
+            may_resolve_to_nothing: property.ty.contains("Input<")
+                && property.ty.ends_with("| undefined>"),
             fallback: None,
             description: member.doc.description(),
             deprecation: member.doc.deprecation(),

@@ -47,6 +47,7 @@ impl Scope<'_> {
             ty: parameter.annotation.map_or(Ty::Unknown, |annotation| self.ty(annotation)),
             required: split_outside(text, b'=').count() == 1,
             forces_replacement: false,
+            may_resolve_to_nothing: false,
             fallback: None,
             description: String::new(),
             deprecation: None,

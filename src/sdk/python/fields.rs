@@ -38,6 +38,7 @@ impl Scope<'_> {
                 ty: self.ty(annotation.unwrap_or(ty)),
                 required: false,
                 forces_replacement: false,
+                may_resolve_to_nothing: false,
                 fallback: None,
                 description: one_line(description.lines()),
                 deprecation: warnings.about(name),
@@ -71,6 +72,7 @@ impl Scope<'_> {
             ty: self.ty(annotation),
             required: optionals(annotation) == 0,
             forces_replacement: false,
+            may_resolve_to_nothing: false,
             fallback: None,
             description: one_line(method.docstring().lines()),
             deprecation: deprecation
@@ -115,6 +117,7 @@ fn required(snake: &str, ty: Ty, description: String) -> Field {
         ty,
         required: true,
         forces_replacement: false,
+        may_resolve_to_nothing: false,
         fallback: None,
         description,
         deprecation: None,

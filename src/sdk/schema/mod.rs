@@ -156,6 +156,7 @@ impl Schema {
             ty: self.ty(&spec),
             required: required.contains(&name),
             forces_replacement: spec.will_replace_on_changes || spec.replace_on_changes,
+            may_resolve_to_nothing: false,
             fallback: spec
                 .default
                 .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)),
