@@ -42,5 +42,5 @@ pub use migration::Migration;
 pub use property_path::{PathSegment, PropertyPath};
 pub use rule::Rule;
 pub use shift::{Fate, Form, Property, Record, RecordId, Shift, Spelling, Symbol, SymbolKind};
-pub use step::{Step, apply_all, fanned_member, may_fan_nothing, number};
+pub use step::{Step, apply_all, fanned_member, may_fan_nothing, number, selects_nothing};
 pub use subject::{SubjectKind, token_like};

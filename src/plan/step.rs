@@ -219,9 +219,14 @@ fn fanning_hole(template: &Json) -> Option<&str> {
     }
 }
 
+/// Whether a member of an object that fans out gives no item.
+pub fn selects_nothing(held: &Json) -> bool {
+    held.is_null() || *held == false || *held == ""
+}
+
 fn fan_out(template: &Json, held: &Json, fanned: &mut Vec<Json>) -> Result<(), String> {
     match (held, fanned_member(template)) {
-        (Json::Null | Json::Bool(false), _) => {}
+        _ if selects_nothing(held) => {}
         (Json::Array(items), _) => {
             items.iter().try_for_each(|item| fan_out(template, item, fanned))?
         }

@@ -9,7 +9,7 @@ use crate::analyze::{At, Found, Kind, Value};
 use crate::api::{Name, Scalar};
 use crate::lang::{Action, Op, Term};
 use crate::plan::template::holes;
-use crate::plan::{Form, Step, fanned_member, may_fan_nothing};
+use crate::plan::{Form, Step, fanned_member, may_fan_nothing, selects_nothing};
 use crate::rewrite::decision::{Refusal, Rewriting};
 use crate::text::Layer;
 
@@ -155,7 +155,7 @@ impl Writes<'_, '_> {
     ) -> Result<(), Refusal> {
         let unwritten = || Refusal::old(NOT_WRITTEN_OUT);
         let typed = &item.types.to;
-        if matches!(opener.scalar(&held), Some(Json::Null | Json::Bool(false))) {
+        if opener.scalar(&held).is_some_and(|data| selects_nothing(&data)) {
             return Ok(());
         } else if let Some(items) = opener.items(&held) {
             return items

@@ -1,5 +1,6 @@
-//! Holds the modules to their layers.
+//! Holds the modules to their layers, and each type name to one meaning.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
@@ -33,6 +34,34 @@ fn only_the_modules_that_parse_use_tree_sitter() {
     for (module, path, code) in sources() {
         assert!(PARSERS.contains(&&*module) || !code.contains("tree_sitter"), "{path}");
     }
+}
+
+#[test]
+fn no_decision_looks_at_source_text() {
+    for (module, path, code) in sources() {
+        let looks =
+            ["module.text(", ").text(", "file.bytes"].iter().any(|call| code.contains(call));
+        // These two search edited text, and text that did not parse.
+        let may = path.ends_with("unused.rs") || path.ends_with("unparsed.rs");
+        assert!(may || !looks || !["analyze", "rewrite"].contains(&&*module), "{path}");
+    }
+}
+
+#[test]
+fn each_public_type_name_is_defined_once() {
+    let mut places = BTreeMap::<String, Vec<String>>::new();
+    for (_, path, code) in sources() {
+        for line in code.lines().filter(|line| line.starts_with("pub")) {
+            let mut words = line
+                .split([' ', '<', '(', ')', ';', ':'])
+                .skip_while(|word| !["struct", "enum", "trait", "type"].contains(word));
+            if let Some(name) = words.nth(1).filter(|name| name.starts_with(char::is_uppercase)) {
+                places.entry(name.into()).or_default().push(path.clone());
+            }
+        }
+    }
+    places.retain(|_, paths| paths.len() > 1);
+    assert!(places.is_empty(), "{places:#?}");
 }
 
 /// `a` of `a::b`, or `a` and `c` of `{a::b, c}`.

@@ -1,12 +1,9 @@
 //! The binary as scripts see it: streams, exit statuses and what it leaves on disk.
 
-mod repository;
-mod sandbox;
-
 use std::fs;
 use std::process::{Command, Stdio};
 
-use sandbox::{PLAN, Sandbox, program};
+use crate::sandbox::{PLAN, Sandbox, program};
 
 const OLD: &str = r#"policies: "a""#;
 const NEW: &str = r#"policies: ["a"]"#;

@@ -16,7 +16,7 @@ use sdkshift::project::Scope;
 use sdkshift::report::{Report, rewrite};
 use serde_json::{Value as Json, json};
 
-const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/steps");
+const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/engine/steps");
 
 /// The share of the programs with a right result that must get it without a person.
 const LEAST_FIXED_PERCENT: usize = 85;

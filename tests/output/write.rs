@@ -1,15 +1,13 @@
 //! Writing files, and the patch that must give the same bytes.
 #![cfg(unix)]
 
-mod reports;
-
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use reports::{Folder, print, wrap_old};
+use crate::reports::{Folder, print, wrap_old};
 use sdkshift::error::Result;
 use sdkshift::output::write::{Journal, interrupted, resume, withdraw_unwritable, write};
 use sdkshift::output::{Format, Look};

@@ -1,14 +1,12 @@
 //! What must hold of every migration, tried on generated programs. A file's name is its seed, and
 //! `SEEDS=5000` tries more of them.
 
-mod generated;
-
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use generated::Program;
+use crate::generated::Program;
 use sdkshift::pipeline::{self, Job};
 use sdkshift::plan::{Migration, Plan};
 use sdkshift::project::Scope;
@@ -108,7 +106,8 @@ struct Project(TempDir, Vec<Program>);
 impl Project {
     fn new() -> Self {
         let seeds = std::env::var("SEEDS").map_or(100, |count| count.parse().unwrap());
-        let project = Self(TempDir::new().unwrap(), (0..seeds).map(generated::program).collect());
+        let project =
+            Self(TempDir::new().unwrap(), (0..seeds).map(crate::generated::program).collect());
         for program in &project.1 {
             fs::write(project.0.path().join(&program.name), &program.source).unwrap();
         }

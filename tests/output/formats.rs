@@ -1,8 +1,6 @@
 //! What each format prints for a given report.
 
-mod reports;
-
-use reports::{Folder, findings, print, wrap_old};
+use crate::reports::{Folder, findings, print, wrap_old};
 use sdkshift::output::{Format, Look, Setting};
 use sdkshift::report::{Certainty, Finding, Fix, Report, Skipped, Upgrade};
 use sdkshift::template;

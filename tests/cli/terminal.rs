@@ -1,8 +1,6 @@
 //! The binary in a pseudo-terminal: colour, control characters and `--interactive`.
 #![cfg(unix)]
 
-mod sandbox;
-
 use std::fs::File;
 use std::io::{Read, Write};
 use std::os::fd::FromRawFd;
@@ -10,7 +8,7 @@ use std::process::Command;
 use std::ptr::null_mut;
 use std::sync::Mutex;
 
-use sandbox::{Sandbox, program};
+use crate::sandbox::{Sandbox, program};
 
 const PROMPT_END: &[u8] = b"none of the rest: ";
 

@@ -5,7 +5,7 @@ use std::process::Command;
 #[test]
 fn the_first_command_prints_the_patch_that_is_shown() {
     let root = env!("CARGO_MANIFEST_DIR");
-    let readme = include_str!("../README.md");
+    let readme = include_str!("../../README.md");
     let command = readme.lines().find(|line| line.starts_with("cargo run")).unwrap();
     let arguments = command.split_once(" -- ").unwrap().1.split(' ');
     let output = Command::new(env!("CARGO_BIN_EXE_sdkshift"))

@@ -1,0 +1,8 @@
+//! The binary, as users run it.
+
+mod commands;
+mod limits;
+mod readme;
+mod repository;
+mod sandbox;
+mod terminal;

@@ -1,0 +1,5 @@
+//! Reports in each format, and writing files.
+
+mod formats;
+mod reports;
+mod write;

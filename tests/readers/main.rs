@@ -1,0 +1,4 @@
+//! The readers of SDKs and of YAML.
+
+mod sdks;
+mod yaml;
