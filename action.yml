@@ -11,6 +11,9 @@ inputs:
   arguments:
     description: More arguments for sdkshift, quoted as in a shell, such as paths or --plan FILE.
     default: ""
+  state:
+    description: Files from `pulumi stack export`, one on each line, to say what the upgrade will do to those stacks.
+    default: ""
   working-directory:
     description: The folder to run in.
     default: .
@@ -21,7 +24,7 @@ inputs:
     description: Whether to keep a comment on the pull request.
     default: "true"
   fail:
-    description: Whether the step fails while edits, manual sites or skipped files are left.
+    description: Whether the step fails while edits, manual sites, skipped files or endangered resources are left.
     default: "true"
   token:
     description: Used for the comment only. A read-only token leaves the report in the step summary.
@@ -32,7 +35,7 @@ inputs:
 
 outputs:
   pending:
-    description: '"true" if edits, manual sites or skipped files are left.'
+    description: '"true" if edits, manual sites, skipped files or endangered resources are left.'
     value: ${{ steps.preview.outputs.pending }}
   patch:
     description: The path of the patch, or nothing if there are no edits.
@@ -77,6 +80,7 @@ runs:
       env:
         SDKSHIFT: ${{ inputs.binary || steps.source.outputs.binary || format('{0}/sdkshift-install/bin/sdkshift', runner.temp) }}
         NEEDED: ${{ steps.source.outputs.needed }}
+        STATE: ${{ inputs.state }}
         BASE: ${{ inputs.base }}
         ARGUMENTS: ${{ inputs.arguments }}
       run: python3 "$GITHUB_ACTION_PATH/packaging/action.py" preview

@@ -42,6 +42,8 @@ def preview() -> None:
 
 def sdkshift(*arguments: str) -> subprocess.CompletedProcess[bytes]:
     source = [f"--base={os.environ['BASE']}", *shlex.split(os.environ["ARGUMENTS"])]
+    states = [line.strip() for line in os.environ["STATE"].splitlines()]
+    source[1:1] = [f"--state={path}" for path in states if path]
     done = subprocess.run([os.environ["SDKSHIFT"], *arguments, *source], capture_output=True)
     if done.returncode not in (0, 1):
         print_as_text(done.stderr)

@@ -17,6 +17,7 @@ pub mod recipe;
 pub mod report;
 pub mod rewrite;
 pub mod sdk;
+pub mod state;
 pub mod syntax;
 pub mod text;
 pub mod yaml;

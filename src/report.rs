@@ -17,6 +17,10 @@ pub struct Report {
     pub passed_over: Vec<Finding>,
     /// Advice that asks for no edit.
     pub notes: Vec<String>,
+    /// Advice on deploying the fix of one site, each placed at that site.
+    pub cautions: Vec<Finding>,
+    /// With `--state`, the deployed resources that the upgrade affects, the gravest first.
+    pub state: Option<Vec<Forecast>>,
     /// Every file that refers to a migrated provider, and every changed file that pins one.
     pub account: Vec<Accounted>,
 }
@@ -42,6 +46,42 @@ pub enum Standing {
     Migrated,
     /// It has a manual site or was skipped, so the run fails.
     NeedsPerson,
+}
+
+/// What the upgrade will do to one deployed resource, once the patch is applied.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Forecast {
+    pub effect: Effect,
+    /// Each reason with what to do, the gravest first. It does not name the resource.
+    pub message: String,
+    pub urn: String,
+    /// The stack's state.
+    pub file: PathBuf,
+}
+
+/// From the gravest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    Delete,
+    Unreadable,
+    Replace,
+    Update,
+}
+
+impl Effect {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Delete => "delete",
+            Self::Unreadable => "unreadable",
+            Self::Replace => "replace",
+            Self::Update => "update",
+        }
+    }
+
+    /// Whether it fails the run.
+    pub fn is_grave(self) -> bool {
+        self != Self::Update
+    }
 }
 
 /// An SDK whose version change was looked at.
@@ -120,6 +160,7 @@ impl Report {
         self.skipped.extend(other.skipped);
         self.passed_over.extend(other.passed_over);
         self.notes.extend(other.notes);
+        self.cautions.extend(other.cautions);
         self.account.extend(other.account);
     }
 

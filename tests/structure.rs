@@ -5,9 +5,9 @@ use std::fs;
 use std::path::Path;
 
 /// From the bottom up. A module may use only those before it.
-const LAYERS: [&str; 20] = [
+const LAYERS: [&str; 21] = [
     "error", "memo", "text", "yaml", "api", "report", "project", "sdk", "fetch", "base", "plan",
-    "ir", "syntax", "lang", "analyze", "rewrite", "recipe", "pipeline", "output", "cli",
+    "state", "ir", "syntax", "lang", "analyze", "rewrite", "recipe", "pipeline", "output", "cli",
 ];
 
 /// The modules that parse. The others see only the IR, or YAML nodes.

@@ -50,6 +50,7 @@ pub use value::{Kind, Timing, Value};
 use crate::ir::{Expr, ExprId, Module};
 use crate::lang::{Language, Locator};
 use crate::plan::Migration;
+use crate::state::Stacks;
 use crate::text::Span;
 
 /// Modules of one language that import each other, and the SDK that they are written for.
@@ -57,6 +58,7 @@ pub struct Program<'a> {
     pub language: &'static dyn Language,
     pub locator: &'a dyn Locator,
     pub migration: &'a Migration,
+    pub stacks: &'a Stacks,
     /// What the modules call the SDK.
     pub package: &'a str,
     pub units: Vec<Unit>,

@@ -14,13 +14,16 @@ Examples:
     sdkshift check --base origin/main
   Preview an upgrade before installing it:
     sdkshift diff --from npm:@pulumi/aws@6.83.4 --to npm:@pulumi/aws@7.48.0
+  See what it will do to a deployed stack:
+    pulumi stack export --file prod.json && sdkshift check --state prod.json
   Edit the migration, then use it:
     sdkshift plan --from old.whl --to new.whl --output plan.toml
     sdkshift apply --plan plan.toml
 
 Exit status:
   0  Nothing is left for a person; for check, nothing to edit either
-  1  There are manual sites or skipped files; for check, also pending edits
+  1  There are manual sites or skipped files; for check, also pending edits;
+     with --state, also resources that would be deleted, replaced or unreadable
   2  The run failed";
 
 /// Derives a type migration from two Pulumi SDK versions and patches the programs that use it
@@ -87,6 +90,9 @@ pub struct RunArguments {
     /// Leave out the files that match, as a line of .gitignore would; may be repeated
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<String>,
+    /// Say what the upgrade will do to this stack, from `pulumi stack export`; may be repeated
+    #[arg(long = "state", value_name = "FILE")]
+    pub states: Vec<PathBuf>,
     /// Say what became of every file that refers to a provider, and why
     #[arg(short, long)]
     pub verbose: bool,
@@ -134,6 +140,7 @@ impl RunArguments {
         words.extend(source.base.iter().map(|base| format!("--base {}", quoted(base.as_ref()))));
         words.extend(source.plans.iter().map(|plan| format!("--plan {}", quoted(plan))));
         words.extend(self.exclude.iter().map(|it| format!("--exclude {}", quoted(it.as_ref()))));
+        words.extend(self.states.iter().map(|state| format!("--state {}", quoted(state))));
         words.extend(source.deprecations.then(|| "--deprecations".to_owned()));
         words.join(" ")
     }

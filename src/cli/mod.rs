@@ -19,6 +19,7 @@ use crate::pipeline::threads;
 use crate::plan::{BUILT_IN_PLANS, BuiltInPlan};
 use crate::project::{Exclusions, resolve};
 use crate::recipe;
+use crate::state::Stacks;
 use args::{Cli, Command, RunArguments};
 use console::Console;
 use interactive::Dialogue;
@@ -93,7 +94,8 @@ fn migrate(run: &RunArguments, action: Action, console: Console) -> Result<Statu
     let exclusions = Exclusions::new(&run.exclude, &setting.working_directory, &roots)?;
     let source = &run.source;
     let inputs = run.paths.iter().chain(&source.from).chain(&source.to).chain(&source.plans);
-    overwrite::refuse_source(run.output.as_deref(), inputs)?;
+    overwrite::refuse_source(run.output.as_deref(), inputs.chain(&run.states))?;
+    let stacks = Stacks::read(&run.states)?;
     let resumed = if writes { write::resume(&roots, &setting.apply_command)? } else { None };
     if let Some(journal) = write::interrupted(&roots) {
         let remedy =
@@ -104,6 +106,7 @@ fn migrate(run: &RunArguments, action: Action, console: Console) -> Result<Statu
     let mut work =
         console.during("Reading the SDKs", || Work::new(&run.source, &run.paths, exclusions))?;
     work.explain(run.verbose);
+    work.consult(stacks);
     let mut report = console.during("Looking for affected code", || work.report())?;
     if action == Action::ApplyInteractively {
         let (look, mut out) = console.standard_error();
@@ -119,6 +122,7 @@ fn migrate(run: &RunArguments, action: Action, console: Console) -> Result<Statu
         write::withdraw_unwritable(&mut report)?;
     }
     report.notes.extend(resumed);
+    console.during("Looking at the stacks", || work.forecast(&mut report))?;
 
     let outcome = Outcome::new(&report, &setting)?;
     overwrite::refuse_source(

@@ -11,6 +11,7 @@ use crate::pipeline::{self, Job};
 use crate::plan::{Audit, Migration, Plan};
 use crate::project::{Exclusions, Scope};
 use crate::report::Report;
+use crate::state::Stacks;
 use crate::{recipe, sdk};
 
 /// A plan covers one provider. This line parts the plans of several in one file.
@@ -39,6 +40,14 @@ impl Work {
 
     pub fn explain(&mut self, explains: bool) {
         self.job.explains = explains;
+    }
+
+    pub fn consult(&mut self, stacks: Stacks) {
+        self.job.stacks = stacks;
+    }
+
+    pub fn forecast(&self, report: &mut Report) -> Result<()> {
+        pipeline::add_forecasts(&self.job, report)
     }
 
     /// For `plan --check`, which needs `--from` and `--to`.

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::outcome::Site;
-use super::{Outcome, printable};
+use super::{Outcome, count, printable};
+use crate::report::Forecast;
 
 /// GitHub shows this many annotations of each level for a step.
 const PER_LEVEL: usize = 10;
@@ -21,9 +22,19 @@ pub fn print(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     });
     let edits = outcome.edits.iter().map(|site| at_site(outcome, site));
     let notes = outcome.notes.iter().map(|&note| (TITLE.to_owned(), note.clone()));
-    print_level("error", manual.chain(skipped).collect(), "manual sites or skipped files", out)?;
+    let cautions = outcome.cautions.iter().map(|site| at_site(outcome, site));
+    let groups = outcome.forecast_groups();
+    let state = |is_grave| {
+        groups.iter().filter(move |it| it[0].effect.is_grave() == is_grave).map(|it| deployed(it))
+    };
+    let errors = state(true).chain(manual).chain(skipped).collect();
+    let kinds = match groups.is_empty() {
+        true => "manual sites or skipped files",
+        false => "manual sites, skipped files or dangers to resources",
+    };
+    print_level("error", errors, kinds, out)?;
     print_level("warning", edits.collect(), "edits", out)?;
-    print_level("notice", notes.collect(), "notes", out)
+    print_level("notice", notes.chain(state(false)).chain(cautions).collect(), "notes", out)
 }
 
 const TITLE: &str = "title=sdkshift";
@@ -60,6 +71,16 @@ fn at_site(outcome: &Outcome, site: &Site) -> Annotation {
     let (file, title) =
         (file_property(outcome, &finding.file.path), escape_property(&finding.change));
     (format!("{file},line={},{extent},title={title}", start.line), site.advice())
+}
+
+/// Resources of which the same is said. It has no file, since state is not in the repository.
+fn deployed(group: &[Forecast]) -> Annotation {
+    let title = format!("sdkshift: {}, {}", group[0].effect.word(), count(group.len(), "resource"));
+    let urns: Vec<&str> = group.iter().map(|forecast| forecast.urn.as_str()).collect();
+    (
+        format!("title={}", escape_property(&title)),
+        format!("{}\n{}", group[0].message, urns.join("\n")),
+    )
 }
 
 fn file_property(outcome: &Outcome, path: &Path) -> String {

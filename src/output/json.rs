@@ -7,14 +7,16 @@ use serde::Serialize;
 use super::Outcome;
 use super::look::is_control;
 use super::outcome::Site;
-use crate::report::Certainty;
+use crate::report::{Certainty, Forecast};
 
 #[derive(Serialize)]
 struct Document<'a> {
     edits: Vec<JsonSite<'a>>,
     manual: Vec<JsonSite<'a>>,
     skipped: Vec<Skipped<'a>>,
-    notes: Vec<Note<'a>>,
+    notes: Vec<Note>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    state: Option<Vec<Resource<'a>>>,
     upgrades: Vec<Upgrade<'a>>,
 }
 
@@ -51,7 +53,14 @@ struct Skipped<'a> {
 }
 
 #[derive(Serialize)]
-struct Note<'a> {
+struct Note {
+    message: String,
+}
+
+#[derive(Serialize)]
+struct Resource<'a> {
+    urn: &'a str,
+    outcome: &'a str,
     message: &'a str,
 }
 
@@ -75,10 +84,15 @@ pub fn print(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         skipped: skipped
             .map(|file| Skipped { path: outcome.local(&file.path), reason: &file.reason })
             .collect(),
-        notes: outcome.notes.iter().map(|message| Note { message }).collect(),
+        notes: outcome.all_notes().into_iter().map(|message| Note { message }).collect(),
+        state: outcome.state.map(|all| all.iter().map(resource).collect()),
         upgrades: upgrades.collect(),
     };
     print_value(&document, out)
+}
+
+fn resource(forecast: &Forecast) -> Resource<'_> {
+    Resource { urn: &forecast.urn, outcome: forecast.effect.word(), message: &forecast.message }
 }
 
 fn entry<'a>(outcome: &Outcome, site: &Site<'a>) -> JsonSite<'a> {

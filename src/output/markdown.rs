@@ -6,11 +6,12 @@ use std::path::Path;
 use super::outcome::Site;
 use super::work_list::{Task, tasks};
 use super::{Look, Outcome, count, patch, printable, text};
-use crate::report::{Certainty, Upgrade};
+use crate::report::{Certainty, Forecast, Upgrade};
 
 // The bytes that each part may take. Together they stay under GitHub's 65,536 characters.
 const UPGRADES: usize = 2_000;
 const COMMAND: usize = 2_000;
+const STATE: usize = 10_000;
 const MANUAL: usize = 26_000;
 const SKIPPED: usize = 5_000;
 const CHANGES: usize = 6_000;
@@ -25,6 +26,8 @@ const PLACES: usize = 120;
 pub fn print(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let mut head = format!("## sdkshift: {}\n\n", text::summary(outcome).trim_end_matches('.'));
     head += &list("", outcome.upgrades.iter().map(|one| upgrade(one)), UPGRADES, "upgrade");
+    let resources = outcome.forecast_groups().into_iter().map(deployed);
+    head += &list("### Deployed resources\n\n", resources, STATE, "outcome");
     head += &manual(outcome);
     let skipped = outcome
         .skipped
@@ -34,11 +37,8 @@ pub fn print(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     head += &list("### Automatic edits\n\n", changes(outcome), CHANGES, "change");
 
     let mut tail = how_to_apply(outcome);
-    let notes = outcome.notes.iter().map(|note| format!("- {}\n", prose(note)));
+    let notes = outcome.all_notes().into_iter().map(|note| format!("- {}\n", prose(&note)));
     tail += &list("### Notes\n\n", notes, NOTES, "note");
-    if !outcome.upgrades.is_empty() && !tail.contains("pulumi preview") {
-        tail += "Source edits do not migrate state. Run `pulumi preview` on each stack before merging.\n";
-    }
 
     let patch = folded_patch(outcome, TOTAL.saturating_sub(head.len() + tail.len()))?;
     write!(out, "{head}{patch}{tail}")
@@ -72,6 +72,20 @@ fn upgrade(upgrade: &Upgrade) -> String {
         }
         _ => format!("- {}\n", code(&upgrade.package)),
     }
+}
+
+/// Resources of which the same is said.
+fn deployed(group: &[Forecast]) -> String {
+    let mut item = format!("- **{}**: {}\n", group[0].effect.word(), prose(&group[0].message));
+    for (shown, forecast) in group.iter().enumerate() {
+        let line = format!("  - {}\n", code(&forecast.urn));
+        if item.len() + line.len() > STATE / 4 {
+            let rest = count(group.len() - shown, "resource");
+            return item + &format!("  - Not shown: {rest}. `sdkshift check` lists everything.\n");
+        }
+        item += &line;
+    }
+    item
 }
 
 fn manual(outcome: &Outcome) -> String {

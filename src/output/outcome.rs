@@ -1,12 +1,12 @@
 //! A report made ready to print: sorted, with lines and columns, and with short paths.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::report::{Finding, Fix, Report, Rewrite, Skipped, Upgrade, rewrite};
+use crate::report::{Finding, Fix, Forecast, Report, Rewrite, Skipped, Upgrade, rewrite};
 use crate::text::{LineIndex, Position, Span};
 
 /// What the formats need to know of the run. Folders are absolute, with links resolved.
@@ -32,6 +32,10 @@ pub struct Outcome<'a> {
     pub(super) manual: Vec<Site<'a>>,
     pub(super) skipped: BTreeSet<&'a Skipped>,
     pub(super) notes: BTreeSet<&'a String>,
+    /// Placed as `manual` is.
+    pub(super) cautions: Vec<Site<'a>>,
+    /// `None` without `--state`.
+    pub(super) state: Option<&'a [Forecast]>,
 }
 
 pub(super) struct Site<'a> {
@@ -63,12 +67,21 @@ impl<'a> Outcome<'a> {
         let fixed =
             report.fixes.iter().flat_map(|fix| fix.sites.iter().map(move |s| (s, Some(fix))));
         let manual = report.manual.iter().map(|finding| (finding, None));
+        // A caution goes when its fix is withdrawn or declined.
+        let standing: BTreeSet<_> = match report.cautions.is_empty() {
+            true => BTreeSet::new(),
+            false => fixed.clone().map(|(site, _)| site.place()).collect(),
+        };
+        let cautions = report.cautions.iter().filter(|site| standing.contains(&site.place()));
+        let written = if setting.written { &rewrites[..] } else { &[] };
         let mut upgrades: Vec<&Upgrade> = report.upgrades.iter().collect();
         upgrades.sort_by_key(|upgrade| (&upgrade.package, &upgrade.from, &upgrade.to));
         upgrades.dedup();
         Ok(Self {
             edits: place(fixed.collect(), &[]),
-            manual: place(manual.collect(), if setting.written { &rewrites } else { &[] }),
+            manual: place(manual.collect(), written),
+            cautions: place(cautions.map(|site| (site, None)).collect(), written),
+            state: report.state.as_deref(),
             skipped: report.skipped.iter().collect(),
             notes: report.notes.iter().collect(),
             rewrites,
@@ -78,7 +91,38 @@ impl<'a> Outcome<'a> {
     }
 
     pub fn needs_a_person(&self) -> bool {
-        !self.manual.is_empty() || !self.skipped.is_empty()
+        !self.manual.is_empty()
+            || !self.skipped.is_empty()
+            || self.forecasts().iter().any(|forecast| forecast.effect.is_grave())
+    }
+
+    pub(super) fn forecasts(&self) -> &'a [Forecast] {
+        self.state.unwrap_or_default()
+    }
+
+    /// The forecasts in groups that say the same.
+    pub(super) fn forecast_groups(&self) -> Vec<&'a [Forecast]> {
+        self.forecasts().chunk_by(|a, b| (a.effect, &a.message) == (b.effect, &b.message)).collect()
+    }
+
+    /// Each caution once, with its places, and then the other notes.
+    pub(super) fn all_notes(&self) -> Vec<String> {
+        const PLACES: usize = 10;
+        let mut places = BTreeMap::<&str, Vec<String>>::new();
+        for site in &self.cautions {
+            let place =
+                format!("{}:{}", self.local(&site.finding.file.path), site.region.start.line);
+            places.entry(&site.finding.message).or_default().push(place);
+        }
+        let mut notes = Vec::new();
+        for (message, mut places) in places {
+            places.dedup();
+            let rest = places.drain(PLACES.min(places.len())..).len();
+            let more = if rest > 0 { format!(" and {rest} more") } else { String::new() };
+            notes.push(format!("{}{more}: {message}", places.join(", ")));
+        }
+        notes.extend(self.notes.iter().map(|&note| note.clone()));
+        notes
     }
 
     /// The bytes that the site's span counts in.

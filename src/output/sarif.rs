@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::outcome::{Region, Site, regions};
 use super::{Outcome, json};
-use crate::report::Fix;
+use crate::report::{Fix, Forecast};
 use crate::text::{Edit, Piece, SourceFile, Span, render};
 
 const SKIPPED_RULE: &str = "skipped-file";
@@ -34,13 +34,18 @@ pub fn print(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         let place = json!({ "artifactLocation": artifact(outcome, &file.path), "region": { "startLine": 1 } });
         result(SKIPPED_RULE, "error", &file.reason, &place)
     }));
+    results.extend(outcome.forecasts().iter().map(|forecast| state_result(outcome, forecast)));
+    let state_rules: BTreeSet<_> = outcome.forecasts().iter().map(state_rule).collect();
     let mut kinds: BTreeSet<&str> = sites().map(|site| site.finding.kind).collect();
     kinds.extend(outcome.skipped.first().map(|_| SKIPPED_RULE));
+    kinds.extend(state_rules.iter().map(String::as_str));
     let rules = kinds
         .iter()
         .map(|id| json!({ "id": id, "shortDescription": message(&id.replace('-', " ")) }));
-    let notes =
-        outcome.notes.iter().map(|note| json!({ "level": "note", "message": message(note) }));
+    let notes = outcome
+        .all_notes()
+        .into_iter()
+        .map(|note| json!({ "level": "note", "message": message(&note) }));
     let mut log = json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
@@ -74,6 +79,21 @@ fn site_result(outcome: &Outcome, site: &Site) -> Value {
     if let Some(source) = &finding.source {
         result["properties"]["source"] = json!(source);
     }
+    result
+}
+
+fn state_rule(forecast: &Forecast) -> String {
+    format!("state-{}", forecast.effect.word())
+}
+
+fn state_result(outcome: &Outcome, forecast: &Forecast) -> Value {
+    let Forecast { effect, message, urn, file } = forecast;
+    let place =
+        json!({ "artifactLocation": artifact(outcome, file), "region": { "startLine": 1 } });
+    let level = if effect.is_grave() { "error" } else { "note" };
+    let mut result = result(&state_rule(forecast), level, &format!("{urn}: {message}"), &place);
+    result["locations"][0]["logicalLocations"] =
+        json!([{ "fullyQualifiedName": urn, "kind": "resource" }]);
     result
 }
 

@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::outcome::Site;
 use super::work_list::tasks;
 use super::{Look, Outcome, count, printable};
-use crate::report::{Certainty, Upgrade};
+use crate::report::{Certainty, Effect, Upgrade};
 use crate::text::{BOM, Span};
 
 const EDIT: Style = AnsiColor::Green.on_default().bold();
@@ -33,7 +33,16 @@ pub fn print_remaining(outcome: &Outcome, look: Look, out: &mut dyn Write) -> io
         let (path, reason) = (outcome.local(&file.path), printable(&file.reason));
         writeln!(out, "{}: {warn}skipped{warn:#}: {reason}", printable(&path))?;
     }
-    for message in &outcome.notes {
+    // The gravest come last.
+    for group in outcome.forecast_groups().iter().rev() {
+        let (effect, resources) = (group[0].effect, count(group.len(), "resource"));
+        let style = if effect.is_grave() { warn } else { note };
+        writeln!(out, "{style}state, {}{style:#}: {resources}", effect.word())?;
+        writeln!(out, "  {}", printable(&group[0].message))?;
+        group.iter().try_for_each(|forecast| writeln!(out, "    {}", printable(&forecast.urn)))?;
+        writeln!(out)?;
+    }
+    for message in &outcome.all_notes() {
         writeln!(out, "{note}note{note:#}: {}", printable(message))?;
     }
     Ok(())
@@ -64,6 +73,15 @@ pub fn summary(outcome: &Outcome) -> String {
     }
     if !outcome.skipped.is_empty() {
         parts.push(count(outcome.skipped.len(), "skipped file"));
+    }
+    for group in outcome.forecasts().chunk_by(|a, b| a.effect == b.effect) {
+        let fate = match group[0].effect {
+            Effect::Delete => "to be deleted",
+            Effect::Unreadable => "with unreadable state",
+            Effect::Replace => "to be replaced",
+            Effect::Update => "to be updated",
+        };
+        parts.push(format!("{} {fate}", count(group.len(), "resource")));
     }
     if parts.is_empty() { "Nothing to migrate.".to_owned() } else { parts.join(", ") + "." }
 }

@@ -20,6 +20,7 @@ use crate::plan::Migration;
 use crate::project::{Scope, Tree};
 use crate::report::{Report, Skipped};
 use crate::rewrite::{self, Findings};
+use crate::state::{Declaration, Stacks};
 use crate::text::SourceFile;
 
 /// About how many bytes of SDK can be compared in the time that an average file costs when
@@ -28,29 +29,35 @@ const SDK_BYTES_PER_FILE: u64 = 10_000;
 
 pub struct Run<'a> {
     pub migration: &'a Migration,
+    pub stacks: &'a Stacks,
     pub scope: &'a Scope,
     pub writable: &'a Tree,
     /// The writable files, and those around them that they may import or be imported by.
     pub readable: &'a Tree,
     pub parse_everything: bool,
+    /// Look for the resources that programs make, and not for sites.
+    pub only_declares: bool,
     pub sightings: Sightings<'a>,
 }
 
 impl Run<'_> {
-    /// The report, and the changed resource types that are in use.
-    pub fn migrate(&self) -> (Report, BTreeSet<String>) {
+    pub fn migrate(&self) -> Report {
         let is_worth_it = self.migration.cost_of_affected_words()
             <= self.readable.files.len() as u64 * SDK_BYTES_PER_FILE;
         let affected = is_worth_it.then(|| self.migration.affected_words());
         let each = LANGUAGES
             .par_iter()
             .flat_map(|&language| self.migrate_language(language, affected.as_ref()));
-        let (mut report, mut resources) = (Report::default(), BTreeSet::new());
+        let mut report = Report::default();
         for findings in each.collect::<Vec<_>>() {
             report.absorb(findings.report);
-            resources.extend(findings.changed_resources);
         }
-        (report, resources)
+        report
+    }
+
+    pub fn declarations(&self) -> Vec<Declaration> {
+        let each = LANGUAGES.par_iter().flat_map(|&language| self.migrate_language(language, None));
+        each.flat_map(|findings| findings.declarations).collect()
     }
 
     pub fn may_write(&self, path: &Path) -> bool {
@@ -169,6 +176,11 @@ impl LanguageRun<'_> {
         }
         let program = self.program(units);
         let flow = Flow::solve(&program);
+        if self.run.only_declares {
+            let declarations = rewrite::declarations(flow);
+            let findings = Findings { declarations, ..Findings::default() };
+            return Attempt { findings, wanted: Vec::new() };
+        }
         let tests = self.tests_with_sites(files, users, &flow);
         if !tests.is_empty() {
             return Attempt { wanted: tests, ..Attempt::default() };
@@ -275,6 +287,7 @@ impl LanguageRun<'_> {
             language: self.signs.language,
             locator: self.locator,
             migration: self.run.migration,
+            stacks: self.run.stacks,
             package: self.signs.package,
             units,
         }

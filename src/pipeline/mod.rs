@@ -2,6 +2,7 @@
 
 mod account;
 mod excerpt;
+mod forecast;
 mod markers;
 mod mention;
 mod migrate;
@@ -22,9 +23,10 @@ use crate::error::Result;
 use crate::plan::{Migration, Plan};
 use crate::project::{Exclusions, Scope, Tree};
 use crate::recipe::Pass;
-use crate::report::{Report, Upgrade};
-use crate::rewrite::STATE_NOTE;
+use crate::report::{Report, Standing, Upgrade};
+use crate::state::Stacks;
 use account::Sightings;
+pub use forecast::add_forecasts;
 use mention::Mentions;
 
 #[derive(Default)]
@@ -35,6 +37,7 @@ pub struct Job {
     /// Those of the migrations' plans that no SDK has checked.
     pub unchecked_plans: Vec<Plan>,
     pub exclusions: Exclusions,
+    pub stacks: Stacks,
     /// Account also for the files that hold no code, and say why each clean one is clean.
     pub explains: bool,
     /// Analyse every file whole. The result is the same; tests hold the shortcuts to that.
@@ -65,28 +68,26 @@ fn run_on_pool(job: &Job) -> Result<Report> {
         let note = "Git is not installed, so ignored files were read too, except build output.";
         report.notes.push(note.into());
     }
-    let mut changes_state = false;
     for ((migration, scope), mentions) in job.migrations.iter().zip(&providers) {
         let run = migrate::Run {
             migration,
+            stacks: &job.stacks,
             scope,
             writable: tree,
             readable: surroundings.as_ref().unwrap_or(&whole),
             sightings: Sightings::new(mentions),
             parse_everything: job.parse_everything,
+            only_declares: false,
         };
-        let (mut found, resources) = run.migrate();
+        let mut found = run.migrate();
         settle::keep_in_scope(&run, &job.exclusions, &mut found);
-        // Only a Pulumi provider has a package; Heat translates a stack's state by itself.
-        changes_state |= !resources.is_empty() && !resources.iter().any(|path| path.contains("::"));
-        if !resources.is_empty() {
-            let resources = Vec::from_iter(resources).join(", ");
-            report
-                .notes
-                .push(format!("These resource types are in use and have changed: {resources}."));
-        }
         report.absorb(found);
-        report.absorb(account::close(&run, job.explains));
+        let account = account::close(&run, job.explains);
+        let is_used = account.account.iter().any(|file| file.standing != Standing::LeftOut);
+        if is_used && migration.needs_refresh() {
+            report.notes.push(refresh_note(&migration.new_package().provider));
+        }
+        report.absorb(account);
         report.upgrades.push(upgrade(migration));
         report.notes.extend(migration.unmatched().iter().cloned());
     }
@@ -105,7 +106,6 @@ fn run_on_pool(job: &Job) -> Result<Report> {
     settle::keep_fences(tree, &mut report);
     reparse::withdraw_what_breaks_syntax(&mut report);
     strays::put_back(tree, &mut report);
-    report.notes.extend(changes_state.then(|| STATE_NOTE.to_owned()));
     let mut seen = rustc_hash::FxHashSet::default();
     report.notes.retain(|note| seen.insert(note.clone()));
     report.skipped.sort();
@@ -116,4 +116,11 @@ fn run_on_pool(job: &Job) -> Result<Report> {
 fn upgrade(migration: &Migration) -> Upgrade {
     let (old, new) = (migration.old_package(), migration.new_package());
     Upgrade { package: old.provider.clone(), from: old.version.clone(), to: new.version.clone() }
+}
+
+fn refresh_note(provider: &str) -> String {
+    format!(
+        "This upgrade of {provider} needs one refresh of each stack. First deploy any pending changes with the old \
+         version, then upgrade and apply the edits, then run `pulumi up --refresh --run-program` once and read its preview."
+    )
 }

@@ -305,10 +305,10 @@ impl Migration {
         self.refresh
     }
 
-    /// The first version of the provider that reads the state of the resource with this old token,
+    /// The first version of the provider that reads the state of the resource at this old path,
     /// if a plan knows that its shape changed, and whether the new SDK is at least that version.
-    pub fn state_since(&self, token: &str) -> Option<(String, bool)> {
-        let first = self.facts(&self.subject_of_token(token)?).state_since?;
+    pub fn state_since(&self, path: &str) -> Option<(String, bool)> {
+        let first = self.facts(&Subject::new(SubjectKind::Resource, path)).state_since?;
         Some((first.to_string(), self.bump().is_none_or(|bump| bump.to >= first)))
     }
 

@@ -11,6 +11,7 @@ mod change;
 mod compare;
 mod compose;
 mod data;
+mod deployed;
 mod derive;
 mod example;
 mod file;

@@ -6,6 +6,7 @@
 
 mod blocks;
 mod decision;
+mod declared;
 mod describe;
 mod escapes;
 mod fixes;
@@ -24,10 +25,11 @@ mod writes;
 
 use std::collections::BTreeSet;
 
-pub use notes::STATE_NOTE;
+pub use declared::declarations;
 
 use crate::analyze::Flow;
 use crate::report::Report;
+use crate::state::Declaration;
 use scene::Scene;
 use sites::Sites;
 
@@ -40,8 +42,8 @@ pub struct Findings {
     pub relied_on: BTreeSet<u32>,
     /// Some edit may leave its site looking unmigrated.
     pub may_erase_evidence: bool,
-    /// The types in use whose shape changed, whether or not that needs an edit.
-    pub changed_resources: BTreeSet<String>,
+    /// Only when a patched program is read for its resources.
+    pub declarations: Vec<Declaration>,
 }
 
 pub fn find(flow: Flow) -> Findings {
@@ -60,6 +62,10 @@ pub fn find(flow: Flow) -> Findings {
     let mut findings = fixes::spell(&scene, decisions);
     findings.report.notes = notes::all(&scene, &sites);
     findings.report.notes.extend(settings::note(&scene));
-    findings.changed_resources = notes::changed_resources(&scene);
+    // A stack's state says what will happen, where these can only say what may.
+    if scene.program.stacks.all.is_empty() {
+        findings.report.notes.extend(notes::late_hooks(&scene));
+        findings.report.cautions = notes::cautions(&scene, &sites, &findings.report.fixes);
+    }
     findings
 }

@@ -1,15 +1,17 @@
 //! Advice that asks for no edit.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::declared::{makes_resource, option_words};
 use super::escapes::{is_resource_or_result, record_of};
 use super::scene::Scene;
 use super::sites::Sites;
 use crate::analyze::Exposure;
-use crate::plan::{Fate, Step, SymbolKind};
-
-pub const STATE_NOTE: &str = "Source edits do not migrate a stack's state. Run `pulumi preview` on every stack, \
-    and look for replacements before you deploy.";
+use crate::plan::{Destination, RecordId, Step};
+use crate::report::{Finding, Fix};
 
 pub(super) fn all(scene: &Scene, sites: &Sites) -> Vec<String> {
     let mut notes = BTreeSet::new();
@@ -58,19 +60,87 @@ pub(super) fn all(scene: &Scene, sites: &Sites) -> Vec<String> {
     notes.into_iter().collect()
 }
 
-pub(super) fn changed_resources(scene: &Scene) -> BTreeSet<String> {
-    let mut changed = BTreeSet::new();
-    for symbol in scene.flow.sdk_calls().iter().map(|call| &call.symbol) {
-        let is_changed = || {
-            symbol.fate != Fate::Kept
-                || symbol.kind.records().any(|record| !scene.changes_in(record).is_empty())
+/// For each resource in use whose state only a later version of the provider reads.
+pub(super) fn late_hooks(scene: &Scene) -> BTreeSet<String> {
+    let migration = scene.program.migration;
+    let calls = scene.flow.sdk_calls().iter().filter(|call| makes_resource(call));
+    let paths: BTreeSet<&String> = calls.map(|call| &call.symbol.path).collect();
+    let note = |path: &String| match migration.state_since(path)? {
+        (first, false) => Some(format!(
+            "This version cannot read the state of a deployed {path}. Upgrade {} straight to {first} or later.",
+            migration.new_package().provider
+        )),
+        (_, true) => None,
+    };
+    paths.into_iter().filter_map(note).collect()
+}
+
+/// The fixes that may do more to a deployed resource than their edit shows.
+pub(super) fn cautions(scene: &Scene, sites: &Sites, fixes: &[Fix]) -> Vec<Finding> {
+    if fixes.is_empty() {
+        return Vec::new();
+    }
+    let replacing = replacing_inputs(scene, sites);
+    let mut ignored = FxHashSet::default();
+    for site in sites.calls.iter().filter(|site| makes_resource(&site.call)) {
+        let paths = option_words(scene, site, "ignoreChanges").into_iter();
+        ignored.extend(paths.map(|(at, _)| (&*scene.module(at).file.path, scene.program.span(at))));
+    }
+    let mut cautions = Vec::new();
+    for site in fixes.iter().flat_map(|fix| &fix.sites) {
+        let subject = site.subject();
+        let message = if ignored.contains(&site.place()) {
+            format!(
+                "The ignored path to {subject} is reset on the first update, since the state has the old one. \
+                 First give the property its deployed value, then run `pulumi up` once without ignoring it, \
+                 then ignore it again."
+            )
+        } else if replacing.get(subject).is_some_and(|places| places.contains(&*site.file.path)) {
+            format!(
+                "{subject} forces replacement, and this edit touches it. Run `pulumi preview` on each stack, \
+                 and deploy only if it replaces nothing. `--state` checks a stack's export."
+            )
+        } else {
+            continue;
         };
-        if matches!(symbol.kind, SymbolKind::Resource { .. })
-            && !changed.contains(&symbol.path)
-            && is_changed()
-        {
-            changed.insert(symbol.path.clone());
+        cautions.push(Finding { message, ..site.clone() });
+    }
+    cautions
+}
+
+/// The changed inputs of resources that force replacement, as subjects, with the files that give them.
+fn replacing_inputs<'a>(
+    scene: &Scene<'a>,
+    sites: &Sites,
+) -> FxHashMap<String, FxHashSet<&'a Path>> {
+    let migration = scene.program.migration;
+    let made: FxHashSet<_> = scene
+        .flow
+        .sdk_calls()
+        .iter()
+        .filter(|call| makes_resource(call))
+        .map(|call| call.at)
+        .collect();
+    let mut known = FxHashMap::<RecordId, Vec<String>>::default();
+    let mut replacing = FxHashMap::<_, FxHashSet<_>>::default();
+    for sink in sites.sinks.iter().filter(|sink| made.contains(&sink.expectation.place)) {
+        let Some(id) = sink.id else { continue };
+        let subjects = known.entry(id).or_insert_with(|| {
+            let changed = sink.record.properties.iter().filter(|property| {
+                let own = Destination::named(property.name.clone());
+                let mut places = property.changes.iter().map(|it| it.destination().unwrap_or(&own));
+                places.any(|to| migration.forces_replacement(id, property, to))
+            });
+            changed
+                .map(|property| format!("{}.{}", sink.record.owner, property.name.camel))
+                .collect()
+        });
+        for subject in subjects {
+            let places = sink.contents.entries.iter().map(|found| found.entry.value);
+            let files =
+                places.chain([sink.expectation.place]).map(|at| &*scene.module(at).file.path);
+            replacing.entry(subject.clone()).or_default().extend(files);
         }
     }
-    changed
+    replacing
 }

@@ -274,7 +274,6 @@ sdkshift apply --base main
 
 - Mind the state.
 
-Source edits do not migrate state. Run `pulumi preview` on each stack before merging.
 "#;
     let shown = text(Format::Markdown, &sample(&folder), &folder.setting());
     assert_eq!(shown.replace('\u{FEFF}', ""), want);

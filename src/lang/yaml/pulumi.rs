@@ -178,7 +178,9 @@ fn resource<'d>(
 ) -> Option<ExprId> {
     let kind = node.field("type")?;
     let mut callee = token(lower, kind.text(), kind.resolve());
-    let mut arguments = vec![lower.module.push_string(key.text(), key.span())];
+    // The name in the URN is the key, unless `name` gives another.
+    let name = node.get("name").unwrap_or(key);
+    let mut arguments = vec![lower.module.push_string(name.text(), name.span())];
     if let Some(get) = node.entry("get") {
         let name = lower.module.push_string("get", get.key.span());
         callee = lower.access(callee, name, AccessForm::Dot, kind.span());

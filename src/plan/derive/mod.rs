@@ -20,6 +20,7 @@ use super::subject::{Subject, SubjectKind, Succession};
 use crate::api::{Api, Field, Name};
 use crate::memo::Memo;
 pub use modules::version_in_name;
+pub use prose::documented_default;
 pub use sdk::Sdk;
 pub use values::{default_note, default_sentence, is_doubtful, new_input_changes};
 pub use words::singular;
