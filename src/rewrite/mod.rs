@@ -7,6 +7,7 @@
 mod blocks;
 mod decision;
 mod declared;
+mod deployed;
 mod describe;
 mod escapes;
 mod fixes;

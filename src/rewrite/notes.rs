@@ -6,6 +6,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declared::{makes_resource, option_words};
+use super::deployed;
 use super::escapes::{is_resource_or_result, record_of};
 use super::scene::Scene;
 use super::sites::Sites;
@@ -37,7 +38,9 @@ pub(super) fn all(scene: &Scene, sites: &Sites) -> Vec<String> {
             for &change in
                 sink.target(scene, index).chosen.iter().flatten().filter(|_| !is_required)
             {
-                if let Some(Step::NoteIfUnset(note)) = property.changes[change].steps.first() {
+                if let Some(Step::NoteIfUnset(note)) = property.changes[change].steps.first()
+                    && !deployed::is_pinned(scene, sink, &property.name)
+                {
                     notes.insert(format!(
                         "{}.{} is left unset. {note}",
                         sink.record.owner, property.name.camel

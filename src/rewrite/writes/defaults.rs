@@ -1,6 +1,7 @@
 //! Inputs that a program leaves unset, and that must now say what that meant.
 
 use std::collections::BTreeMap;
+use std::mem::discriminant;
 
 use serde_json::Value as Json;
 
@@ -13,6 +14,7 @@ use crate::lang::{Action, Member, Op, Retyping, Term, Typed};
 use crate::plan::{Change, Destination, Step, apply_all};
 use crate::report::Evidence;
 use crate::rewrite::decision::{Decision, Refusal, Rewriting, Topic};
+use crate::rewrite::deployed::{self, StatePin};
 use crate::rewrite::presence::Presence;
 use crate::rewrite::sites::{Sink, Target};
 use crate::text::Layer;
@@ -24,7 +26,12 @@ struct Pin<'p> {
     to: Destination,
     data: Json,
     typed: Typed,
+    /// Where the value is from, as a clause.
+    origin: &'static str,
 }
+
+const PLANNED: &str = "which unset meant before";
+const DEPLOYED: &str = "as the stacks' state has it";
 
 impl Writes<'_, '_> {
     pub(super) fn defaults(&self, sink: &Sink) -> Vec<Decision> {
@@ -43,20 +50,34 @@ impl Writes<'_, '_> {
                 .map(|at| &property.changes[at])
                 .filter(|change| has_default(change))
             {
-                let Ok(data) = apply_all(&change.steps, Json::Null) else { continue };
+                let Ok(planned) = apply_all(&change.steps, Json::Null) else { continue };
+                // An earlier version may have filled in another default than the plan knows.
+                let stored = deployed::value(self.scene, sink, &property.name)
+                    .filter(|stored| stored.is_default)
+                    .and_then(|stored| apply_all(&change.steps, stored.value).ok())
+                    .filter(|stored| {
+                        *stored != planned && discriminant(stored) == discriminant(&planned)
+                    });
+                let (data, origin) = stored.map_or((planned, PLANNED), |stored| (stored, DEPLOYED));
                 let to = change
                     .destination()
                     .cloned()
                     .unwrap_or(Destination::named(property.name.clone()));
                 let typed = Typed { ty: change.new.clone(), ..target.types().to };
-                decisions.extend(self.pin(&Pin { sink, target: &target, to, data, typed }, change));
+                let pin = Pin { sink, target: &target, to, data, typed, origin };
+                decisions.extend(self.pin(&pin, change.source()));
             }
+        }
+        for StatePin { target, to, data, ty, source } in deployed::pins(self.scene, sink) {
+            let typed = Typed { ty, ..target.types().to };
+            let pin = Pin { sink, target: &target, to, data, typed, origin: DEPLOYED };
+            decisions.extend(self.pin(&pin, source.as_deref()));
         }
         share_wrappers(&mut decisions);
         decisions
     }
 
-    fn pin(&self, pin: &Pin, change: &Change) -> Vec<Decision> {
+    fn pin(&self, pin: &Pin, source: Option<&str>) -> Vec<Decision> {
         let (sink, property) = (pin.sink, pin.target.property());
         let subject = format!("{}.{}", sink.record.owner, property.name.camel);
         let (kind, text, evidence) = match property.is_optional {
@@ -64,16 +85,16 @@ impl Writes<'_, '_> {
             false => ("now-required", format!("{subject} is now required"), Evidence::Old),
         };
         let topic = Topic {
-            source: change.source().map(str::to_owned),
+            source: source.map(str::to_owned),
             group: sink.expectation.group.clone(),
             ..Topic::new(kind, text)
         };
         let message = match property.is_optional {
             true => format!(
-                "Set it to {}, which unset meant before. The new default would change the resource.",
-                pin.data
+                "Set it to {}, {}. The new default would change the resource.",
+                pin.data, pin.origin
             ),
-            false => format!("Set it to {}, which unset meant before.", pin.data),
+            false => format!("Set it to {}, {}.", pin.data, pin.origin),
         };
         let decide = |site, edit: Result<Rewriting, Refusal>| {
             let edit = edit.map(|edit| Rewriting { is_evident: evidence == Evidence::Old, ..edit });
@@ -120,8 +141,8 @@ impl Writes<'_, '_> {
 
     fn by_hand(&self, pin: &Pin) -> Refusal {
         Refusal::assumed(format!(
-            "Where it is not set, set `{}` to {}, which unset meant before.",
-            pin.to.name.camel, pin.data
+            "Where it is not set, set `{}` to {}, {}.",
+            pin.to.name.camel, pin.data, pin.origin
         ))
     }
 

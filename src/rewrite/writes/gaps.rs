@@ -5,8 +5,8 @@ use crate::analyze::{At, Exposure, Found, Kind, ObjectKind, Type, Unseen, Value}
 use crate::api::Name;
 use crate::plan::{Change, Course, Property, Step};
 use crate::rewrite::decision::{Decision, Refusal, Topic};
-use crate::rewrite::escapes;
 use crate::rewrite::sites::Sink;
+use crate::rewrite::{deployed, escapes};
 
 impl Writes<'_, '_> {
     pub(super) fn gaps(&self, sink: &Sink) -> Vec<Decision> {
@@ -101,7 +101,7 @@ impl Writes<'_, '_> {
             .newly_required
             .iter()
             .chain(advised)
-            .filter(|name| !is_set(name))
+            .filter(|name| !is_set(name) && !deployed::is_pinned(self.scene, sink, name))
             .map(refuse)
             .collect()
     }
