@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::derive::documented_default;
-use super::version::Release;
+use super::version::ProviderVersion;
 use super::{Destination, Migration, Property, RecordId};
 use crate::api::path::split;
 use crate::api::{Api, Field, Item, Object, Package, Resource, Side};
@@ -12,7 +12,7 @@ use crate::error::Result;
 impl Migration {
     /// The old and the new SDK, unless the migration is a plan alone.
     pub fn sdk_pair(&self) -> Option<[&dyn Api; 2]> {
-        self.sdks.as_ref().map(|sdks| [&*sdks.old.api, &*sdks.new.api])
+        Some([self.old_api()?, self.new_api()?])
     }
 
     /// The migration from the new SDK to itself, under which a patched program can be read.
@@ -27,7 +27,7 @@ impl Migration {
 
     /// Whether state that this version of the provider wrote is past the upgrade.
     pub fn is_behind(&self, version: &str) -> bool {
-        let written = Release::parse(version);
+        let written = ProviderVersion::parse(version);
         self.bump().zip(written).is_some_and(|(bump, written)| written >= bump.to)
     }
 

@@ -99,6 +99,7 @@ fn required(name: &Name, new: Ty) -> Property {
         new,
         changes: Vec::new(),
         remains: true,
+        is_still_an_output: false,
         replaces: false,
         shift: Shift::Opaque,
         was_optional: true,

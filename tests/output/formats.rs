@@ -309,5 +309,5 @@ fn markdown_fits_a_comment_and_says_what_it_left_out() {
     let shown = text(Format::Markdown, &report, &folder.setting());
     assert!((50_000..59_000).contains(&shown.len()), "{}", shown.len());
     assert_eq!(shown.matches("- Not shown: ").count(), 5);
-    assert!(shown.contains(" of 400 files)</summary>") && shown.ends_with("before merging.\n"));
+    assert!(shown.contains(" of 400 files)</summary>") && shown.contains("### Notes"));
 }

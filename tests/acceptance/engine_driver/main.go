@@ -9,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
@@ -21,6 +22,7 @@ import (
 	"github.com/pulumi/pulumi/pkg/v3/util/cancel"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag/colors"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
@@ -54,7 +56,10 @@ func main() {
 	go func() { operations <- collect(events) }()
 	cancellation, _ := cancel.NewContext(background)
 	journal := engine.NewTestJournal()
-	host := deploytest.NewPluginHost(nil, nil, yamlRuntime(folder, mini), mini.loader())
+	var host plugin.Host
+	runtime := yamlRuntime(folder, mini, func() string { return host.ServerAddr() })
+	quiet := diag.DefaultSink(io.Discard, os.Stderr, diag.FormatOptions{Color: colors.Never})
+	host = deploytest.NewPluginHost(quiet, quiet, runtime, mini.loader())
 	project := &workspace.Project{Name: "shop", Runtime: workspace.NewProjectRuntimeInfo("yaml", nil)}
 	_, _, failure := engine.Update(
 		engine.UpdateInfo{Root: folder, Project: project, Target: target},
@@ -77,7 +82,7 @@ func main() {
 }
 
 // yamlRuntime runs the program as the YAML language plugin does, type check included.
-func yamlRuntime(folder string, mini *provider) plugin.LanguageRuntime {
+func yamlRuntime(folder string, mini *provider, engineAddress func() string) plugin.LanguageRuntime {
 	return deploytest.NewLanguageRuntime(func(run plugin.RunInfo, _ *deploytest.ResourceMonitor) error {
 		template, problems, err := pulumiyaml.LoadDir(folder)
 		check(err)
@@ -88,6 +93,7 @@ func yamlRuntime(folder string, mini *provider) plugin.LanguageRuntime {
 			Project:     run.Project,
 			Stack:       run.Stack,
 			DryRun:      run.DryRun,
+			EngineAddr:  engineAddress(),
 			MonitorAddr: run.MonitorAddress,
 		}))
 		defer program.Close()
