@@ -5,7 +5,7 @@
 
 use libfuzzer_sys::fuzz_target;
 use sdkshift::text::{Span, render};
-use sdkshift::yaml::{Document, Kind, Node, Value};
+use sdkshift::yaml::{Document, NodeKind, Node, NewNode};
 
 const SAMPLE: &[u8] =
     b"a: x # one\nb:\n  # two\n  - c: 'y'\n    d: |\n      z\ne:\n- [f, {g: 1}]\nh: &i\n  j: 2\n";
@@ -16,12 +16,12 @@ fuzz_target!(|splice: (u8, bool, u8, u8, &[u8])| {
     let source = [before, inserted, rest.get(usize::from(removed)..).unwrap_or_default()].concat();
     let Ok(old) = Document::parse(&source) else { return };
     let entries: Vec<_> =
-        old.nodes().filter(|n| n.kind() == Kind::Map).flat_map(Node::written).collect();
+        old.nodes().filter(|n| n.kind() == NodeKind::Map).flat_map(Node::written).collect();
     let Some(entry) = entries.get(usize::from(choice) % entries.len().max(1)) else { return };
     let node = entry.value;
     let (value, expected) = match node.items()[..] {
-        _ if wraps => (Value::List(vec![Value::Old(node)]), format!("[{}]", outline(node))),
-        [item] if node.kind() == Kind::List => (Value::Old(item), outline(item)),
+        _ if wraps => (NewNode::List(vec![NewNode::Old(node)]), format!("[{}]", outline(node))),
+        [item] if node.kind() == NodeKind::List => (NewNode::Old(item), outline(item)),
         _ => return,
     };
     let Some(edit) = node.replace(&value) else { return };
@@ -36,14 +36,14 @@ fuzz_target!(|splice: (u8, bool, u8, u8, &[u8])| {
 /// The data, without its layout.
 fn outline(node: Node) -> String {
     match node.kind() {
-        Kind::List => {
+        NodeKind::List => {
             format!("[{}]", node.items().into_iter().map(outline).collect::<Vec<_>>().join(","))
         }
-        Kind::Map => {
+        NodeKind::Map => {
             node.written().map(|e| format!("({}:{})", outline(e.key), outline(e.value))).collect()
         }
-        Kind::Null if node.text().is_empty() => "null".into(),
-        Kind::Alias => String::new(),
+        NodeKind::Null if node.text().is_empty() => "null".into(),
+        NodeKind::Alias => String::new(),
         _ => node.text().split_whitespace().collect(),
     }
 }

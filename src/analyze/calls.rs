@@ -13,7 +13,7 @@ use super::solver::Role;
 use super::watch::{Via, Watch};
 use super::{At, Exposure, Flow, Kind, Leak, Timing, Type, Value, Var};
 use crate::api::Side;
-use crate::ir::{AccessForm, Expr, Mark, Member};
+use crate::ir::{AccessForm, ClassMember, Expr, Mark};
 use crate::lang::Method;
 use crate::plan::{Shift, Symbol, SymbolKind};
 
@@ -255,7 +255,7 @@ impl<'a> Flow<'a> {
                 self.load_from(
                     callee,
                     Load {
-                        key: MemberKey::Named(Member::CALL),
+                        key: MemberKey::Named(ClassMember::CALL),
                         ..Load::new(method, call.at, false)
                     },
                 );

@@ -9,7 +9,7 @@ use super::solver::Role;
 use super::watch::{Via, Watch};
 use super::{At, Flow, Kind, Type, Value, Var};
 use crate::api::Side;
-use crate::ir::{AccessForm, Class, Expr, ExprId, Member};
+use crate::ir::{AccessForm, Class, ClassMember, Expr, ExprId};
 use crate::plan::{Shift, SymbolKind};
 
 impl<'a> Flow<'a> {
@@ -165,7 +165,7 @@ impl<'a> Flow<'a> {
         if key == MemberKey::Element
             || matches!(self.program.expr(load.at), Expr::Access { form: AccessForm::Index, .. })
         {
-            let items = self.field(object, Member::ITEMS);
+            let items = self.field(object, ClassMember::ITEMS);
             self.flow(items, load.to);
         }
     }
@@ -188,7 +188,7 @@ impl<'a> Flow<'a> {
             Expr::Function(function) => function.parts.last().map(|&body| module.expr(body)),
             _ => None,
         });
-        let has_value = |member: &Member| {
+        let has_value = |member: &ClassMember| {
             member.name == name && !matches!(module.expr(module.unbound(member.value)), Expr::Slot)
         };
         !class.members.iter().any(has_value)

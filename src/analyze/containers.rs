@@ -2,7 +2,7 @@
 
 use super::calls::{CallId, Invocation};
 use super::members::{Load, MemberKey};
-use super::objects::{Entry, Length, ObjectKind};
+use super::objects::{Length, ObjectEntry, ObjectKind};
 use super::solver::Role;
 use super::watch::{Via, Watch};
 use super::{Argument, Arguments, At, Exposure, Flow, Kind, ObjectId, Timing, Value, Var};
@@ -320,7 +320,7 @@ impl<'a> Flow<'a> {
                 self.note_append(list, call.at.at());
                 self.heap[list]
                     .entries
-                    .extend(item.at.map(|value| Entry::item(None, value, item.var, None)));
+                    .extend(item.at.map(|value| ObjectEntry::item(None, value, item.var, None)));
             }
             _ => self.heap[list].length = Length::Unbounded,
         }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::frames::Spot;
 use super::members::MemberKey;
 use super::objects::{Length, ObjectKind};
-use super::{At, Entry, Exposure, Flow, Kind, ObjectId, Timing, Type, Value, Var};
+use super::{At, Exposure, Flow, Kind, ObjectEntry, ObjectId, Timing, Type, Value, Var};
 use crate::ir::Expr;
 use crate::plan::Shift;
 
@@ -21,7 +21,7 @@ pub struct Contents<'a> {
 pub struct Found<'a> {
     pub name: &'a str,
     pub object: ObjectId,
-    pub entry: Entry<'a>,
+    pub entry: ObjectEntry<'a>,
     /// Something later always replaces it, or leaves it out.
     pub is_hidden: bool,
     /// Its key is computed, and may be another one.
@@ -141,7 +141,7 @@ impl<'a> Flow<'a> {
         contents
     }
 
-    fn is_editable(&self, entry: Entry) -> bool {
+    fn is_editable(&self, entry: ObjectEntry) -> bool {
         let module = self.program.module(entry.value);
         let store = module
             .parent(entry.value.id)
@@ -166,7 +166,7 @@ impl<'a> Flow<'a> {
     }
 
     /// What a list or map was given.
-    pub fn items(&self, object: ObjectId) -> &[Entry<'a>] {
+    pub fn items(&self, object: ObjectId) -> &[ObjectEntry<'a>] {
         &self.heap[object].entries
     }
 
@@ -205,7 +205,7 @@ impl<'a> Flow<'a> {
     fn may_lack_within(&self, holder: Value, name: &str, depth: usize) -> bool {
         let Kind::Object(object) = holder.kind else { return holder.kind != Kind::Declared };
         let object = &self.heap[object];
-        let is_written = |entry: &Entry| entry.name == Some(name) && entry.position.is_some();
+        let is_written = |entry: &ObjectEntry| entry.name == Some(name) && entry.position.is_some();
         let always_gives = |&(_, source): &(usize, Spot)| {
             let values = self.values_in(self.var(source));
             let has_it = |&value: &Value| {

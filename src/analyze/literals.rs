@@ -2,7 +2,7 @@
 
 use super::frames::Spot;
 use super::members::MemberKey;
-use super::objects::{Entry, INDEXES, Length, ObjectId, ObjectKind};
+use super::objects::{INDEXES, Length, ObjectEntry, ObjectId, ObjectKind};
 use super::watch::Watch;
 use super::{Flow, Kind};
 use crate::ir::{AccessForm, Expr, ExprId, Module};
@@ -22,7 +22,7 @@ impl<'a> Flow<'a> {
             own += 1;
             let name = INDEXES.get(position).copied().filter(|_| sources.is_empty());
             self.put(list, name.map_or(MemberKey::Any, MemberKey::Named), self.var(value));
-            let entry = Entry::item(name, value.at(), self.var(value), Some(position));
+            let entry = ObjectEntry::item(name, value.at(), self.var(value), Some(position));
             self.heap[list].entries.push(entry);
         }
         self.heap[list].length = Length::Sum { own, sources, exact: true };
@@ -74,7 +74,7 @@ impl<'a> Flow<'a> {
             self.add_entry(object, item, None);
         } else {
             self.put(object, MemberKey::Any, self.var(item));
-            let entry = Entry::item(None, item.at(), self.var(item), None);
+            let entry = ObjectEntry::item(None, item.at(), self.var(item), None);
             self.heap[object].entries.push(entry);
         }
         if let Some(source) = source {

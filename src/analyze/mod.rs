@@ -42,7 +42,7 @@ pub use cells::Var;
 pub use contents::{Bounds, Contents, Found, Unseen};
 pub use leaks::{Exposure, Leak};
 pub use members::{Read, changes_outline};
-pub use objects::{Entry, ObjectId, ObjectKind};
+pub use objects::{ObjectEntry, ObjectId, ObjectKind};
 pub use solver::Flow;
 pub use types::{Type, TypeId, TypedValues};
 pub use value::{Kind, Timing, Value};

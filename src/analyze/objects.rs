@@ -48,7 +48,7 @@ pub(super) struct HeapObject<'a> {
     pub keys: Var,
     /// Everything stored in it.
     pub all: Var,
-    pub entries: Vec<Entry<'a>>,
+    pub entries: Vec<ObjectEntry<'a>>,
     /// Records spread in its literal, each with its position there.
     pub spreads: Vec<(usize, Spot)>,
     /// Records that are, or may be, merged into it later.
@@ -66,7 +66,7 @@ pub(super) struct HeapObject<'a> {
 
 /// A key and value that the program writes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Entry<'a> {
+pub struct ObjectEntry<'a> {
     /// `None` if the key is computed; the values of `key` then say what it may be.
     pub name: Option<&'a str>,
     pub key: At,
@@ -78,7 +78,7 @@ pub struct Entry<'a> {
     pub(super) keys: Var,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> ObjectEntry<'a> {
     /// An item of a list, which has no key of its own.
     pub(super) fn item(
         name: Option<&'a str>,
@@ -205,9 +205,9 @@ impl<'a> Flow<'a> {
         self.heap[object].at.at()
     }
 
-    pub(super) fn entry(&self, key: Spot, value: Spot, position: Option<usize>) -> Entry<'a> {
+    pub(super) fn entry(&self, key: Spot, value: Spot, position: Option<usize>) -> ObjectEntry<'a> {
         let (name, keys, var) = (self.program.word(key), self.var(key), self.var(value));
-        Entry { name, key: key.at(), value: value.at(), position, keys, var }
+        ObjectEntry { name, key: key.at(), value: value.at(), position, keys, var }
     }
 
     pub(super) fn field(&mut self, object: ObjectId, name: &'a str) -> Var {

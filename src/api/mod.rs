@@ -93,7 +93,7 @@ pub enum Side {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Item {
     Resource(Resource),
-    Function(Function),
+    Function(ApiFunction),
     /// An enum, or a hand-written namespace of constants.
     Enum(Vec<Constant>),
     Constant(Constant),
@@ -128,7 +128,7 @@ pub struct Resource {
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Function {
+pub struct ApiFunction {
     pub token: String,
     /// As Python spells the plain form.
     pub snake_name: String,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::git::Repository;
 use super::majors;
-use super::manifest::{Format, Pin, Range};
+use super::manifest::{ManifestFormat, Pin, Range};
 use super::pins::{Claims, Pins};
 use super::requirement::Requirement;
 use crate::project::{Runtime, Scope};
@@ -193,7 +193,7 @@ fn texts<'a>(claims: &Claims<'a>) -> BTreeSet<&'a str> {
 }
 
 fn is_lock(file: &Path) -> bool {
-    Format::of(file).is_some_and(Format::is_lock)
+    ManifestFormat::of(file).is_some_and(ManifestFormat::is_lock)
 }
 
 /// The pin of a lockfile that is still there. Cut between two entries, a lockfile still parses.

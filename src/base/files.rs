@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::git::Repository;
-use super::manifest::{Format, Manifest, ecosystem};
+use super::manifest::{Manifest, ManifestFormat, ecosystem};
 use crate::error::Result;
 use crate::project::Runtime;
 use crate::text::decode;
@@ -26,7 +26,7 @@ pub type Files = BTreeMap<PathBuf, File>;
 
 #[derive(Clone)]
 pub struct File {
-    pub format: Format,
+    pub format: ManifestFormat,
     /// Empty if the file was not read.
     pub manifest: Arc<Manifest>,
 }
@@ -53,7 +53,7 @@ impl Sides {
 }
 
 pub fn read<'a>(repository: &'a Repository, runtime: Runtime) -> Result<Sides> {
-    let format_of = |path: &Path| Format::of(path).filter(|it| it.runtime() == runtime);
+    let format_of = |path: &Path| ManifestFormat::of(path).filter(|it| it.runtime() == runtime);
     let mut base = repository.read_base(|path| format_of(path).is_some())?;
     let changed = repository.changed.keys().filter_map(|path| Some((&**path, format_of(path)?)));
     let changed: Vec<_> = changed.collect();
@@ -73,16 +73,17 @@ pub fn read<'a>(repository: &'a Repository, runtime: Runtime) -> Result<Sides> {
         sides.old.extend(old.map(entry));
         sides.new.extend(new.map(entry));
     }
-    let folder = |&(path, format): &(&'a Path, Format)| format.project_of(path).or(path.parent());
+    let folder =
+        |&(path, format): &(&'a Path, ManifestFormat)| format.project_of(path).or(path.parent());
     let folders: BTreeSet<_> = changed.iter().filter_map(folder).collect();
     if folders.is_empty() {
         return Ok(sides);
     }
     let above: BTreeSet<_> = folders.iter().flat_map(|folder| folder.ancestors()).collect();
     // A lockfile below a change only marks where another project starts, so it is not read.
-    let bears_on = |path: &Path, format: Format| {
+    let bears_on = |path: &Path, format: ManifestFormat| {
         // These name other files, which may be anywhere.
-        let refers = format == Format::Requirements
+        let refers = format == ManifestFormat::Requirements
             || ecosystem(runtime).is_none() && runtime != Runtime::Yaml;
         match format.project_of(path) {
             Some(project) if format.is_lock() => above.contains(project),
@@ -137,7 +138,7 @@ fn read_included(sides: &mut Sides) {
 /// template, fails without being worth a mention.
 fn read_changed(
     path: &Path,
-    format: Format,
+    format: ManifestFormat,
     old: Option<&Vec<u8>>,
     is_absent: bool,
 ) -> std::result::Result<(Option<Manifest>, Option<Manifest>), Option<String>> {
@@ -148,7 +149,7 @@ fn read_changed(
     let cause = match rayon::join(|| read(old), || read(new.as_ref())) {
         _ if is_absent => "the sparse checkout leaves the file out".into(),
         (Ok(Some(_)), Ok(_))
-            if (format.is_lock() || format == Format::GoMod)
+            if (format.is_lock() || format == ManifestFormat::GoMod)
                 && new.as_ref().is_some_and(is_blank) =>
         {
             "it is empty".into()
@@ -164,7 +165,7 @@ fn read_changed(
     };
     let has_pulumi = |bytes: &Vec<u8>| decode(bytes).to_ascii_lowercase().contains("pulumi");
     let matters = match format {
-        Format::PulumiYaml => had_pins(),
+        ManifestFormat::PulumiYaml => had_pins(),
         _ => old.into_iter().chain(&new).any(has_pulumi),
     };
     Err(matters.then_some(cause))
@@ -179,7 +180,8 @@ fn link(path: &Path) -> Option<Manifest> {
 /// Bun can keep a lockfile in text beside its binary one.
 fn is_superseded(path: &Path, files: &Files) -> bool {
     let has = |name| files.contains_key(&path.with_file_name(name));
-    Format::of(path) == Some(Format::BunBinary) && (has("bun.lock") || has("yarn.lock"))
+    ManifestFormat::of(path) == Some(ManifestFormat::BunBinary)
+        && (has("bun.lock") || has("yarn.lock"))
 }
 
 /// Files a deleted manifest under the added path that ends most like it. git's own rename

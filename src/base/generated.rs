@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::files::join;
 use super::git::Repository;
-use super::manifest::Format;
+use super::manifest::ManifestFormat;
 use super::pinned::Pinned;
 use super::{Bump, command_to_paste};
 use crate::api::{Api, Ecosystem};
@@ -115,7 +115,7 @@ fn users<'a>(
     }
     for path in &repository.files {
         let Some(project) =
-            Format::of(path).filter(|it| !it.is_lock()).and_then(|it| it.project_of(path))
+            ManifestFormat::of(path).filter(|it| !it.is_lock()).and_then(|it| it.project_of(path))
         else {
             continue;
         };

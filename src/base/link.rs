@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::files::{Files, join, with_includes};
-use super::manifest::{Format, INHERITED, Manifest, go};
+use super::manifest::{INHERITED, Manifest, ManifestFormat, go};
 use crate::project::Runtime;
 
 type Variables = BTreeMap<String, String>;
@@ -64,7 +64,7 @@ fn inherit(manifest: &mut Manifest, included: &[(&Path, &Manifest)]) {
     manifest.includes.clear();
 }
 
-fn settle(manifest: &mut Manifest, format: Format, tables: &[&Variables]) {
+fn settle(manifest: &mut Manifest, format: ManifestFormat, tables: &[&Variables]) {
     for mut range in std::mem::take(&mut manifest.ranges) {
         range.text = expand(&range.text, tables);
         match format.exact(&range) {

@@ -14,9 +14,13 @@ pub const RUNTIMES: [Runtime; 6] =
     [Runtime::Node, Runtime::Python, Runtime::Go, Runtime::Dotnet, Runtime::Jvm, Runtime::Yaml];
 
 /// The files that have each word.
-pub type Mentions<'a> = FxHashMap<String, Vec<&'a Path>>;
+pub type FilesByWord<'a> = FxHashMap<String, Vec<&'a Path>>;
 
-pub fn search<'a>(repository: &'a Repository, runtime: Runtime, words: &[String]) -> Mentions<'a> {
+pub fn search<'a>(
+    repository: &'a Repository,
+    runtime: Runtime,
+    words: &[String],
+) -> FilesByWord<'a> {
     let extensions: &[&str] = match runtime {
         Runtime::Node => &["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"],
         Runtime::Python => &["py", "ipynb"],
@@ -46,7 +50,7 @@ pub fn search<'a>(repository: &'a Repository, runtime: Runtime, words: &[String]
         (path, whole.map(|found| found.pattern().as_usize()).collect::<FxHashSet<_>>())
     };
     let sources = repository.files.par_iter().filter(|path| is_source(path));
-    let mut mentions = Mentions::default();
+    let mut mentions = FilesByWord::default();
     for (path, found) in sources.map(|path| words_in(path)).collect::<Vec<_>>() {
         for index in found {
             mentions.entry(words[index].clone()).or_default().push(path);

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::manifest::{Format, pulumi, twins};
+use super::manifest::{ManifestFormat, pulumi, twins};
 use crate::fetch::Version;
 use crate::report::{Certainty, Evidence, Finding, Fix, Report};
 use crate::text::{Edit, Span};
@@ -12,8 +12,9 @@ use crate::yaml::Document;
 /// A fix for each pin, in an edited Pulumi.yaml, that is older than what the edits are for.
 pub fn move_own_pins(report: &Report) -> Vec<Fix> {
     let edited = report.fixes.iter().flat_map(|fix| &fix.edits).map(|(file, _)| (&file.path, file));
-    let programs: BTreeMap<_, _> =
-        edited.filter(|(path, _)| Format::of(path) == Some(Format::PulumiYaml)).collect();
+    let programs: BTreeMap<_, _> = edited
+        .filter(|(path, _)| ManifestFormat::of(path) == Some(ManifestFormat::PulumiYaml))
+        .collect();
     // Several resources may share one pin through an anchor.
     let mut fixes = BTreeMap::new();
     for file in programs.into_values() {

@@ -11,7 +11,7 @@ use super::choose::{Choice, Shelf};
 use super::compare::{VersionChange, Wanted};
 use super::git::Repository;
 use super::manifest::{core_sdk, ecosystem, go, twins};
-use super::mentions::{self, Mentions};
+use super::mentions::{self, FilesByWord};
 use super::pinned::Pinned;
 use super::{Bump, command_to_paste};
 use crate::api::{Api, Ecosystem};
@@ -40,7 +40,7 @@ pub struct Judge<'a> {
     runtime: Runtime,
     changes: &'a [VersionChange],
     /// Most runs never need to search.
-    mentions: OnceLock<Mentions<'a>>,
+    mentions: OnceLock<FilesByWord<'a>>,
 }
 
 /// The names under which a registry has the old and the new version.

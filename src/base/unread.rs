@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::git::Repository;
-use super::manifest::Format;
+use super::manifest::ManifestFormat;
 use super::mentions::{self, RUNTIMES, usual_word};
 use crate::error::Result;
 use crate::text::decode;
@@ -39,7 +39,7 @@ pub fn find(
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         !INERT.iter().any(|it| name.rsplit('.').next() == Some(it))
             && !["changelog", "readme", "notice", "license"].iter().any(|it| name.starts_with(it))
-            && !Format::of(path).is_some_and(Format::is_lock)
+            && !ManifestFormat::of(path).is_some_and(ManifestFormat::is_lock)
             && path.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_FILE)
     };
     let stated_in = |path: &Path, bytes: &[u8]| {

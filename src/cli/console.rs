@@ -27,14 +27,14 @@ pub struct Console {
 }
 
 /// Where the chosen format goes.
-pub struct Sink {
+pub struct ReportDestination {
     name: PathBuf,
     look: Look,
     out: Stream,
 }
 
 impl Console {
-    pub fn open(self, output: Option<&Path>) -> Result<Sink> {
+    pub fn open(self, output: Option<&Path>) -> Result<ReportDestination> {
         let (name, (look, out)) = match output.filter(|path| *path != "-") {
             None => (Path::new("standard output"), self.stream(io::stdout())),
             Some(path) => {
@@ -42,7 +42,7 @@ impl Console {
                 (path, self.stream(File::create(path).map_err(|e| Error::at(path, e, remedy))?))
             }
         };
-        Ok(Sink { name: name.to_owned(), look, out })
+        Ok(ReportDestination { name: name.to_owned(), look, out })
     }
 
     pub fn standard_error(self) -> (Look, Stream) {
@@ -99,7 +99,7 @@ impl Console {
     }
 }
 
-impl Sink {
+impl ReportDestination {
     /// A reader that has seen enough and closed the pipe is no failure.
     pub fn print(
         mut self,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 
-use crate::base::manifest::Format;
+use crate::base::manifest::ManifestFormat;
 use crate::error::{Error, Result};
 use crate::pipeline::unread;
 
@@ -53,6 +53,6 @@ fn is_source(path: &Path) -> bool {
     !RESULTS.contains(&&*extension)
         || start.starts_with(b"#!")
         || PROJECT_FILES.iter().any(|known| name.starts_with(known))
-        || Format::of(path).is_some()
+        || ManifestFormat::of(path).is_some()
         || extension == "json" && is_template()
 }

@@ -51,7 +51,7 @@ pub enum Failure {
     Faulty(String),
 }
 
-pub struct Page {
+pub struct HttpPage {
     /// Where it was found, after any redirects.
     pub url: String,
     pub bytes: Vec<u8>,
@@ -60,7 +60,7 @@ pub struct Page {
 impl Connection {
     /// With `accept`, a listing, which may travel compressed. An archive is taken as it comes:
     /// some servers label a .tar.gz as encoded, and decoding it would change its hash.
-    pub fn get(&self, url: &str, accept: Option<&str>) -> Result<Page, Failure> {
+    pub fn get(&self, url: &str, accept: Option<&str>) -> Result<HttpPage, Failure> {
         for pause in PAUSES {
             match self.follow(url, accept) {
                 Err(Failure::Unreachable(_)) => thread::sleep(pause),
@@ -70,7 +70,7 @@ impl Connection {
         self.follow(url, accept)
     }
 
-    fn follow(&self, url: &str, accept: Option<&str>) -> Result<Page, Failure> {
+    fn follow(&self, url: &str, accept: Option<&str>) -> Result<HttpPage, Failure> {
         let mut url = url.to_owned();
         for _ in 0..MOST_REDIRECTS {
             let (bare, user) = without_user(&url);
@@ -83,7 +83,7 @@ impl Connection {
                     let is_packed = accept.is_some() && header("content-encoding") == Some("gzip");
                     let body = response.body_mut().with_config().limit(LARGEST_BODY);
                     let bytes = body.read_to_vec().map_err(failure)?;
-                    return Ok(Page {
+                    return Ok(HttpPage {
                         url,
                         bytes: if is_packed { inflate(&bytes)? } else { bytes },
                     });

@@ -29,8 +29,8 @@ pub struct ScopeId(pub u32);
 #[derive(Debug)]
 pub struct Module {
     pub file: Arc<SourceFile>,
-    pub nodes: Vec<Node>,
-    pub scopes: Vec<Scope>,
+    pub nodes: Vec<IrNode>,
+    pub scopes: Vec<NameScope>,
     /// The scope that `push` puts nodes in.
     pub scope: ScopeId,
     pub exports: Vec<Export>,
@@ -77,7 +77,7 @@ pub enum Mark {
 }
 
 #[derive(Debug)]
-pub struct Node {
+pub struct IrNode {
     pub expr: Expr,
     pub span: Span,
     pub parent: Option<ExprId>,
@@ -85,7 +85,7 @@ pub struct Node {
 }
 
 #[derive(Debug)]
-pub struct Scope {
+pub struct NameScope {
     pub parent: Option<ScopeId>,
     pub kind: ScopeKind,
 }
@@ -331,20 +331,20 @@ pub enum ParameterKind {
 pub struct Class {
     pub bases: Vec<ExprId>,
     pub constructor: Option<ExprId>,
-    pub members: Vec<Member>,
+    pub members: Vec<ClassMember>,
     /// Its methods also see its members as variables.
     pub has_bare_members: bool,
     pub parts: Vec<ExprId>,
 }
 
 #[derive(Debug)]
-pub struct Member {
+pub struct ClassMember {
     pub name: String,
     pub value: ExprId,
     pub annotation: Option<ExprId>,
 }
 
-impl Member {
+impl ClassMember {
     /// The member that stands for what indexing or iterating an instance gives.
     pub const ITEMS: &str = "[]";
     /// The member that is called when an instance is.
@@ -358,7 +358,7 @@ impl Module {
         Self {
             file,
             nodes: Vec::new(),
-            scopes: vec![Scope { parent: None, kind: ScopeKind::Function }],
+            scopes: vec![NameScope { parent: None, kind: ScopeKind::Function }],
             scope: Self::TOP,
             exports: Vec::new(),
             wildcards: Vec::new(),
@@ -378,7 +378,7 @@ impl Module {
     /// Adds a node, as the parent of its parts. Call `resolve_names` after the last.
     pub fn push(&mut self, expr: Expr, span: Span) -> ExprId {
         let id = ExprId(self.nodes.len() as u32);
-        self.nodes.push(Node { expr: Expr::Slot, span, parent: None, scope: self.scope });
+        self.nodes.push(IrNode { expr: Expr::Slot, span, parent: None, scope: self.scope });
         self.replace(id, expr);
         id
     }
@@ -397,7 +397,7 @@ impl Module {
     }
 
     pub fn enter(&mut self, kind: ScopeKind) {
-        self.scopes.push(Scope { parent: Some(self.scope), kind });
+        self.scopes.push(NameScope { parent: Some(self.scope), kind });
         self.scope = ScopeId(self.scopes.len() as u32 - 1);
     }
 

@@ -8,10 +8,10 @@ use crate::error::{Error, Result};
 
 pub struct Tracked {
     pub path: PathBuf,
-    pub kind: Kind,
+    pub kind: TrackedKind,
 }
 
-pub enum Kind {
+pub enum TrackedKind {
     /// A file or a link.
     File,
     /// A file that a sparse checkout may have left out.
@@ -47,9 +47,11 @@ pub fn list(folder: &Path, repository: &Path) -> Result<Option<Vec<Tracked>>> {
         let (about, name) = line.split_at(memchr::memchr(b'\t', line)?);
         let mut words = str::from_utf8(about).ok()?.split(' ');
         let kind = match (words.next()?, words.next()?, words.next()?) {
-            (_, "160000", _) => Kind::Submodule,
-            ("S", _, id) => Kind::Sparse(Blob { folder: folder.to_owned(), id: id.to_owned() }),
-            _ => Kind::File,
+            (_, "160000", _) => TrackedKind::Submodule,
+            ("S", _, id) => {
+                TrackedKind::Sparse(Blob { folder: folder.to_owned(), id: id.to_owned() })
+            }
+            _ => TrackedKind::File,
         };
         Some(Tracked { path: joined(folder, &name[1..]), kind })
     };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::walk::{self, Listing, is_installed, repository_of};
+use super::walk::{self, FolderListing, is_installed, repository_of};
 use super::{Blob, Exclusions, Scope, read};
 use crate::error::{Error, Result};
 use crate::report::Skipped;
@@ -95,7 +95,8 @@ impl Tree {
             return Ok(true);
         }
         let Some(listing) = walk::list(path, limit)? else { return Ok(false) };
-        let Listing { files, links: mut found, repositories, aside, skipped, lacks_git } = listing;
+        let FolderListing { files, links: mut found, repositories, aside, skipped, lacks_git } =
+            listing;
         self.files.extend(files);
         self.aside.extend(aside);
         self.skipped.extend(skipped);

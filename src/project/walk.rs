@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
-use super::tracked::{self, Kind, Tracked};
+use super::tracked::{self, Tracked, TrackedKind};
 use super::tree::{Aside, PROJECT_FILES, holds, sort};
 use crate::error::Result;
 use crate::report::Skipped;
@@ -25,7 +25,7 @@ const OUTPUT: [&str; 8] = ["bin", "build", "coverage", "dist", "obj", "out", "ta
 const IGNORED_DEPTH: usize = 4;
 
 #[derive(Default)]
-pub struct Listing {
+pub struct FolderListing {
     pub files: Vec<PathBuf>,
     pub links: Vec<PathBuf>,
     pub repositories: Vec<PathBuf>,
@@ -35,7 +35,7 @@ pub struct Listing {
 }
 
 /// `None` if it holds more than `limit` entries.
-pub fn list(folder: &Path, limit: usize) -> Result<Option<Listing>> {
+pub fn list(folder: &Path, limit: usize) -> Result<Option<FolderListing>> {
     let repository = repository_of(folder);
     let walk = |obeys_rules| {
         let walker =
@@ -46,7 +46,7 @@ pub fn list(folder: &Path, limit: usize) -> Result<Option<Listing>> {
     let Some(repository) = repository else { return Ok(walk(true)) };
     let (tracked, listing) = rayon::join(|| tracked::list(folder, repository), || walk(true));
     let Some(tracked) = tracked? else {
-        return Ok(walk(false).map(|listing| Listing { lacks_git: true, ..listing }));
+        return Ok(walk(false).map(|listing| FolderListing { lacks_git: true, ..listing }));
     };
     Ok(listing.map(|listing| listing.with_tracked(tracked, folder)))
 }
@@ -59,7 +59,7 @@ pub fn is_installed(path: &Path) -> bool {
     path.iter().any(|name| is_one_of(name, &INSTALLED))
 }
 
-impl Listing {
+impl FolderListing {
     pub fn absorb(&mut self, other: Self) {
         self.files.extend(other.files);
         self.links.extend(other.links);
@@ -78,9 +78,11 @@ impl Listing {
             }
             match (kind, path.symlink_metadata()) {
                 (_, Ok(found)) if found.is_symlink() => self.links.push(path),
-                (Kind::Submodule, _) if path.join(".git").exists() => self.repositories.push(path),
-                (Kind::Submodule, _) => self.aside.push((path, Aside::EmptySubmodule)),
-                (Kind::Sparse(blob), Err(_)) => self.aside.push((path, Aside::Sparse(blob))),
+                (TrackedKind::Submodule, _) if path.join(".git").exists() => {
+                    self.repositories.push(path)
+                }
+                (TrackedKind::Submodule, _) => self.aside.push((path, Aside::EmptySubmodule)),
+                (TrackedKind::Sparse(blob), Err(_)) => self.aside.push((path, Aside::Sparse(blob))),
                 // A folder on the way may have become a link.
                 (_, Ok(found)) if found.is_file() => {
                     hidden.extend(path.canonicalize().ok().filter(|real| *real == path));
@@ -149,8 +151,8 @@ impl Place {
 }
 
 impl Walker {
-    fn visit(&self, folder: &Path, mut place: Place) -> Listing {
-        let mut listing = Listing::default();
+    fn visit(&self, folder: &Path, mut place: Place) -> FolderListing {
+        let mut listing = FolderListing::default();
         let entries = match entries(folder) {
             Ok(entries) => entries,
             Err(_) if place.ignored.is_some() => return listing,

@@ -12,7 +12,7 @@ use crate::template;
 use crate::text::{
     Edit, Layer, LineIndex, SourceFile, Span, indentation, line_end, line_start, render,
 };
-use crate::yaml::{Document, Entry, Kind, Style};
+use crate::yaml::{Document, Entry, NodeKind, Style};
 
 const DIRECTIVE: &[u8] = b"rest_parameters::";
 const KIND: &str = "api-ref-rename";
@@ -36,7 +36,7 @@ impl Rename {
             let is_plain = name.chars().all(|c| c.is_alphanumeric() || "_-.:/".contains(c));
             let is_yaml_1_1_boolean = ["yes", "no", "on", "off"].contains(&&*name.to_lowercase());
             let is_string =
-                |d: Document| d.roots().next().is_some_and(|r| r.kind() == Kind::String);
+                |d: Document| d.roots().next().is_some_and(|r| r.kind() == NodeKind::String);
             is_plain
                 && !is_yaml_1_1_boolean
                 && Document::parse(name.as_bytes()).is_ok_and(is_string)

@@ -25,7 +25,7 @@ enum Part<'r> {
     Capture(u32),
 }
 
-pub struct Site {
+pub struct RuleMatch {
     pub span: Span,
     /// `None` if the rule only reports.
     pub replacement: Option<Template>,
@@ -33,7 +33,7 @@ pub struct Site {
 
 #[derive(Default)]
 pub struct QueryMatches {
-    pub sites: Vec<Site>,
+    pub sites: Vec<RuleMatch>,
     pub hazards: Vec<Span>,
     within: Vec<Span>,
     except: Vec<Span>,
@@ -132,7 +132,7 @@ impl<'r> Matcher<'r> {
             };
             found.sites.extend(site.map(|span| {
                 let pieces = self.replacement.as_ref().map(|parts| parts.iter().filter_map(piece));
-                Site { span, replacement: pieces.map(|pieces| Template(pieces.collect())) }
+                RuleMatch { span, replacement: pieces.map(|pieces| Template(pieces.collect())) }
             }));
             found.within.extend(within);
             found.except.extend(except);

@@ -126,7 +126,7 @@ impl<'a> Guard<'a> {
         Self { path, limit, total: 0 }
     }
 
-    /// Gives the entry's name in the form that `Files` uses.
+    /// Gives the entry's name in the form that `SdkFiles` uses.
     fn admit(&mut self, name: &str, size: u64, is_plain: bool) -> Result<String> {
         let is_absolute = name.starts_with(['/', '\\']) || name.get(1..2) == Some(":");
         if is_absolute || name.split(['/', '\\']).any(|part| part == "..") {

@@ -17,12 +17,12 @@ pub const LARGEST_FILE: u64 = 512 << 20;
 
 pub const DAMAGED: &str = "download or unpack the SDK again";
 
-pub struct Files {
+pub struct SdkFiles {
     origin: PathBuf,
     archive: Option<Archive>,
 }
 
-impl Files {
+impl SdkFiles {
     pub fn folder(path: &Path) -> Self {
         Self { origin: path.to_owned(), archive: None }
     }

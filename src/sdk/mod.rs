@@ -17,11 +17,11 @@ use serde_json::Value;
 use crate::api::Api;
 use crate::error::{Error, Result};
 use crate::memo::Memo;
-use files::Files;
+use files::SdkFiles;
 use npm::Npm;
-use python::Python;
+use python::PythonSdk;
 use schema::Schema;
-use tree::Tree;
+use tree::SdkTree;
 
 /// What was read, by file or module.
 type Cache<T> = Memo<String, Result<Arc<T>>>;
@@ -38,10 +38,10 @@ pub fn open(path: &Path) -> Result<Arc<dyn Api>> {
         Content::Package(files) => files,
         Content::Schema(text) => return Ok(Arc::new(Schema::new(path, text)?)),
     };
-    match &nearest(&files, |root| Npm::is_at(&files, root) || Python::is_at(&files, root))[..] {
+    match &nearest(&files, |root| Npm::is_at(&files, root) || PythonSdk::is_at(&files, root))[..] {
         [] => Err(Error::at(path, "holds no Pulumi SDK", FORMS)),
-        [root] if Npm::is_at(&files, root) => Tree::open(Npm::new(files, root)?),
-        [root] => Tree::open(Python::new(files, root)),
+        [root] if Npm::is_at(&files, root) => SdkTree::open(Npm::new(files, root)?),
+        [root] => SdkTree::open(PythonSdk::new(files, root)),
         [first, second, ..] => {
             let cause = format!("holds several SDKs, such as {first} and {second}");
             Err(Error::at(path, cause, "give the folder of one of them"))
@@ -62,24 +62,26 @@ pub fn is_library(path: &Path) -> bool {
 }
 
 enum Content {
-    Package(Files),
+    Package(SdkFiles),
     Schema(String),
 }
 
 fn content(path: &Path) -> Result<Content> {
     if path.is_dir() {
-        return Ok(Content::Package(Files::folder(path)));
+        return Ok(Content::Package(SdkFiles::folder(path)));
     }
     let bytes = files::read_limited(path).map_err(|cause| Error::at(path, cause, FORMS))?;
     Ok(match bytes[..] {
-        [0x1f, 0x8b, ..] => Content::Package(Files::archive(path, archive::tarball(path, &bytes)?)),
-        [b'P', b'K', ..] => Content::Package(Files::archive(path, archive::wheel(path, bytes)?)),
+        [0x1f, 0x8b, ..] => {
+            Content::Package(SdkFiles::archive(path, archive::tarball(path, &bytes)?))
+        }
+        [b'P', b'K', ..] => Content::Package(SdkFiles::archive(path, archive::wheel(path, bytes)?)),
         _ => Content::Schema(files::text(bytes)),
     })
 }
 
 /// The wanted folders that are nearest to the top.
-fn nearest(files: &Files, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+fn nearest(files: &SdkFiles, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
     let mut level = vec![String::new()];
     for _ in 0..=DEEPEST_PACKAGE {
         let found: Vec<_> = level.iter().filter(|root| is_wanted(root)).cloned().collect();

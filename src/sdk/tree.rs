@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Cache;
-use super::files::Files;
+use super::files::SdkFiles;
 use super::spelling::name_in_every_language;
 use crate::api::path::{join, split};
 use crate::api::{Api, Field, Item, Object, Package, Side};
@@ -17,8 +17,8 @@ pub const DEEPEST_MODULE: usize = 8;
 const CACHED_FILES: usize = 4096;
 
 /// How one language's generator lays a package out. Modules are named by their dotted paths.
-pub trait Language: Send + Sync + 'static {
-    fn files(&self) -> &Files;
+pub trait SdkLanguage: Send + Sync + 'static {
+    fn files(&self) -> &SdkFiles;
 
     /// What the package's metadata says. Old ones do not name their provider.
     fn package(&self) -> Package;
@@ -54,7 +54,7 @@ pub struct Exports {
     pub listed: BTreeMap<String, (String, String)>,
 }
 
-pub struct Tree<L> {
+pub struct SdkTree<L> {
     language: L,
     package: Package,
     submodules: Cache<Vec<String>>,
@@ -63,7 +63,7 @@ pub struct Tree<L> {
     mixins: Cache<Vec<(String, Field)>>,
 }
 
-impl<L: Language> Tree<L> {
+impl<L: SdkLanguage> SdkTree<L> {
     pub fn open(language: L) -> Result<Arc<dyn Api>> {
         let mut tree = Self {
             package: language.package(),
@@ -127,7 +127,7 @@ impl<L: Language> Tree<L> {
     }
 }
 
-impl<L: Language> Api for Tree<L> {
+impl<L: SdkLanguage> Api for SdkTree<L> {
     fn package(&self) -> &Package {
         &self.package
     }

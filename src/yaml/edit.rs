@@ -1,25 +1,25 @@
 //! Edits that keep comments, quoting, anchors, line endings and block or flow style.
 //! `None` means that the result cannot be written in that place.
 
-use super::{Document, Entry, Kind, Node, Style};
+use super::{Document, Entry, Node, NodeKind, Style};
 use crate::template;
 use crate::text::{Edit, Layer, Piece, Span, Template, line_end, line_ending, line_start};
 
 /// A value to write, made of new parts and of nodes of the same document.
 #[derive(Clone)]
-pub enum Value<'d> {
+pub enum NewNode<'d> {
     /// As it is written, with the edits inside it.
     Old(Node<'d>),
     /// A scalar in the words of YAML and JSON alike, such as `1`, `null` or `"a b"`.
     Literal(String),
     /// A string that needs no quotes outside JSON.
     Word(String),
-    List(Vec<Value<'d>>),
+    List(Vec<NewNode<'d>>),
     Map(Vec<Pair<'d>>),
 }
 
 /// A key and its value.
-pub type Pair<'d> = (Value<'d>, Value<'d>);
+pub type Pair<'d> = (NewNode<'d>, NewNode<'d>);
 
 impl<'d> Node<'d> {
     /// Gives a scalar or a key another text, which must need no escapes, in the same quotes.
@@ -30,13 +30,13 @@ impl<'d> Node<'d> {
     }
 
     /// The anchor stays in place, unless the new value holds this node.
-    pub fn replace(self, value: &Value<'d>) -> Option<Edit> {
+    pub fn replace(self, value: &NewNode<'d>) -> Option<Edit> {
         let writer = Writer::at(self);
         let marked = self
             .marks()
             .filter(|_| !value.olds().iter().any(|old| old.id == self.id && !old.unmarked));
-        let is_marked = |old: &Node| old.marks().is_some() || old.kind() == Kind::Alias;
-        if marked.is_some() && matches!(value, Value::Old(old) if is_marked(old)) {
+        let is_marked = |old: &Node| old.marks().is_some() || old.kind() == NodeKind::Alias;
+        if marked.is_some() && matches!(value, NewNode::Old(old) if is_marked(old)) {
             return None;
         }
         let whole = Span::new(marked.unwrap_or(self.data().lead), self.span().end);
@@ -49,7 +49,7 @@ impl<'d> Node<'d> {
             let text = gap.then(writer.flow(value)?);
             return Some(Edit::new(own, Layer::Reshape, text));
         }
-        let under_key = parent.kind() == Kind::Map || marked.is_some();
+        let under_key = parent.kind() == NodeKind::Map || marked.is_some();
         let (gap, text) =
             writer.block(value, parent.column(), under_key, self.is_block_collection(), whole)?;
         // With the gap left alone, an edit of the same node can enclose this one.
@@ -92,7 +92,7 @@ impl<'d> Node<'d> {
     }
 
     fn is_block_collection(self) -> bool {
-        self.style() == Style::Block && self.kind() != Kind::String
+        self.style() == Style::Block && self.kind() != NodeKind::String
     }
 
     /// A map of one entry in a flow list may go without braces.
@@ -105,15 +105,15 @@ impl<'d> Node<'d> {
 impl<'d> Entry<'d> {
     /// Puts other entries, or none, in its place. Its comments stay.
     pub fn replace(self, entries: &[Pair<'d>]) -> Option<Edit> {
-        self.give_way(entries, &Value::Map(entries.to_vec()))
+        self.give_way(entries, &NewNode::Map(entries.to_vec()))
     }
 
     /// Removes it, leaving the comments inside its value to the edit that writes that elsewhere.
     pub fn cut(self) -> Option<Edit> {
-        self.give_way(&[], &Value::Old(self.value))
+        self.give_way(&[], &NewNode::Old(self.value))
     }
 
-    fn give_way(self, entries: &[Pair<'d>], carried: &Value) -> Option<Edit> {
+    fn give_way(self, entries: &[Pair<'d>], carried: &NewNode) -> Option<Edit> {
         let map = self.key.parent().filter(|map| !map.lacks_braces())?;
         let (writer, source) = (Writer::at(map), &map.document.source);
         let spans: Vec<Span> = map.written().map(|entry| entry.span()).collect();
@@ -122,7 +122,7 @@ impl<'d> Entry<'d> {
         let before = &source[line_start(source, start)..start];
         let (span, text) = match spans.get(at + 1) {
             _ if !entries.is_empty() => (self.span(), writer.entries(map, entries)?),
-            None if at == 0 => return map.replace(&Value::Map(Vec::new())),
+            None if at == 0 => return map.replace(&NewNode::Map(Vec::new())),
             _ if map.style() == Style::Block
                 && before.trim_ascii().is_empty()
                 && start > before.len() =>
@@ -150,19 +150,19 @@ impl<'d> Entry<'d> {
     /// Puts the entries of a map inside this entry in its place.
     pub fn dissolve(self, map: Node<'d>) -> Option<Edit> {
         if map.style() != Style::Block {
-            let members = map.written().map(|e| (Value::Old(e.key), Value::Old(e.value)));
+            let members = map.written().map(|e| (NewNode::Old(e.key), NewNode::Old(e.value)));
             return self.replace(&members.collect::<Vec<_>>());
         }
         let outer = self.key.parent().filter(|_| !self.value.may_swallow_comment())?;
         let (writer, column) = (Writer::at(map), outer.column());
-        let comments = writer.lost(self.span(), &Value::Old(map)).into_iter();
+        let comments = writer.lost(self.span(), &NewNode::Old(map)).into_iter();
         let kept = comments.map(|comment| Some(template![comment, writer.line(column)]));
         let text = join(kept, "")?.then(shifted(map.content(), column, map.column()));
         Some(Edit::new(self.span(), Layer::Entry, text))
     }
 }
 
-impl<'d> Value<'d> {
+impl<'d> NewNode<'d> {
     fn olds(&self) -> Vec<Node<'d>> {
         match self {
             Self::Old(node) => vec![*node],
@@ -212,8 +212,8 @@ impl<'d> Writer<'d> {
     /// An entry or item of a block that stands in this column.
     fn member(
         &self,
-        key: Option<&Value>,
-        value: &Value,
+        key: Option<&NewNode>,
+        value: &NewNode,
         column: usize,
         block: bool,
     ) -> Option<Template> {
@@ -227,14 +227,14 @@ impl<'d> Writer<'d> {
     /// style if it can be, unless `block` asks otherwise.
     fn block(
         &self,
-        value: &Value,
+        value: &NewNode,
         parent: usize,
         under_key: bool,
         block: bool,
         replaced: Span,
     ) -> Option<(Template, Template)> {
-        let is_list = matches!(value, Value::List(_))
-            || matches!(value, Value::Old(old) if old.kind() == Kind::List);
+        let is_list = matches!(value, NewNode::List(_))
+            || matches!(value, NewNode::Old(old) if old.kind() == NodeKind::List);
         let step = if under_key { self.step(is_list) } else { 2 };
         let column = parent + step;
         let flow = || self.inline(value).filter(|_| !block || value.olds().is_empty());
@@ -242,23 +242,23 @@ impl<'d> Writer<'d> {
             |column, plain: String| self.comments(replaced, value, column).unwrap_or(plain.into());
         let inline = |text| Some((gap(parent + step.max(2), " ".into()), text));
         let text = match value {
-            Value::Old(old) if old.is_block_collection() => {
+            NewNode::Old(old) if old.is_block_collection() => {
                 let text = shifted(old.span(), column, old.column());
                 if old.marks().is_some() {
                     return inline(text);
                 }
                 text
             }
-            Value::Old(old) if !old.span().is_empty() && !old.lacks_braces() => {
+            NewNode::Old(old) if !old.span().is_empty() && !old.lacks_braces() => {
                 let mut above = std::iter::successors(old.parent(), |node| node.parent());
                 let old_parent = above.find(|node| node.style() == Style::Block);
                 return inline(shifted(old.span(), parent, old_parent.map_or(0, Node::column)));
             }
-            Value::List(items) if flow().is_none() => join(
+            NewNode::List(items) if flow().is_none() => join(
                 items.iter().map(|item| self.member(None, item, column, false)),
                 &self.line(column),
             )?,
-            Value::Map(entries) if flow().is_none() => {
+            NewNode::Map(entries) if flow().is_none() => {
                 let members = entries.iter().map(|(k, v)| self.member(Some(k), v, column, false));
                 join(members, &self.line(column))?
             }
@@ -271,36 +271,36 @@ impl<'d> Writer<'d> {
     fn step(&self, is_list: bool) -> usize {
         let first = |kind| {
             self.document.nodes().find_map(|node| {
-                let parent = node.parent().filter(|parent| parent.kind() == Kind::Map)?;
+                let parent = node.parent().filter(|parent| parent.kind() == NodeKind::Map)?;
                 let alike = node.kind() == kind && node.style() == Style::Block;
                 alike.then(|| node.column().saturating_sub(parent.column()))
             })
         };
         self.document.steps.get_or_init(|| {
-            let map = first(Kind::Map).unwrap_or(2);
-            [map, first(Kind::List).unwrap_or(map)]
+            let map = first(NodeKind::Map).unwrap_or(2);
+            [map, first(NodeKind::List).unwrap_or(map)]
         })[usize::from(is_list)]
     }
 
     /// Outside brackets, where a key or scalar needs no quotes.
-    fn inline(&self, value: &Value) -> Option<Template> {
+    fn inline(&self, value: &NewNode) -> Option<Template> {
         match value {
-            Value::Old(old) if old.style() == Style::Plain && !old.span().is_empty() => {
+            NewNode::Old(old) if old.style() == Style::Plain && !old.span().is_empty() => {
                 Some(old.span().into())
             }
             _ => self.flow(value),
         }
     }
 
-    fn flow(&self, value: &Value) -> Option<Template> {
+    fn flow(&self, value: &NewNode) -> Option<Template> {
         Some(match value {
-            Value::Old(old) => return self.old_in_flow(*old),
-            Value::Word(word) if self.document.is_json() => format!("\"{word}\"").into(),
-            Value::Literal(text) | Value::Word(text) => text.as_str().into(),
-            Value::List(items) => {
+            NewNode::Old(old) => return self.old_in_flow(*old),
+            NewNode::Word(word) if self.document.is_json() => format!("\"{word}\"").into(),
+            NewNode::Literal(text) | NewNode::Word(text) => text.as_str().into(),
+            NewNode::List(items) => {
                 template!["[", join(items.iter().map(|i| self.flow(i)), ", ")?, "]"]
             }
-            Value::Map(entries) => {
+            NewNode::Map(entries) => {
                 let entry =
                     |(key, value): &_| Some(template![self.flow(key)?, ": ", self.flow(value)?]);
                 template!["{", join(entries.iter().map(entry), ", ")?, "}"]
@@ -327,14 +327,14 @@ impl<'d> Writer<'d> {
     }
 
     /// The comments in the replaced text that the new value does not bring along.
-    fn lost(&self, replaced: Span, value: &Value) -> Vec<Span> {
+    fn lost(&self, replaced: Span, value: &NewNode) -> Vec<Span> {
         let olds = value.olds();
         let comments = self.document.comments(replaced).iter().copied();
         comments.filter(|&comment| !olds.iter().any(|old| old.span().contains(comment))).collect()
     }
 
     /// A gap before the value that holds those comments, if there are any.
-    fn comments(&self, replaced: Span, value: &Value, column: usize) -> Option<Template> {
+    fn comments(&self, replaced: Span, value: &NewNode, column: usize) -> Option<Template> {
         let lost = Some(self.lost(replaced, value)).filter(|lost| !lost.is_empty())?;
         let first_line = line_end(&self.document.source, replaced.start);
         let gap =

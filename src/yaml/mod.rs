@@ -6,7 +6,7 @@ mod parse;
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-pub use edit::{Pair, Value};
+pub use edit::{NewNode, Pair};
 pub use parse::check_limits;
 
 use crate::text::{Span, line_end, line_start};
@@ -33,7 +33,7 @@ struct Data {
     /// The end of the colon or dash that introduces it.
     lead: usize,
     parent: Option<usize>,
-    kind: Kind,
+    kind: NodeKind,
     style: Style,
     /// A list's items, or a map's keys and values in turn.
     children: Vec<usize>,
@@ -46,7 +46,7 @@ struct Data {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum NodeKind {
     Null,
     Boolean,
     Number,
@@ -101,7 +101,7 @@ impl Document {
         let mut end = line_end(&self.source, offset);
         loop {
             let before = &self.nodes[..self.nodes.partition_point(|node| node.content < end)];
-            let last = before.last().filter(|node| node.kind == Kind::String);
+            let last = before.last().filter(|node| node.kind == NodeKind::String);
             match last.map(|node| (node.style, node.content, node.span.end)) {
                 Some((Style::Block, start, stop)) if offset < stop => {
                     return (Span::new(offset.min(start), stop), line_end(&self.source, start));
@@ -145,7 +145,7 @@ impl<'d> Node<'d> {
         self.data().marked.filter(|_| !self.unmarked)
     }
 
-    pub fn kind(self) -> Kind {
+    pub fn kind(self) -> NodeKind {
         self.data().kind
     }
 
@@ -176,18 +176,18 @@ impl<'d> Node<'d> {
         &self.resolve().data().text
     }
 
-    fn children(self, of: Kind) -> &'d [usize] {
+    fn children(self, of: NodeKind) -> &'d [usize] {
         let data = self.resolve().data();
         if data.kind == of { &data.children } else { &[] }
     }
 
     pub fn items(self) -> Vec<Self> {
-        self.children(Kind::List).iter().map(|&id| self.other(id)).collect()
+        self.children(NodeKind::List).iter().map(|&id| self.other(id)).collect()
     }
 
     /// The entries as they are written, with any merge key.
     pub fn written(self) -> impl Iterator<Item = Entry<'d>> {
-        let pairs = self.children(Kind::Map).chunks(2);
+        let pairs = self.children(NodeKind::Map).chunks(2);
         pairs.map(move |pair| Entry { key: self.other(pair[0]), value: self.other(pair[1]) })
     }
 
@@ -230,7 +230,7 @@ impl<'d> Node<'d> {
 
     /// The entry of a map that has just one, which is how dialects write a function call.
     pub fn only_entry(self) -> Option<Entry<'d>> {
-        self.written().next().filter(|_| self.children(Kind::Map).len() == 2)
+        self.written().next().filter(|_| self.children(NodeKind::Map).len() == 2)
     }
 
     /// In bytes, which is exact for whatever only indentation and dashes precede.
@@ -257,7 +257,7 @@ impl<'d> Entry<'d> {
     /// The maps that a merge key names, the strongest first.
     pub fn merged(&self) -> Vec<Node<'d>> {
         match self.value.resolve().kind() {
-            Kind::List => self.value.items(),
+            NodeKind::List => self.value.items(),
             _ => vec![self.value],
         }
     }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use tree_sitter::{Node as Syntax, Parser};
 
-use super::{Data, Document, Kind, Style};
+use super::{Data, Document, NodeKind, Style};
 use crate::text::Span;
 
 /// The grammar counts lines in 16 bits, and takes CRLF for two.
@@ -131,7 +131,7 @@ impl<'s> Builder<'s> {
             content: start,
             lead,
             parent,
-            kind: Kind::Null,
+            kind: NodeKind::Null,
             style: Style::Plain,
             children: Vec::new(),
             text: String::new(),
@@ -153,7 +153,7 @@ impl<'s> Builder<'s> {
             self.anchors.insert(&self.bytes(anchor)[1..], id);
         }
         if parts.iter().any(|&part| part.kind() == "tag" && self.bytes(part) == b"!!str") {
-            self.document.nodes[id].kind = Kind::String;
+            self.document.nodes[id].kind = NodeKind::String;
         }
         Ok(())
     }
@@ -169,7 +169,7 @@ impl<'s> Builder<'s> {
         }
         (data.kind, data.style, data.content) = (kind, style, part.start_byte());
         match kind {
-            Kind::Alias => {
+            NodeKind::Alias => {
                 let Some(&target) = self.anchors.get(&written[1..]) else {
                     let line = part.start_position().row + 1;
                     return Err(format!("The alias on line {line} has no whole anchor above it."));
@@ -177,7 +177,7 @@ impl<'s> Builder<'s> {
                 data.target = Some(target);
                 self.document.nodes[target].shared = true;
             }
-            Kind::List | Kind::Map => {
+            NodeKind::List | NodeKind::Map => {
                 let members =
                     if part.kind() == "flow_pair" { vec![part] } else { self.parts(part) };
                 for member in members.into_iter().filter(Syntax::is_named) {
@@ -197,7 +197,7 @@ impl<'s> Builder<'s> {
 
     /// Adds one item of a list, or one key and value of a map.
     fn member(&mut self, parent: usize, member: Syntax, depth: usize) -> Result<(), String> {
-        let is_map = self.document.nodes[parent].kind == Kind::Map;
+        let is_map = self.document.nodes[parent].kind == NodeKind::Map;
         let whole = is_node(member) || (!is_map && member.kind() == "flow_pair");
         let parts = if whole { vec![member] } else { self.parts(member) };
         let indicator = parts.iter().position(|part| matches!(part.kind(), ":" | "-"));
@@ -214,20 +214,20 @@ impl<'s> Builder<'s> {
     }
 }
 
-fn classify(part: Syntax) -> (Kind, Style) {
+fn classify(part: Syntax) -> (NodeKind, Style) {
     match part.kind() {
-        "block_mapping" => (Kind::Map, Style::Block),
-        "block_sequence" => (Kind::List, Style::Block),
-        "block_scalar" => (Kind::String, Style::Block),
-        "flow_mapping" | "flow_pair" => (Kind::Map, Style::Flow),
-        "flow_sequence" => (Kind::List, Style::Flow),
-        "single_quote_scalar" | "double_quote_scalar" => (Kind::String, Style::Quoted),
-        "alias" => (Kind::Alias, Style::Plain),
+        "block_mapping" => (NodeKind::Map, Style::Block),
+        "block_sequence" => (NodeKind::List, Style::Block),
+        "block_scalar" => (NodeKind::String, Style::Block),
+        "flow_mapping" | "flow_pair" => (NodeKind::Map, Style::Flow),
+        "flow_sequence" => (NodeKind::List, Style::Flow),
+        "single_quote_scalar" | "double_quote_scalar" => (NodeKind::String, Style::Quoted),
+        "alias" => (NodeKind::Alias, Style::Plain),
         _ => match part.named_child(0).map(|scalar| scalar.kind()) {
-            Some("boolean_scalar") => (Kind::Boolean, Style::Plain),
-            Some("integer_scalar" | "float_scalar") => (Kind::Number, Style::Plain),
-            Some("string_scalar" | "timestamp_scalar") => (Kind::String, Style::Plain),
-            _ => (Kind::Null, Style::Plain),
+            Some("boolean_scalar") => (NodeKind::Boolean, Style::Plain),
+            Some("integer_scalar" | "float_scalar") => (NodeKind::Number, Style::Plain),
+            Some("string_scalar" | "timestamp_scalar") => (NodeKind::String, Style::Plain),
+            _ => (NodeKind::Null, Style::Plain),
         },
     }
 }

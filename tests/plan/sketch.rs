@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use sdkshift::api::path::split;
 use sdkshift::api::{
-    Api, Constant, Field, Function, Item, Name, Object, Package, Resource, Scalar, Side, Ty,
+    Api, ApiFunction, Constant, Field, Item, Name, Object, Package, Resource, Scalar, Side, Ty,
 };
 use sdkshift::error::{Error, Result};
 
@@ -65,6 +65,7 @@ impl Sketch {
                 ty: self.ty(ty),
                 required: name.ends_with('!'),
                 forces_replacement: false,
+                may_resolve_to_nothing: false,
                 fallback,
                 description: description.unwrap_or_default(),
                 deprecation,
@@ -135,7 +136,7 @@ impl Api for Sketch {
             }
             "function" => {
                 let snake_name = Name::from_camel(split(path).1).snake;
-                Item::Function(Function {
+                Item::Function(ApiFunction {
                     api_version,
                     token,
                     snake_name,

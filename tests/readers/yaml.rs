@@ -1,7 +1,7 @@
 //! Reading YAML, and the exact text of each kind of edit in each layout.
 
 use sdkshift::text::{Edit, render};
-use sdkshift::yaml::{Document, Entry, Kind, Value};
+use sdkshift::yaml::{Document, Entry, NewNode, NodeKind};
 
 /// Edits the entry named `x`, with either line ending and with a byte order mark.
 fn check(edit: fn(Entry) -> Option<Edit>, cases: &[(&str, &str)]) {
@@ -17,8 +17,8 @@ fn check(edit: fn(Entry) -> Option<Edit>, cases: &[(&str, &str)]) {
     }
 }
 
-fn word(text: &str) -> Value<'static> {
-    Value::Word(text.into())
+fn word(text: &str) -> NewNode<'static> {
+    NewNode::Word(text.into())
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn a_renamed_key_keeps_its_quotes_and_anchor() {
 #[test]
 fn wrapping() {
     check(
-        |x| x.value.replace(&Value::List(vec![Value::Old(x.value)])),
+        |x| x.value.replace(&NewNode::List(vec![NewNode::Old(x.value)])),
         &[
             ("x: é  # why\n", "x: [é]  # why\n"),
             ("x:   a\n", "x:   [a]\n"),
@@ -54,7 +54,7 @@ fn wrapping() {
 #[test]
 fn unwrapping() {
     check(
-        |x| x.value.replace(&Value::Old(x.value.items()[0])),
+        |x| x.value.replace(&NewNode::Old(x.value.items()[0])),
         &[
             ("x: [ 'a', ] # why\n", "x: 'a' # why\n"),
             ("x:\n  - a # why\n", "x: a # why\n"),
@@ -94,7 +94,7 @@ fn removing() {
 #[test]
 fn moving_into_and_out_of_a_map() {
     check(
-        |x| x.replace(&[(word("p"), Value::Map(vec![(word("y"), Value::Old(x.value))]))]),
+        |x| x.replace(&[(word("p"), NewNode::Map(vec![(word("y"), NewNode::Old(x.value))]))]),
         &[
             ("- x: 1 # why\n  z: 2\n", "- p:\n    y: 1 # why\n  z: 2\n"),
             ("x:\n- 1\n- 2\n", "p:\n  y:\n  - 1\n  - 2\n"),
@@ -135,7 +135,7 @@ fn merge_keys_and_aliases_are_followed() {
     let merged = first.get("c").unwrap().entries();
     let found: Vec<_> = merged.iter().map(|entry| (entry.name(), entry.value.text())).collect();
     assert_eq!(found, [("k", "it's"), ("l", "1"), ("m", "2")]);
-    assert_eq!(second.get("d").unwrap().kind(), Kind::Null);
+    assert_eq!(second.get("d").unwrap().kind(), NodeKind::Null);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::project::Runtime;
 
 /// Where two files of one folder disagree, the earlier format is believed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Format {
+pub enum ManifestFormat {
     NpmLock,
     PnpmLock,
     YarnLock,
@@ -39,7 +39,7 @@ pub enum Format {
     PulumiYaml,
 }
 
-impl Format {
+impl ManifestFormat {
     /// Any `.txt` file may be one that a requirements file includes.
     pub fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_str()?;

@@ -23,7 +23,7 @@ use crate::fetch::{Release, Version};
 use crate::project::Runtime;
 use crate::text::decode;
 
-pub use format::Format;
+pub use format::ManifestFormat;
 
 /// The variable that names the parents, from outside the repository, that a pom.xml may draw on.
 pub const INHERITED: &str = "inherited from";
@@ -67,7 +67,7 @@ pub struct Range {
     pub text: String,
 }
 
-impl Format {
+impl ManifestFormat {
     /// The error says why the file cannot be read.
     pub fn read(self, bytes: &[u8]) -> Result<Manifest, String> {
         let mut text = decode(bytes);

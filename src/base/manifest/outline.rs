@@ -2,7 +2,7 @@
 //!
 //! A YAML parser would not do: Yarn 1 is not YAML, and lockfiles outgrow the grammar's limits.
 
-pub struct Line<'a> {
+pub struct OutlineLine<'a> {
     indent: usize,
     key: &'a str,
     value: &'a str,
@@ -10,14 +10,14 @@ pub struct Line<'a> {
 
 /// A line, and the deeper lines after it.
 #[derive(Clone, Copy, Default)]
-pub struct Node<'a> {
+pub struct OutlineNode<'a> {
     /// Without its outer quotes, like the value.
     pub key: &'a str,
     pub value: &'a str,
-    below: &'a [Line<'a>],
+    below: &'a [OutlineLine<'a>],
 }
 
-pub fn lines(text: &str) -> Vec<Line<'_>> {
+pub fn lines(text: &str) -> Vec<OutlineLine<'_>> {
     let all = text.lines().filter_map(|line| {
         let content = line.trim();
         let (key, value) = match content.strip_suffix(':') {
@@ -25,7 +25,11 @@ pub fn lines(text: &str) -> Vec<Line<'_>> {
             None => content.split_once(": ").or_else(|| content.split_once(' '))?,
         };
         let indent = line.len() - line.trim_start().len();
-        (!content.starts_with('#')).then(|| Line { indent, key: bare(key), value: bare(value) })
+        (!content.starts_with('#')).then(|| OutlineLine {
+            indent,
+            key: bare(key),
+            value: bare(value),
+        })
     });
     all.collect()
 }
@@ -34,8 +38,8 @@ pub fn bare(text: &str) -> &str {
     text.trim().trim_matches(['"', '\''])
 }
 
-impl<'a> Node<'a> {
-    pub fn root(lines: &'a [Line<'a>]) -> Self {
+impl<'a> OutlineNode<'a> {
+    pub fn root(lines: &'a [OutlineLine<'a>]) -> Self {
         Self { below: lines, ..Self::default() }
     }
 

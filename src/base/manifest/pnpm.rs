@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::npm::{DEPENDENCY_TABLES, hashes, name_at_version};
-use super::outline::{self, Node};
+use super::outline::{self, OutlineNode};
 use super::{Manifest, Pin, core_sdk};
 use crate::api::Ecosystem::Npm;
 use crate::fetch::Release;
@@ -12,7 +12,7 @@ pub fn read(text: &str) -> Result<Manifest, String> {
     // An earlier document locks pnpm's own plugins.
     let last = text.rsplit("\n---").find(|document| document.contains("lockfileVersion"));
     let lines = outline::lines(last.ok_or("it has no lockfileVersion")?);
-    let lock = Node::root(&lines);
+    let lock = OutlineNode::root(&lines);
     let packages = packages(lock);
     let importers: Vec<_> = lock.get("importers").children().collect();
     let mut manifest = Manifest::default();
@@ -37,7 +37,7 @@ pub fn read(text: &str) -> Result<Manifest, String> {
     Ok(manifest)
 }
 
-fn packages(lock: Node) -> BTreeMap<Release, Pin> {
+fn packages(lock: OutlineNode) -> BTreeMap<Release, Pin> {
     let mut packages = BTreeMap::new();
     // Version 9 has moved the dependencies to `snapshots`.
     for entry in lock.get("packages").children().chain(lock.get("snapshots").children()) {

@@ -1,14 +1,14 @@
 //! yarn.lock, as Yarn 1 writes it and as later versions do.
 
 use super::npm::{hashes, split_name};
-use super::outline::{self, Node};
+use super::outline::{self, OutlineNode};
 use super::{Manifest, Pin, core_sdk};
 use crate::api::Ecosystem::Npm;
 use crate::fetch::Release;
 
 pub fn read(text: &str) -> Result<Manifest, String> {
     let lines = outline::lines(text);
-    let lock = Node::root(&lines);
+    let lock = OutlineNode::root(&lines);
     let is_classic = !lock.has("__metadata");
     // A cut inside a version would otherwise give another version.
     let last = text.lines().last().unwrap_or_default();

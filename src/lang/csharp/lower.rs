@@ -14,9 +14,9 @@ use crate::lang::nominal::expressions::{
 use crate::syntax::{Binding, Dialect, Lowerer};
 use crate::text::Span;
 
-pub struct Syntax;
+pub struct CSharpSyntax;
 
-impl Dialect for Syntax {
+impl Dialect for CSharpSyntax {
     fn special<'t>(&self, l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
         special(l, node).unwrap_or_else(|| l.opaque(node))
     }

@@ -67,7 +67,7 @@ impl Language for CSharp {
         if namespaces::is_project(&file.path) {
             return Ok(namespaces::lower_project(file));
         }
-        let mut module = GRAMMAR.lower(file, only, &lower::Syntax)?;
+        let mut module = GRAMMAR.lower(file, only, &lower::CSharpSyntax)?;
         (module.loops_see_pairs, module.checks_absence) = (true, true);
         objects::complete(&mut module);
         namespaces::connect(&mut module);
@@ -75,7 +75,7 @@ impl Language for CSharp {
     }
 
     fn syntax_errors(&self, file: &Arc<SourceFile>) -> usize {
-        GRAMMAR.syntax_errors(&file.bytes, &lower::Syntax)
+        GRAMMAR.syntax_errors(&file.bytes, &lower::CSharpSyntax)
     }
 
     fn specifiers(&self, source: &[u8]) -> Vec<String> {

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::library;
 use super::lower::key;
 use crate::api::path::lower_first;
-use crate::ir::{AccessForm, EntryForm, Expr, ExprId, Member, Module};
+use crate::ir::{AccessForm, ClassMember, EntryForm, Expr, ExprId, Module};
 use crate::lang::nominal::{classes, packages};
 use crate::lang::{Intrinsic, TypeOperator};
 use crate::syntax::Lowerer;
@@ -184,7 +184,7 @@ pub fn complete(module: &mut Module) {
                     .iter()
                     .filter(|member| member.name.starts_with(char::is_uppercase));
                 let lowered: Vec<_> = raised
-                    .map(|member| Member { name: lower_first(&member.name), ..*member })
+                    .map(|member| ClassMember { name: lower_first(&member.name), ..*member })
                     .collect();
                 class.members.extend(lowered);
             }

@@ -16,9 +16,9 @@ pub const KEYWORDS: &str = "abstract assert boolean break byte case catch char c
     package private protected public return short static strictfp super switch synchronized this \
     throw throws toString transient true try void volatile wait while builder";
 
-pub struct Syntax;
+pub struct JavaSyntax;
 
-impl Dialect for Syntax {
+impl Dialect for JavaSyntax {
     fn special<'t>(&self, l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
         special(l, node).unwrap_or_else(|| l.opaque(node))
     }

@@ -67,14 +67,14 @@ impl Language for Java {
     }
 
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {
-        let mut module = GRAMMAR.lower(file, only, &lower::Syntax)?;
+        let mut module = GRAMMAR.lower(file, only, &lower::JavaSyntax)?;
         (module.loops_see_pairs, module.checks_absence) = (true, true);
         lower::complete(&mut module);
         Ok(module)
     }
 
     fn syntax_errors(&self, file: &Arc<SourceFile>) -> usize {
-        GRAMMAR.syntax_errors(&file.bytes, &lower::Syntax)
+        GRAMMAR.syntax_errors(&file.bytes, &lower::JavaSyntax)
     }
 
     fn specifiers(&self, source: &[u8]) -> Vec<String> {

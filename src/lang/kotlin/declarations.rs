@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::lower::name;
 use crate::ir::{
-    AccessForm, Class, Expr, ExprId, Fallback, Function, Literal, Member, Module, Parameter,
+    AccessForm, Class, ClassMember, Expr, ExprId, Fallback, Function, Literal, Module, Parameter,
     ParameterKind, ScopeKind,
 };
 use crate::lang::nominal::classes::{current, inside};
@@ -209,7 +209,11 @@ fn class_parts<'t>(l: &mut Lowerer<'t>, holder: Node<'t>, class: &mut Class) {
         };
         for value in members {
             if let Expr::Bind { name, annotation, .. } = l.module.expr(value) {
-                class.members.push(Member { name: name.clone(), value, annotation: *annotation });
+                class.members.push(ClassMember {
+                    name: name.clone(),
+                    value,
+                    annotation: *annotation,
+                });
             }
         }
     }

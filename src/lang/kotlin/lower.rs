@@ -12,9 +12,9 @@ use crate::lang::nominal::{is_name_byte, jvm};
 use crate::syntax::{Binding, Dialect, Lowerer, MAX_DEPTH};
 use crate::text::Span;
 
-pub struct Syntax;
+pub struct KotlinSyntax;
 
-impl Dialect for Syntax {
+impl Dialect for KotlinSyntax {
     fn masked<'s>(&self, source: &'s [u8]) -> Cow<'s, [u8]> {
         mask::masked(source).into()
     }

@@ -67,11 +67,11 @@ impl Language for Kotlin {
     }
 
     fn syntax_errors(&self, file: &Arc<SourceFile>) -> usize {
-        GRAMMAR.syntax_errors(&file.bytes, &lower::Syntax)
+        GRAMMAR.syntax_errors(&file.bytes, &lower::KotlinSyntax)
     }
 
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {
-        let mut module = GRAMMAR.lower(file, only, &lower::Syntax)?;
+        let mut module = GRAMMAR.lower(file, only, &lower::KotlinSyntax)?;
         module.loops_see_pairs = true;
         scopes::complete(&mut module);
         builders::find(&mut module);

@@ -6,7 +6,7 @@ use tree_sitter::Node;
 use super::expressions::{call_of, item, module_of};
 use super::packages::SIBLING;
 use crate::ir::{
-    AccessForm, Class, Expr, ExprId, Fallback, Function, Member, Parameter, ParameterKind,
+    AccessForm, Class, ClassMember, Expr, ExprId, Fallback, Function, Parameter, ParameterKind,
     ScopeKind,
 };
 use crate::syntax::{Binding, Lowerer};
@@ -286,7 +286,11 @@ fn class_parts<'t>(
         };
         for value in binds {
             if let Expr::Bind { name, annotation, .. } = l.module.expr(value) {
-                class.members.push(Member { name: name.clone(), value, annotation: *annotation });
+                class.members.push(ClassMember {
+                    name: name.clone(),
+                    value,
+                    annotation: *annotation,
+                });
             }
         }
     }

@@ -13,13 +13,13 @@ use crate::project::{Tree, nearest};
 
 const PACKAGE: &str = "__init__.py";
 
-pub struct Packages<'a> {
+pub struct PythonPackages<'a> {
     tree: &'a Tree,
     /// For each name, the folders that hold a module or a folder of modules called so.
     holders: OnceLock<FxHashMap<&'a OsStr, Vec<PathBuf>>>,
 }
 
-impl<'a> Packages<'a> {
+impl<'a> PythonPackages<'a> {
     pub fn new(tree: &'a Tree) -> Self {
         Self { tree, holders: OnceLock::new() }
     }
@@ -92,7 +92,7 @@ impl<'a> Packages<'a> {
     }
 }
 
-impl Locator for Packages<'_> {
+impl Locator for PythonPackages<'_> {
     fn locate(&self, from: &Path, specifier: &str) -> Option<PathBuf> {
         let dotted = specifier.trim_start_matches('.');
         let mut names = dotted.split('.').filter(|name| !name.is_empty());

@@ -4,15 +4,15 @@ use tree_sitter::Node;
 
 use crate::api::Scalar;
 use crate::ir::{
-    AccessForm, Class, Export, Exported, Expr, ExprId, Literal, Mark, Member, Module, Operator,
-    ScopeKind,
+    AccessForm, Class, ClassMember, Export, Exported, Expr, ExprId, Literal, Mark, Module,
+    Operator, ScopeKind,
 };
 use crate::syntax::{Binding, Dialect, Lowerer};
 use crate::text::Span;
 
-pub struct Syntax;
+pub struct PythonSyntax;
 
-impl Dialect for Syntax {
+impl Dialect for PythonSyntax {
     fn special<'t>(&self, l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
         special(l, node).unwrap_or_else(|| l.opaque(node))
     }
@@ -159,7 +159,7 @@ fn named_tuple<'t>(l: &mut Lowerer<'t>, node: Node<'t>, arguments: Node<'t>) -> 
         text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|name| !name.is_empty());
     let members = names.map(|name| {
         let (value, any) = (l.push(Expr::Slot, fields), l.push(Expr::Opaque(Vec::new()), fields));
-        Member { name: name.to_owned(), value, annotation: Some(any) }
+        ClassMember { name: name.to_owned(), value, annotation: Some(any) }
     });
     let class = Class { members: members.collect(), ..Class::default() };
     Some(l.push(Expr::Class(Box::new(class)), node))
@@ -318,7 +318,7 @@ fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     l.module.leave();
     l.classes.pop();
     let value = l.push(Expr::This(id), node);
-    class.members.push(Member { name: "__dict__".into(), value, annotation: None });
+    class.members.push(ClassMember { name: "__dict__".into(), value, annotation: None });
     for part in class.parts.clone() {
         let Expr::Bind { name, value, annotation, .. } = l.module.expr(part) else { continue };
         let member = match name.as_str() {
@@ -326,16 +326,18 @@ fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
                 class.constructor = Some(*value);
                 continue;
             }
-            "__call__" => Member { name: Member::CALL.into(), value: part, annotation: None },
+            "__call__" => {
+                ClassMember { name: ClassMember::CALL.into(), value: part, annotation: None }
+            }
             "__getitem__" | "__iter__" => {
                 let is_iterator = name == "__iter__";
                 let (callee, key) =
                     (l.reference(part, node), l.push(Expr::Opaque(Vec::new()), node));
                 let result = l.push(Expr::Call { callee, args: vec![key], keywords: None }, node);
                 let value = if is_iterator { l.push(Expr::Element(result), node) } else { result };
-                Member { name: Member::ITEMS.into(), value, annotation: None }
+                ClassMember { name: ClassMember::ITEMS.into(), value, annotation: None }
             }
-            _ => Member { name: name.clone(), value: part, annotation: *annotation },
+            _ => ClassMember { name: name.clone(), value: part, annotation: *annotation },
         };
         class.members.push(member);
     }

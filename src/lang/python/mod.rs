@@ -52,7 +52,7 @@ impl Language for Python {
     }
 
     fn syntax_errors(&self, file: &Arc<SourceFile>) -> usize {
-        GRAMMAR.syntax_errors(&file.bytes, &lower::Syntax)
+        GRAMMAR.syntax_errors(&file.bytes, &lower::PythonSyntax)
     }
 
     fn is_test(&self, path: &Path) -> bool {
@@ -60,7 +60,7 @@ impl Language for Python {
     }
 
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {
-        let mut module = GRAMMAR.lower(file, only, &lower::Syntax)?;
+        let mut module = GRAMMAR.lower(file, only, &lower::PythonSyntax)?;
         lower::export_globals(&mut module);
         Ok(module)
     }
@@ -74,7 +74,7 @@ impl Language for Python {
     }
 
     fn locator<'a>(&self, tree: &'a Tree) -> Box<dyn Locator + 'a> {
-        Box::new(locate::Packages::new(tree))
+        Box::new(locate::PythonPackages::new(tree))
     }
 
     fn segments<'a>(&self, specifier: &'a str) -> Vec<&'a str> {

@@ -1,6 +1,6 @@
 //! Lowering of classes and methods.
 
-use crate::ir::{Class, EntryForm, Expr, ExprId, Member, Operator, ScopeKind};
+use crate::ir::{Class, ClassMember, EntryForm, Expr, ExprId, Operator, ScopeKind};
 use crate::syntax::Lowerer;
 use tree_sitter::Node;
 
@@ -33,7 +33,7 @@ pub(super) fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
                     Expr::Bind { name: String::new(), value, annotation, declares: None },
                     part,
                 );
-                class.members.push(Member { name, value: bind, annotation });
+                class.members.push(ClassMember { name, value: bind, annotation });
                 class.parts.push(bind);
                 mark_static(l, part, first);
                 continue;
@@ -48,7 +48,7 @@ pub(super) fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
         } else if l.has_token(part, "set") {
             class.parts.push(l.call_setter(id, &name, value));
         } else {
-            class.members.push(Member { name, value, annotation: None });
+            class.members.push(ClassMember { name, value, annotation: None });
         }
     }
     l.classes.pop();
@@ -93,7 +93,11 @@ fn mark_static<'t>(l: &mut Lowerer<'t>, member: Node<'t>, first: usize) {
 }
 
 /// The fields that `constructor(private readonly name: T)` declares.
-fn parameter_properties<'t>(l: &mut Lowerer<'t>, node: Node<'t>, function: ExprId) -> Vec<Member> {
+fn parameter_properties<'t>(
+    l: &mut Lowerer<'t>,
+    node: Node<'t>,
+    function: ExprId,
+) -> Vec<ClassMember> {
     let parameters = node.child_by_field_name("parameters").map(|list| l.parts(list));
     let mut members = Vec::new();
     for (index, parameter) in parameters.into_iter().flatten().enumerate() {
@@ -101,7 +105,7 @@ fn parameter_properties<'t>(l: &mut Lowerer<'t>, node: Node<'t>, function: ExprI
             && let Expr::Function(function) = l.module.expr(function)
             && let Expr::Bind { name, .. } = l.module.expr(function.parts[index])
         {
-            members.push(Member {
+            members.push(ClassMember {
                 name: name.clone(),
                 value: function.parts[index],
                 annotation: None,

@@ -14,7 +14,7 @@ use crate::text::BOM;
 /// Where a package's sources usually are when its manifest points at build output.
 const SOURCE_FOLDERS: [&str; 2] = [".", "src"];
 
-pub struct Node<'a> {
+pub struct NodeLocator<'a> {
     tree: &'a Tree,
     /// With tsconfig files, and without, for when one is broken or extends a missing one.
     resolvers: OnceLock<[Resolver; 2]>,
@@ -22,7 +22,7 @@ pub struct Node<'a> {
     workspaces: OnceLock<FxHashMap<String, Vec<PathBuf>>>,
 }
 
-impl<'a> Node<'a> {
+impl<'a> NodeLocator<'a> {
     pub fn new(tree: &'a Tree) -> Self {
         Self { tree, resolvers: OnceLock::new(), workspaces: OnceLock::new() }
     }
@@ -54,7 +54,7 @@ impl<'a> Node<'a> {
     }
 }
 
-impl Locator for Node<'_> {
+impl Locator for NodeLocator<'_> {
     fn locate(&self, from: &Path, specifier: &str) -> Option<PathBuf> {
         if specifier.starts_with("@pulumi/") || specifier.starts_with("node:") {
             return None;

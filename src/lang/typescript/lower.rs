@@ -9,9 +9,9 @@ use crate::ir::{AccessForm, EntryForm, Expr, ExprId, Literal, Mark, Operator};
 use crate::syntax::{Binding, Dialect, Lowerer};
 use crate::text::Span;
 
-pub struct Syntax;
+pub struct ScriptSyntax;
 
-impl Dialect for Syntax {
+impl Dialect for ScriptSyntax {
     fn special<'t>(&self, l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
         special(l, node).unwrap_or_else(|| l.opaque(node))
     }

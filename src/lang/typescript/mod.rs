@@ -64,7 +64,7 @@ impl Language for TypeScript {
     }
 
     fn syntax_errors(&self, file: &Arc<SourceFile>) -> usize {
-        grammar(file).syntax_errors(&file.bytes, &lower::Syntax)
+        grammar(file).syntax_errors(&file.bytes, &lower::ScriptSyntax)
     }
 
     fn is_test(&self, path: &Path) -> bool {
@@ -74,7 +74,7 @@ impl Language for TypeScript {
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {
         let checks_absence =
             has_extension(&file.path, &PLAIN) || has_extension(&file.path, &["tsx"]);
-        Ok(Module { checks_absence, ..grammar(file).lower(file, only, &lower::Syntax)? })
+        Ok(Module { checks_absence, ..grammar(file).lower(file, only, &lower::ScriptSyntax)? })
     }
 
     fn statements(&self, file: &SourceFile) -> Option<Vec<Span>> {
@@ -86,7 +86,7 @@ impl Language for TypeScript {
     }
 
     fn locator<'a>(&self, tree: &'a Tree) -> Box<dyn Locator + 'a> {
-        Box::new(locate::Node::new(tree))
+        Box::new(locate::NodeLocator::new(tree))
     }
 
     fn segments<'a>(&self, specifier: &'a str) -> Vec<&'a str> {

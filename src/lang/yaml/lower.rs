@@ -8,22 +8,22 @@ use rustc_hash::FxHashMap;
 use crate::api::Scalar;
 use crate::ir::{self, AccessForm, EntryForm, Expr, ExprId, Literal, Module, Operator};
 use crate::text::{SourceFile, Span};
-use crate::yaml::{Document, Entry, Kind, Node};
+use crate::yaml::{Document, Entry, Node, NodeKind};
 
 /// What the maps and strings of one kind of file mean.
-pub trait Dialect<'d> {
+pub trait YamlDialect<'d> {
     /// `None` for plain data.
     fn special(&self, lower: &mut Lower<'_, 'd>, node: Node<'d>) -> Option<ExprId>;
 }
 
 /// What spelling needs to get from the IR back to the YAML.
 #[derive(Debug)]
-pub struct Layout {
+pub struct YamlLayout {
     pub document: Document,
     pub nodes: FxHashMap<ExprId, usize>,
 }
 
-impl Layout {
+impl YamlLayout {
     pub fn of(module: &Module) -> &Self {
         let layout =
             module.layout.as_deref().and_then(|layout| (layout as &dyn Any).downcast_ref());
@@ -31,7 +31,7 @@ impl Layout {
     }
 }
 
-impl ir::Layout for Layout {
+impl ir::Layout for YamlLayout {
     fn comment_place(&self, offset: usize) -> (Span, Option<usize>) {
         let (covered, point) = self.document.comment_place(offset);
         (covered, Some(point).filter(|_| !self.document.is_json()))
@@ -41,7 +41,7 @@ impl ir::Layout for Layout {
 pub struct Lower<'l, 'd> {
     pub module: Module,
     pub statements: Vec<ExprId>,
-    dialect: &'l dyn Dialect<'d>,
+    dialect: &'l dyn YamlDialect<'d>,
     nodes: FxHashMap<ExprId, usize>,
     /// The variable of each node that is used in several places.
     variables: FxHashMap<usize, ExprId>,
@@ -52,7 +52,7 @@ pub struct Lowered(Module, FxHashMap<ExprId, usize>);
 
 impl Lowered {
     pub fn with(self, document: Document) -> Module {
-        Module { layout: Some(Box::new(Layout { document, nodes: self.1 })), ..self.0 }
+        Module { layout: Some(Box::new(YamlLayout { document, nodes: self.1 })), ..self.0 }
     }
 }
 
@@ -60,7 +60,7 @@ impl<'l, 'd> Lower<'l, 'd> {
     pub fn new(
         file: &Arc<SourceFile>,
         document: &'d Document,
-        dialect: &'l dyn Dialect<'d>,
+        dialect: &'l dyn YamlDialect<'d>,
     ) -> Self {
         let (nodes, variables) = Default::default();
         let module = Module::new(file.clone());
@@ -81,7 +81,7 @@ impl<'l, 'd> Lower<'l, 'd> {
 
     pub fn value(&mut self, node: Node<'d>) -> ExprId {
         let target = node.resolve();
-        let is_collection = matches!(target.kind(), Kind::List | Kind::Map);
+        let is_collection = matches!(target.kind(), NodeKind::List | NodeKind::Map);
         if !(target.is_shared() || is_collection && target.is_reused()) {
             return self.written(node);
         }
@@ -116,15 +116,15 @@ impl<'l, 'd> Lower<'l, 'd> {
         }
         let text = node.text();
         let literal = match node.kind() {
-            Kind::List => {
+            NodeKind::List => {
                 let items = node.items().into_iter().map(|item| self.value(item)).collect();
                 return self.push(Expr::List(items), node);
             }
-            Kind::Map => return self.record(node),
-            Kind::Null | Kind::Alias => Literal::Null,
-            Kind::Boolean => Literal::Boolean(text.eq_ignore_ascii_case("true")),
-            Kind::Number => Literal::Number(text.into()),
-            Kind::String => Literal::String(text.into()),
+            NodeKind::Map => return self.record(node),
+            NodeKind::Null | NodeKind::Alias => Literal::Null,
+            NodeKind::Boolean => Literal::Boolean(text.eq_ignore_ascii_case("true")),
+            NodeKind::Number => Literal::Number(text.into()),
+            NodeKind::String => Literal::String(text.into()),
         };
         self.push(Expr::Literal(literal), node)
     }
@@ -168,7 +168,7 @@ impl<'l, 'd> Lower<'l, 'd> {
 
     /// The value under a key, or an empty record at `place`.
     pub fn record_at(&mut self, map: Node<'d>, name: &str, place: Node<'d>) -> ExprId {
-        match map.field(name).filter(|value| value.kind() != Kind::Null) {
+        match map.field(name).filter(|value| value.kind() != NodeKind::Null) {
             Some(value) => self.value(value),
             None => self.module.push(Expr::Record(Vec::new()), place.span()),
         }

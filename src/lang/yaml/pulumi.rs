@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::lower::{Dialect, Lower};
+use super::lower::{Lower, YamlDialect};
 use super::{EXPORT, interpolation, spell};
 use crate::api::Scalar;
 use crate::ir::{AccessForm, Expr, ExprId, Module, ScopeKind};
 use crate::lang::has_extension;
 use crate::project::Runtime;
 use crate::text::{SourceFile, Span};
-use crate::yaml::{Document, Entry, Kind, Node};
+use crate::yaml::{Document, Entry, Node, NodeKind};
 
 pub fn lower(file: &Arc<SourceFile>) -> Result<Module, String> {
     let document = Document::parse(&file.bytes)?;
@@ -144,7 +144,8 @@ fn program<'d>(lower: &mut Lower<'_, 'd>, root: Node<'d>) {
         let export = lower.intrinsic(EXPORT, arguments, entry.span());
         lower.statements.push(export);
     }
-    for component in section(root, "components").iter().filter(|c| c.value.kind() == Kind::Map) {
+    for component in section(root, "components").iter().filter(|c| c.value.kind() == NodeKind::Map)
+    {
         lower.module.enter(ScopeKind::Function);
         program(lower, component.value);
         lower.module.leave();
@@ -159,12 +160,12 @@ fn input<'d>(lower: &mut Lower<'_, 'd>, declaration: Node<'d>) -> ExprId {
     let declared =
         declaration.field("type").map(|name| name.text().to_lowercase()).unwrap_or_default();
     match (declared.as_str(), example.resolve().kind()) {
-        ("string", _) | ("", Kind::String) => lower.gives(Scalar::String, Vec::new(), span),
-        ("integer" | "number", _) | ("", Kind::Number) => {
+        ("string", _) | ("", NodeKind::String) => lower.gives(Scalar::String, Vec::new(), span),
+        ("integer" | "number", _) | ("", NodeKind::Number) => {
             lower.gives(Scalar::Number, Vec::new(), span)
         }
-        ("boolean", _) | ("", Kind::Boolean) => lower.gives(Scalar::Boolean, Vec::new(), span),
-        (name, kind) if name == "array" || name.starts_with("list") || kind == Kind::List => {
+        ("boolean", _) | ("", NodeKind::Boolean) => lower.gives(Scalar::Boolean, Vec::new(), span),
+        (name, kind) if name == "array" || name.starts_with("list") || kind == NodeKind::List => {
             let item = lower.data(Vec::new(), span);
             lower.list_of(item, Vec::new(), span)
         }
@@ -206,11 +207,11 @@ struct ProgramDialect {
     config: Vec<Span>,
 }
 
-impl<'d> Dialect<'d> for ProgramDialect {
+impl<'d> YamlDialect<'d> for ProgramDialect {
     fn special(&self, lower: &mut Lower<'_, 'd>, node: Node<'d>) -> Option<ExprId> {
         if self.config.iter().any(|config| config.contains(node.span())) {
             return setting(lower, node);
-        } else if node.kind() == Kind::String {
+        } else if node.kind() == NodeKind::String {
             return interpolation::lower(lower, node);
         }
         let (Entry { key, value }, span) = (node.only_entry()?, node.span());

@@ -2,21 +2,21 @@
 
 use rustc_hash::FxHashMap;
 
-use super::lower::Layout;
+use super::lower::YamlLayout;
 use crate::api::Scalar;
 use crate::ir::{Expr, ExprId, Literal, Module};
 use crate::lang::{Action, Member, Op, Spelled, Term};
 use crate::plan::token_like;
 use crate::template;
 use crate::text::{Edit, Layer, Span};
-use crate::yaml::{Document, Entry, Kind, Node, Pair, Style, Value};
+use crate::yaml::{Document, Entry, NewNode, Node, NodeKind, Pair, Style};
 
 const UNWRITABLE: &str = "An anchor or the layout here prevents the edit. Make it by hand.";
 
 const INEXPRESSIBLE: &str = "YAML cannot express this conversion here. Change the value by hand.";
 
 pub fn spell(module: &Module, action: &Action) -> Spelled {
-    let Layout { document, nodes } = Layout::of(module);
+    let YamlLayout { document, nodes } = YamlLayout::of(module);
     let speller = Speller { module, document, nodes };
     let edits = match action {
         Action::Adapt { value, op, layer, .. } => return speller.adapt(*value, op, *layer),
@@ -110,11 +110,12 @@ impl<'m> Speller<'m> {
                 return Ok(vec![Edit::new(span, layer, template![span, ".", name.as_str()])]);
             }
             (Op::First { .. }, Some(list), _) if self.is_call(id) => {
-                let arguments = Value::List(vec![Value::Literal("0".into()), Value::Old(list)]);
-                Value::Map(vec![(Value::Word("fn::select".into()), arguments)])
+                let arguments =
+                    NewNode::List(vec![NewNode::Literal("0".into()), NewNode::Old(list)]);
+                NewNode::Map(vec![(NewNode::Word("fn::select".into()), arguments)])
             }
             (Op::Wrap | Op::WrapOrEmpty, Some(json), _)
-                if json.kind() == Kind::String && self.is_call(id) =>
+                if json.kind() == NodeKind::String && self.is_call(id) =>
             {
                 let inside = Span::new(span.start + 1, span.end - 1);
                 let edit = Edit::new(inside, layer, template!["[", inside, "]"]);
@@ -122,7 +123,7 @@ impl<'m> Speller<'m> {
                     .then(|| vec![edit])
                     .ok_or_else(|| UNWRITABLE.into());
             }
-            (Op::Wrap | Op::WrapOrEmpty, Some(node), _) => Value::List(vec![Value::Old(node)]),
+            (Op::Wrap | Op::WrapOrEmpty, Some(node), _) => NewNode::List(vec![NewNode::Old(node)]),
             _ => return Err(INEXPRESSIBLE.into()),
         };
         let edit = node.and_then(|node| node.replace(&value)).ok_or(UNWRITABLE)?;
@@ -136,9 +137,11 @@ impl<'m> Speller<'m> {
     }
 
     fn unbracket(&self, list: ExprId) -> Option<Vec<Edit>> {
-        let list = self.node(list).filter(|list| list.kind() == Kind::List)?;
-        let item =
-            list.items().first().map_or(Value::Literal("null".into()), |&item| Value::Old(item));
+        let list = self.node(list).filter(|list| list.kind() == NodeKind::List)?;
+        let item = list
+            .items()
+            .first()
+            .map_or(NewNode::Literal("null".into()), |&item| NewNode::Old(item));
         Some(vec![list.replace(&item)?])
     }
 
@@ -148,7 +151,9 @@ impl<'m> Speller<'m> {
             Literal::String(text) => {
                 let fits = match node.style() {
                     Style::Quoted => !text.contains(['"', '\'', '\\']),
-                    style => style == Style::Plain && node.kind() == Kind::String && is_word(text),
+                    style => {
+                        style == Style::Plain && node.kind() == NodeKind::String && is_word(text)
+                    }
                 };
                 if fits {
                     return Some(vec![node.rename(text)]);
@@ -169,7 +174,7 @@ impl<'m> Speller<'m> {
 
     fn rename(&self, key: ExprId, to: &str) -> Option<Edit> {
         match self.node(key) {
-            Some(key) if key.kind() == Kind::Alias || key.is_shared() => None,
+            Some(key) if key.kind() == NodeKind::Alias || key.is_shared() => None,
             Some(key) => Some(key.rename(&self.beside(key, to))),
             None => Some(Edit::replace(self.module.span(key), to)),
         }
@@ -178,35 +183,35 @@ impl<'m> Speller<'m> {
     fn drop_access(&self, access: ExprId) -> Option<Edit> {
         let Expr::Access { base, .. } = self.module.expr(access) else { return None };
         if self.nodes.contains_key(&access) {
-            return self.node(access)?.replace(&Value::Old(self.node(*base)?));
+            return self.node(access)?.replace(&NewNode::Old(self.node(*base)?));
         }
         let step = Span::new(self.module.span(*base).end, self.module.span(access).end);
         Some(Edit::delete(step))
     }
 
     /// `None` if it needs code.
-    fn value(&self, term: &Term) -> Option<Value<'m>> {
+    fn value(&self, term: &Term) -> Option<NewNode<'m>> {
         Some(match term {
-            Term::Literal(Literal::String(text)) if is_word(text) => Value::Word(text.clone()),
+            Term::Literal(Literal::String(text)) if is_word(text) => NewNode::Word(text.clone()),
             Term::Literal(Literal::String(text)) => {
-                Value::Literal(serde_json::to_string(text).ok()?)
+                NewNode::Literal(serde_json::to_string(text).ok()?)
             }
-            Term::Literal(Literal::Number(number)) => Value::Literal(number.clone()),
-            Term::Literal(Literal::Boolean(truth)) => Value::Literal(truth.to_string()),
-            Term::Literal(Literal::Null | Literal::Undefined) => Value::Literal("null".into()),
-            Term::Source(id) => Value::Old(self.node(*id)?),
+            Term::Literal(Literal::Number(number)) => NewNode::Literal(number.clone()),
+            Term::Literal(Literal::Boolean(truth)) => NewNode::Literal(truth.to_string()),
+            Term::Literal(Literal::Null | Literal::Undefined) => NewNode::Literal("null".into()),
+            Term::Source(id) => NewNode::Old(self.node(*id)?),
             Term::List(items) => {
-                Value::List(items.iter().map(|item| self.value(item)).collect::<Option<_>>()?)
+                NewNode::List(items.iter().map(|item| self.value(item)).collect::<Option<_>>()?)
             }
-            Term::Object(members) => Value::Map(self.pairs(members, None)?),
-            Term::Map(pairs) => Value::Map(
+            Term::Object(members) => NewNode::Map(self.pairs(members, None)?),
+            Term::Map(pairs) => NewNode::Map(
                 pairs
                     .iter()
                     .map(|(key, value)| Some((self.value(key)?, self.value(value)?)))
                     .collect::<Option<_>>()?,
             ),
             Term::Adapted(value, op) if **op == Op::Builtin(crate::lang::Builtin::Json) => {
-                Value::Map(vec![(Value::Word("fn::toJSON".into()), self.value(value)?)])
+                NewNode::Map(vec![(NewNode::Word("fn::toJSON".into()), self.value(value)?)])
             }
             // YAML has no test for an absent value, and gives the SDK none.
             Term::If { test, then, otherwise }
@@ -220,12 +225,16 @@ impl<'m> Speller<'m> {
 
     /// The members, as the neighbours of a key.
     fn pairs(&self, members: &[Member], beside: Option<Node>) -> Option<Vec<Pair<'m>>> {
-        let word =
-            |name: &str| Value::Word(beside.map_or(name.to_owned(), |key| self.beside(key, name)));
+        let word = |name: &str| {
+            NewNode::Word(beside.map_or(name.to_owned(), |key| self.beside(key, name)))
+        };
         let pair = |member: &Member| match member {
             Member::Moved { entry, key } => {
                 let entry = self.entry(*entry)?;
-                Some((key.as_deref().map_or(Value::Old(entry.key), word), Value::Old(entry.value)))
+                Some((
+                    key.as_deref().map_or(NewNode::Old(entry.key), word),
+                    NewNode::Old(entry.value),
+                ))
             }
             Member::New { key, value, .. } => Some((word(key), self.value(value)?)),
             Member::Spread { .. } => None,
@@ -242,7 +251,7 @@ impl<'m> Speller<'m> {
         if !added.is_empty() {
             return Some(vec![
                 self.node(record)
-                    .filter(|node| node.kind() == Kind::Map)?
+                    .filter(|node| node.kind() == NodeKind::Map)?
                     .append(&self.pairs(added, None)?)?,
             ]);
         }
@@ -250,7 +259,7 @@ impl<'m> Speller<'m> {
         if replaced.iter().all(|(_, members)| members.is_empty())
             && map.written().count() == replaced.len()
         {
-            return Some(vec![map.replace(&Value::Map(Vec::new()))?]);
+            return Some(vec![map.replace(&NewNode::Map(Vec::new()))?]);
         }
         let mut edits = Vec::new();
         for (id, members) in replaced {

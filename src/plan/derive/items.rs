@@ -9,7 +9,7 @@ use super::sdk::Sdk;
 use super::words::{self, only};
 use super::{Sdks, prose};
 use crate::api::path::{join, split};
-use crate::api::{Field, Function, Item, Name, Resource, Side};
+use crate::api::{ApiFunction, Field, Item, Name, Resource, Side};
 use crate::plan::compare::TypeComparer;
 use crate::plan::subject::{
     Facet, Subject, SubjectKind, Succession, Successor, fold, paths_of_token,
@@ -125,7 +125,7 @@ impl Sdks {
         index.get(token).map_or(&[], Vec::as_slice)
     }
 
-    fn lost_function(&self, path: &str, old: &Function) -> Succession {
+    fn lost_function(&self, path: &str, old: &ApiFunction) -> Succession {
         let (module, name) = split(path);
         let is_function = |other: &String| self.new.kind(other) == Some(SubjectKind::Function);
         let recased = || {

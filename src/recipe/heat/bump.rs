@@ -4,18 +4,18 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::lang::heat::{TABLES, Template, matches};
+use crate::lang::heat::{HeatTemplate, TABLES, matches};
 use crate::recipe::finding;
 use crate::report::{Fix, Report};
 use crate::text::{Edit, SourceFile};
-use crate::yaml::{Entry, Kind, Node, Value};
+use crate::yaml::{Entry, NewNode, Node, NodeKind};
 
 /// Why a place cannot move to the new version.
 type Hazard = String;
 
 const MOST_PADDING: i64 = 8;
 
-pub fn run(file: &Arc<SourceFile>, template: &Template, target: &str) -> Report {
+pub fn run(file: &Arc<SourceFile>, template: &HeatTemplate, target: &str) -> Report {
     let mut report = Report::default();
     let (version, written) = (template.version, template.version.text());
     let (Some(from), Some(to)) = (TABLES.date(written), TABLES.date(target)) else {
@@ -73,7 +73,7 @@ pub fn run(file: &Arc<SourceFile>, template: &Template, target: &str) -> Report 
 }
 
 struct Bump<'t, 'd> {
-    template: &'t Template<'d>,
+    template: &'t HeatTemplate<'d>,
     /// Outer before inner.
     calls: &'t [(Node<'d>, Entry<'d>)],
     from: &'static str,
@@ -137,7 +137,7 @@ impl<'d> Bump<'_, 'd> {
             },
             "Fn::ResourceFacade" => {
                 let part = match value.text() {
-                    _ if value.is_shared() || value.kind() == Kind::Alias => {
+                    _ if value.is_shared() || value.kind() == NodeKind::Alias => {
                         return Err(unwritable());
                     }
                     "Metadata" => "metadata",
@@ -153,7 +153,7 @@ impl<'d> Bump<'_, 'd> {
                 let named =
                     [("params", self.operand(params)?), ("template", self.operand(template)?)];
                 let arguments =
-                    Value::Map(named.map(|(name, v)| (Value::Word(name.into()), v)).into());
+                    NewNode::Map(named.map(|(name, v)| (NewNode::Word(name.into()), v)).into());
                 vec![key.rename("str_replace"), value.replace(&arguments).ok_or_else(unwritable)?]
             }
             "Fn::Base64" | "Fn::Select" if node.span().contains(key.span()) => {
@@ -175,7 +175,7 @@ impl<'d> Bump<'_, 'd> {
     }
 
     /// An argument in its new form.
-    fn operand(&mut self, node: Node<'d>) -> Result<Value<'d>, Hazard> {
+    fn operand(&mut self, node: Node<'d>) -> Result<NewNode<'d>, Hazard> {
         let dissolves =
             |name| matches!(name, "Fn::Base64" | "Fn::Select") && self.removed(name).is_some();
         match own_call(node).filter(|call| dissolves(call.name())) {
@@ -183,12 +183,12 @@ impl<'d> Bump<'_, 'd> {
                 self.taken.insert(node.id);
                 self.result(call)
             }
-            None => Ok(Value::Old(node)),
+            None => Ok(NewNode::Old(node)),
         }
     }
 
     /// What takes the place of a whole `Fn::Base64` or `Fn::Select`.
-    fn result(&mut self, call: Entry<'d>) -> Result<Value<'d>, Hazard> {
+    fn result(&mut self, call: Entry<'d>) -> Result<NewNode<'d>, Hazard> {
         if call.name() == "Fn::Base64" {
             return self.operand(call.value);
         }
@@ -200,7 +200,7 @@ impl<'d> Bump<'_, 'd> {
                     .into(),
             );
         }
-        Ok(Value::Map(vec![(Value::Word(function.into()), Value::List(arguments))]))
+        Ok(NewNode::Map(vec![(NewNode::Word(function.into()), NewNode::List(arguments))]))
     }
 
     /// Whether a call's result goes straight into a string, where null is "" too.
@@ -215,7 +215,7 @@ impl<'d> Bump<'_, 'd> {
     }
 
     /// `Fn::Select` becomes one more argument of the call that it selects from.
-    fn selection(&mut self, select: Entry<'d>) -> Result<(&'static str, Vec<Value<'d>>), Hazard> {
+    fn selection(&mut self, select: Entry<'d>) -> Result<(&'static str, Vec<NewNode<'d>>), Hazard> {
         let unproven = || {
             Hazard::from(
                 "No path in get_param, get_attr or str_split is sure to select the same value.",
@@ -225,7 +225,7 @@ impl<'d> Bump<'_, 'd> {
             pair(select.value).filter(|_| !select.value.is_shared()).ok_or_else(unproven)?;
         let call = own_call(source).filter(|call| !call.value.is_shared()).ok_or_else(unproven)?;
         let written =
-            if call.value.kind() == Kind::List { call.value.items() } else { vec![call.value] };
+            if call.value.kind() == NodeKind::List { call.value.items() } else { vec![call.value] };
         let first = written.first().ok_or_else(unproven)?.text();
         let is_collection = |name| {
             let kind = self.template.parameter(name).and_then(|parameter| parameter.get("type"));
@@ -260,8 +260,8 @@ impl<'d> Bump<'_, 'd> {
         }
         // Unlike the others, get_attr does not take "0" for 0.
         arguments.push(match (function, index.kind(), index.text().parse::<i64>()) {
-            ("get_attr", Kind::String, Ok(number)) => Value::Literal(number.to_string()),
-            ("get_attr", Kind::Map | Kind::Alias, _) => return Err(unproven()),
+            ("get_attr", NodeKind::String, Ok(number)) => NewNode::Literal(number.to_string()),
+            ("get_attr", NodeKind::Map | NodeKind::Alias, _) => return Err(unproven()),
             _ => self.operand(index)?,
         });
         self.taken.insert(source.id);
@@ -272,21 +272,22 @@ impl<'d> Bump<'_, 'd> {
 /// Past the last part `Fn::Select` gives "" and `str_split` fails, so the text gets enough empty
 /// parts: `str_split: [",", {list_join: [",", [text, ""]]}, 1]`.
 fn pad<'d>(
-    arguments: &mut Vec<Value<'d>>,
+    arguments: &mut Vec<NewNode<'d>>,
     delimiter: Node,
     text: Node,
     index: Node,
 ) -> Result<(), Hazard> {
-    let is_literal = |node: Node| node.kind() == Kind::String && !node.text().is_empty();
+    let is_literal = |node: Node| node.kind() == NodeKind::String && !node.text().is_empty();
     let is_known = is_literal(delimiter) && is_literal(text);
     let parts = if is_known { text.text().split(delimiter.text()).count() as i64 } else { 1 };
     match index.text().parse::<i64>() {
         Ok(index) if (-parts..parts).contains(&index) => Ok(()),
         Ok(index @ 1..=MOST_PADDING) if is_literal(delimiter) && delimiter.text().len() == 1 => {
-            let quoted = |text: &str| Value::Literal(serde_json::Value::from(text).to_string());
+            let quoted = |text: &str| NewNode::Literal(serde_json::Value::from(text).to_string());
             let parts = arguments.pop().into_iter().chain((0..index).map(|_| quoted("")));
-            let joined = Value::List(vec![quoted(delimiter.text()), Value::List(parts.collect())]);
-            arguments.push(Value::Map(vec![(Value::Word("list_join".into()), joined)]));
+            let joined =
+                NewNode::List(vec![quoted(delimiter.text()), NewNode::List(parts.collect())]);
+            arguments.push(NewNode::Map(vec![(NewNode::Word("list_join".into()), joined)]));
             Ok(())
         }
         _ => Err("Past the last part it gives \"\", and str_split fails. If the part is always \
@@ -297,9 +298,9 @@ fn pad<'d>(
 
 /// A call that is written in this place and used in no other.
 fn own_call(node: Node<'_>) -> Option<Entry<'_>> {
-    node.only_entry().filter(|_| node.kind() == Kind::Map && !node.is_shared())
+    node.only_entry().filter(|_| node.kind() == NodeKind::Map && !node.is_shared())
 }
 
 fn pair(list: Node<'_>) -> Option<[Node<'_>; 2]> {
-    list.items().try_into().ok().filter(|_| list.kind() == Kind::List)
+    list.items().try_into().ok().filter(|_| list.kind() == NodeKind::List)
 }

@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use super::{each_file, finding};
 use crate::error::{Error, Result};
-use crate::lang::heat::{EXTENSIONS, List, MAY_BE_EMPTY, TABLES, Template, matches};
+use crate::lang::heat::{EXTENSIONS, HeatTemplate, List, MAY_BE_EMPTY, TABLES, matches};
 use crate::project::Tree;
 use crate::report::{Finding, Fix, Report};
 use crate::text::{Edit, SourceFile};
-use crate::yaml::{Entry, Kind, Node, Value};
+use crate::yaml::{Entry, NewNode, Node, NodeKind};
 
 pub const PLAN: &str = include_str!("../../../recipes/heat.toml");
 
@@ -26,7 +26,7 @@ pub fn check_version(name: &str) -> Result<String> {
 pub fn run(tree: &Tree, target: Option<&str>) -> Report {
     each_file(tree, &EXTENSIONS, |file| {
         let mut report = Report::default();
-        for template in Template::all(&Template::parse(&file.bytes)?) {
+        for template in HeatTemplate::all(&HeatTemplate::parse(&file.bytes)?) {
             report.manual.extend(hidden(file, &template));
             translate(file, &template, &mut report);
             if let Some(target) = target {
@@ -37,7 +37,7 @@ pub fn run(tree: &Tree, target: Option<&str>) -> Report {
     })
 }
 
-fn translate(file: &Arc<SourceFile>, template: &Template, report: &mut Report) {
+fn translate(file: &Arc<SourceFile>, template: &HeatTemplate, report: &mut Report) {
     let mut seen = HashSet::new();
     for definition in template.definitions() {
         for rule in TABLES.translations.iter().filter(|rule| rule.r#type == definition.kind) {
@@ -63,15 +63,15 @@ fn translate(file: &Arc<SourceFile>, template: &Template, report: &mut Report) {
 }
 
 fn translation(
-    template: &Template,
+    template: &HeatTemplate,
     properties: Node,
     entry: Entry,
     list: Option<&List>,
 ) -> std::result::Result<Vec<Edit>, &'static str> {
     let shared = "An anchor shares this with other places. Translate it by hand.";
     let value = entry.value.resolve();
-    let is_empty =
-        value.kind() == Kind::Null || (value.kind() == Kind::String && value.text().is_empty());
+    let is_empty = value.kind() == NodeKind::Null
+        || (value.kind() == NodeKind::String && value.text().is_empty());
     if entry.key.is_reused() {
         return Err(shared);
     }
@@ -83,15 +83,15 @@ fn translation(
     } else if template.may_be_empty(value) {
         return Err(MAY_BE_EMPTY);
     }
-    let word = |name: &String| Value::Word(name.clone());
+    let word = |name: &String| NewNode::Word(name.clone());
     let defaults =
-        list.defaults.iter().map(|(name, n)| (word(name), Value::Literal(n.to_string())));
-    let item = [(word(&list.member), Value::Old(entry.value))].into_iter().chain(defaults);
-    let wrapped = entry.value.replace(&Value::List(vec![Value::Map(item.collect())]));
+        list.defaults.iter().map(|(name, n)| (word(name), NewNode::Literal(n.to_string())));
+    let item = [(word(&list.member), NewNode::Old(entry.value))].into_iter().chain(defaults);
+    let wrapped = entry.value.replace(&NewNode::List(vec![NewNode::Map(item.collect())]));
     Ok(vec![entry.key.rename(&list.name), wrapped.ok_or(shared)?])
 }
 
-fn hidden(file: &Arc<SourceFile>, template: &Template) -> Vec<Finding> {
+fn hidden(file: &Arc<SourceFile>, template: &HeatTemplate) -> Vec<Finding> {
     let mut found = Vec::new();
     let mut report = |node: Node, kind, change: String, advice: &String| {
         found.push(finding(file, node.span(), kind, change, advice));

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use crate::lang::heat::{EXTENSIONS, TABLES, Template, matches};
+use crate::lang::heat::{EXTENSIONS, HeatTemplate, TABLES, matches};
 use crate::project::Tree;
 use crate::recipe::{each_file, finding, with_extension};
 use crate::report::Report;
-use crate::yaml::{Document, Kind, Node};
+use crate::yaml::{Document, Node, NodeKind};
 
 const KEY: &str = "resource_registry";
 /// It takes any properties, and does nothing with them.
@@ -32,8 +32,8 @@ pub fn review(templates: &Tree, environments: &Tree, report: &mut Report) {
     let retired = retired_properties();
     let mut found = each_file(templates, &EXTENSIONS, |file| {
         let mut report = Report::default();
-        let document = Template::parse(&file.bytes)?;
-        for definition in Template::all(&document).flat_map(|template| template.definitions()) {
+        let document = HeatTemplate::parse(&file.bytes)?;
+        for definition in HeatTemplate::all(&document).flat_map(|template| template.definitions()) {
             let written = definition.written_kind.text();
             for kind in registry.meanings(written) {
                 let advice = format!(
@@ -74,7 +74,7 @@ impl Registry {
             while let Some(node) = pending.pop().map(Node::resolve) {
                 for entry in node.entries().into_iter().filter(|entry| seen.insert(entry.key.id)) {
                     match entry.value.resolve().kind() {
-                        Kind::String => {
+                        NodeKind::String => {
                             found.push((entry.name().into(), entry.value.text().into()))
                         }
                         _ => pending.push(entry.value),

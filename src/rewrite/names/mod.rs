@@ -75,9 +75,9 @@ pub(super) fn decide<'a>(
             Fate::Removed(advice) => {
                 let is_type = matches!(symbol.kind, SymbolKind::Type(_));
                 places.retain(|&place| {
-                    !references.is_extended(place)
-                        && !discarded.contains(&place)
-                        && !(is_type && is_covered(place))
+                    !(references.is_extended(place)
+                        || discarded.contains(&place)
+                        || (is_type && is_covered(place)))
                 });
                 let refusal = describe::removal(advice, "Replace it or remove it.");
                 decisions.extend(places.into_iter().map(|place| {

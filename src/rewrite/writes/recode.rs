@@ -180,9 +180,9 @@ impl Writes<'_, '_> {
         };
         let is_there = opener.source(term).is_none_or(|at| {
             let presence = self.presence(at, goal);
-            !presence.absent
-                && !presence.absent_inside
-                && !(presence.output && self.scene.traits().exact_types)
+            !(presence.absent
+                || presence.absent_inside
+                || (presence.output && self.scene.traits().exact_types))
         });
         Ok(match step {
             Step::Wrap if is_there => Some(Term::List(vec![term.clone()])),

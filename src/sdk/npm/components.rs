@@ -2,15 +2,15 @@
 //! like any other. Of anything else, the name and the parameters are kept.
 
 use super::items::identity;
-use super::scan::{self, Declaration, Doc, Member};
-use super::types::Scope;
+use super::scan::{self, Declaration, DeclaredMember, Doc};
+use super::types::NpmScope;
 use crate::api::{Field, Item, Name, Resource, Ty};
 use crate::sdk::punctuation::{parenthesised, split_outside, string, strings_after, word};
 
 /// What a generator would also declare for an item of that name.
 const DERIVED: [&str; 5] = ["Args", "State", "Result", "OutputArgs", "Output"];
 
-impl Scope<'_> {
+impl NpmScope<'_> {
     pub(super) fn component(&self, class: &Declaration, script: &str) -> Option<Resource> {
         let token = token(class.name, script)?;
         let members = scan::members(class.body()?)?;
@@ -120,7 +120,7 @@ impl Scope<'_> {
 
     pub(super) fn parameters(&self, signature: &str) -> Vec<Field> {
         let all = split_outside(parenthesised(signature).unwrap_or_default().0, b',');
-        all.filter_map(|text| self.field(&Member { doc: Doc::default(), text })).collect()
+        all.filter_map(|text| self.field(&DeclaredMember { doc: Doc::default(), text })).collect()
     }
 }
 

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::Npm;
-use super::scan::{self, Declaration, Doc, Member};
-use super::types::Scope;
-use crate::api::{Constant, Field, Function, Item, Name, Resource};
+use super::scan::{self, Declaration, DeclaredMember, Doc};
+use super::types::NpmScope;
+use crate::api::{ApiFunction, Constant, Field, Item, Name, Resource};
 use crate::error::{Error, Result};
 use crate::sdk::punctuation::{
     TRUNCATED, parenthesised, split_outside, string, strings_after, word,
@@ -29,7 +29,7 @@ pub fn read(npm: &Npm, name: &str) -> Result<Vec<(String, Item)>> {
     let declarations = scan::file(&text).or_else(|| is_hand_written.then(Vec::new));
     let declarations = declarations.ok_or_else(|| npm.files.error(name, TRUNCATED))?;
     let file = File { npm, name, declarations: &declarations, script: &script };
-    let own = Scope { npm, file: Some(name) };
+    let own = NpmScope { npm, file: Some(name) };
     let mut has_components = false;
     let mut values = None;
     let mut items = Vec::new();
@@ -111,7 +111,7 @@ impl File<'_> {
     }
 
     /// Reads the plain form, which the Output form mirrors.
-    fn function(&self, function: &Declaration) -> Result<Option<Function>> {
+    fn function(&self, function: &Declaration) -> Result<Option<ApiFunction>> {
         let (parameters, result) = parenthesised(function.rest).unwrap_or_default();
         let Some(result) = result.strip_prefix(": Promise<") else { return Ok(None) };
         if !parameters.contains("pulumi.InvokeOptions") {
@@ -136,7 +136,7 @@ impl File<'_> {
                 all
             }
         };
-        Ok(Some(Function {
+        Ok(Some(ApiFunction {
             api_version: api_version(function.doc.summary()),
             token,
             snake_name: Name::from_camel(function.name).snake,
@@ -195,7 +195,7 @@ fn note_fallbacks(script: &str, inputs: &mut [Field]) {
 
 /// `const Runtime: { readonly Go: "go" }`.
 fn enumeration(declaration: &Declaration) -> Option<Vec<Constant>> {
-    let member = |member: &Member| {
+    let member = |member: &DeclaredMember| {
         let property = member.property().filter(|_| member.text.starts_with("readonly "))?;
         let is_literal =
             property.ty.parse::<f64>().is_ok() || matches!(property.ty, "true" | "false");

@@ -13,16 +13,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use super::Cache;
-use super::files::Files;
+use super::files::SdkFiles;
 use super::punctuation::{TRUNCATED, range_in, string, strings_after};
-use super::tree::{DEEPEST_MODULE, Exports, Language};
+use super::tree::{DEEPEST_MODULE, Exports, SdkLanguage};
 use crate::api::path::split;
 use crate::api::{Api, Ecosystem, Field, Item, Object, Package, Side};
 use crate::error::Result;
-use types::Scope;
+use types::NpmScope;
 
 pub struct Npm {
-    files: Files,
+    files: SdkFiles,
     /// The folder of the root `index.d.ts`.
     root: String,
     manifest: Manifest,
@@ -55,11 +55,11 @@ struct Namespace {
 }
 
 impl Npm {
-    pub fn is_at(files: &Files, folder: &str) -> bool {
+    pub fn is_at(files: &SdkFiles, folder: &str) -> bool {
         files.has(&format!("{folder}package.json")) && code_folder(files, folder).is_some()
     }
 
-    pub fn new(files: Files, folder: &str) -> Result<Self> {
+    pub fn new(files: SdkFiles, folder: &str) -> Result<Self> {
         let name = format!("{folder}package.json");
         let manifest =
             serde_json::from_str(&files.read(&name)?).map_err(|cause| files.error(&name, cause))?;
@@ -67,8 +67,8 @@ impl Npm {
         Ok(Self { files, root, manifest, namespaces: Cache::default(), texts: Cache::default() })
     }
 
-    fn generated(&self) -> Scope<'_> {
-        Scope { npm: self, file: None }
+    fn generated(&self) -> NpmScope<'_> {
+        NpmScope { npm: self, file: None }
     }
 
     /// The `.d.ts` file or folder's index that a relative import means.
@@ -199,8 +199,8 @@ impl Npm {
     }
 }
 
-impl Language for Npm {
-    fn files(&self) -> &Files {
+impl SdkLanguage for Npm {
+    fn files(&self) -> &SdkFiles {
         &self.files
     }
 
@@ -293,7 +293,7 @@ fn folders_imported(npm: &Npm, index: &str, declarations: &[scan::Declaration]) 
 
 /// Some publishers leave the compiled code in a folder. Without a provider class, a package must
 /// be built on Pulumi.
-fn code_folder(files: &Files, package: &str) -> Option<String> {
+fn code_folder(files: &SdkFiles, package: &str) -> Option<String> {
     let roots = ["", "bin/", "dist/", "lib/"].map(|folder| format!("{package}{folder}"));
     let holding = |name: &str| {
         let has = |root: &str, name: &str| files.has(&format!("{root}{name}"));

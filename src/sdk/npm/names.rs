@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Npm;
 use super::scan::{self, Declaration};
-use super::types::Scope;
+use super::types::NpmScope;
 use crate::api::path::{join, split};
 use crate::api::{Field, Object, Ty};
 use crate::sdk::punctuation::{DEEPEST_TYPE, split_outside, strings_after, word};
@@ -19,7 +19,7 @@ impl Npm {
     pub(super) fn own_type(&self, file: &str, written: &str, depth: usize) -> Option<Ty> {
         self.with_declaration(file, written, |file, found| match found.keyword {
             "type" => {
-                let scope = Scope { npm: self, file: Some(file) };
+                let scope = NpmScope { npm: self, file: Some(file) };
                 Some(scope.ty(found.rest.strip_prefix('=')?, depth + ALIAS_COST).0)
             }
             "interface" => {
@@ -43,7 +43,7 @@ impl Npm {
     pub(super) fn own_fields(&self, file: &str, written: &str, depth: usize) -> Option<Vec<Field>> {
         self.with_declaration(file, written, |file, found| {
             let (head, _) = found.rest.split_once('{').filter(|_| depth < DEEPEST_TYPE)?;
-            let scope = Scope { npm: self, file: Some(file) };
+            let scope = NpmScope { npm: self, file: Some(file) };
             let mut fields = match found.keyword {
                 "interface" => scope.fields(found.body()?)?,
                 "class" => scope.members(found.body()?)?,

@@ -16,12 +16,12 @@ pub struct Declaration<'a> {
 }
 
 /// One entry of a class, an interface or an object type.
-pub struct Member<'a> {
+pub struct DeclaredMember<'a> {
     pub doc: Doc<'a>,
     pub text: &'a str,
 }
 
-pub struct Property<'a> {
+pub struct DeclaredProperty<'a> {
     pub name: String,
     pub is_optional: bool,
     pub ty: &'a str,
@@ -39,11 +39,12 @@ pub fn declarations(text: &str) -> Option<Vec<Declaration<'_>>> {
             "class" | "interface" | "namespace" | "module" | "enum" | "global"
         )
     };
-    let declarations = statements(text, ends_at_brace)?.into_iter().map(|Member { doc, text }| {
-        let (keyword, rest) = keyword(text);
-        let (name, rest) = word(rest);
-        Declaration { doc, keyword, name, rest }
-    });
+    let declarations =
+        statements(text, ends_at_brace)?.into_iter().map(|DeclaredMember { doc, text }| {
+            let (keyword, rest) = keyword(text);
+            let (name, rest) = word(rest);
+            Declaration { doc, keyword, name, rest }
+        });
     Some(declarations.collect())
 }
 
@@ -52,7 +53,7 @@ pub fn file(text: &str) -> Option<Vec<Declaration<'_>>> {
     declarations(text).filter(|all| all.iter().any(|declaration| declaration.keyword != "import"))
 }
 
-pub fn members(body: &str) -> Option<Vec<Member<'_>>> {
+pub fn members(body: &str) -> Option<Vec<DeclaredMember<'_>>> {
     statements(body, |_| false)
 }
 
@@ -63,7 +64,7 @@ impl<'a> Declaration<'a> {
     }
 }
 
-impl<'a> Member<'a> {
+impl<'a> DeclaredMember<'a> {
     /// A method, an index signature, or a static or private member.
     pub fn is_plumbing(&self) -> bool {
         let (first, rest) = word(self.text.strip_prefix("readonly ").unwrap_or(self.text));
@@ -73,14 +74,14 @@ impl<'a> Member<'a> {
         rest.starts_with(['(', '<', '[']) || is_modifier && !rest.starts_with(':')
     }
 
-    pub fn property(&self) -> Option<Property<'a>> {
+    pub fn property(&self) -> Option<DeclaredProperty<'a>> {
         let text = self.text.strip_prefix("readonly ").unwrap_or(self.text);
         let (name, rest) = match string(text) {
             Some(quoted) => (quoted, &text[string_end(text.as_bytes(), 0)?..]),
             None => (word(text).0.to_owned(), word(text).1),
         };
         let ty = rest.trim_start_matches('?').strip_prefix(':')?.trim_ascii();
-        Some(Property { name, is_optional: rest.starts_with('?'), ty })
+        Some(DeclaredProperty { name, is_optional: rest.starts_with('?'), ty })
     }
 }
 
@@ -122,7 +123,7 @@ fn keyword(mut text: &str) -> (&str, &str) {
     }
 }
 
-fn statements(text: &str, ends_at_brace: impl Fn(&str) -> bool) -> Option<Vec<Member<'_>>> {
+fn statements(text: &str, ends_at_brace: impl Fn(&str) -> bool) -> Option<Vec<DeclaredMember<'_>>> {
     let mut rest = text;
     let (mut found, mut doc) = (Vec::new(), Doc::default());
     loop {
@@ -139,7 +140,10 @@ fn statements(text: &str, ends_at_brace: impl Fn(&str) -> bool) -> Option<Vec<Me
             let end =
                 namespace_end(rest).or_else(|| statement_end(rest.as_bytes(), ends_at_brace(rest)));
             let (text, after) = rest.split_at(end?);
-            found.push(Member { doc: std::mem::take(&mut doc), text: text.trim_end_matches(';') });
+            found.push(DeclaredMember {
+                doc: std::mem::take(&mut doc),
+                text: text.trim_end_matches(';'),
+            });
             rest = after;
         }
     }

@@ -1,19 +1,19 @@
 //! Turns TypeScript members and types into fields.
 
 use super::Npm;
-use super::scan::{self, Member};
+use super::scan::{self, DeclaredMember};
 use crate::api::{Field, Name, Scalar, Side, Ty};
 use crate::sdk::punctuation::{DEEPEST_TYPE, split_outside};
 
 /// Where types are written.
 #[derive(Clone, Copy)]
-pub struct Scope<'a> {
+pub struct NpmScope<'a> {
     pub npm: &'a Npm,
     /// A hand-written file, whose types may be its own or imported. Generated ones are qualified.
     pub file: Option<&'a str>,
 }
 
-impl Scope<'_> {
+impl NpmScope<'_> {
     /// The properties in the body of a class or an interface. `None` if one is unreadable.
     pub(super) fn fields(&self, body: &str) -> Option<Vec<Field>> {
         let members = scan::members(body)?;
@@ -24,7 +24,7 @@ impl Scope<'_> {
             .collect()
     }
 
-    pub(super) fn field(&self, member: &Member) -> Option<Field> {
+    pub(super) fn field(&self, member: &DeclaredMember) -> Option<Field> {
         let property = member.property()?;
         let (ty, may_be_undefined) = self.ty(property.ty, 0);
         Some(Field {

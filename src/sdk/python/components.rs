@@ -3,11 +3,11 @@
 
 use super::fields::from_snake;
 use super::scan::Block;
-use super::types::Scope;
+use super::types::PythonScope;
 use crate::api::{Field, Item, Resource, Ty};
 use crate::sdk::punctuation::{parenthesised, split_outside, strings_after, word};
 
-impl Scope<'_> {
+impl PythonScope<'_> {
     /// `None` also for what has a generator's form, whatever its file begins with.
     pub fn hand_written(self, block: Block) -> Option<(String, Item)> {
         let name =
@@ -42,7 +42,7 @@ impl Scope<'_> {
     fn own_parameters(self, function: Block) -> Vec<Field> {
         let written = split_outside(parenthesised(function.head).unwrap_or_default().0, b',');
         let named = written.filter(|text| !word(text).0.is_empty());
-        let field = |(text, parameter): (&str, super::scan::Parameter)| Field {
+        let field = |(text, parameter): (&str, super::scan::DeclaredParameter)| Field {
             name: from_snake(parameter.name),
             ty: parameter.annotation.map_or(Ty::Unknown, |annotation| self.ty(annotation)),
             required: split_outside(text, b'=').count() == 1,

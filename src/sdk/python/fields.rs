@@ -1,7 +1,7 @@
 //! Finds fields in Python code: in getters where there are any, else in signatures and docstrings.
 
-use super::scan::{Block, Parameter, blocks};
-use super::types::{Scope, optionals};
+use super::scan::{Block, DeclaredParameter, blocks};
+use super::types::{PythonScope, optionals};
 use crate::api::path::upper_first;
 use crate::api::{Field, Name, Ty};
 use crate::sdk::punctuation::{string, strings_after, word};
@@ -11,7 +11,7 @@ use crate::sdk::spelling::one_line;
 const PLUMBING: [&str; 6] =
     ["__self__", "resource_name", "opts", "__props__", "__name__", "__opts__"];
 
-impl Scope<'_> {
+impl PythonScope<'_> {
     /// The properties of a class, sorted as a schema sorts them.
     pub fn properties(self, class: Block) -> Vec<Field> {
         let warnings = Warnings::of(class);
@@ -30,7 +30,7 @@ impl Scope<'_> {
         let docstring = function.docstring();
         let documented: Vec<_> =
             docstring.split(":param ").skip(1).filter_map(documentation).collect();
-        let field = |Parameter { name, annotation }| {
+        let field = |DeclaredParameter { name, annotation }| {
             let (_, ty, description) =
                 documented.iter().find(|entry| entry.0 == name).copied().unwrap_or_default();
             Field {

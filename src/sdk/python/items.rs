@@ -3,8 +3,8 @@
 use super::GENERATED;
 use super::fields::Warnings;
 use super::scan::{self, Block, blocks};
-use super::types::{Scope, optionals};
-use crate::api::{Constant, Field, Function, Item, Name, Resource};
+use super::types::{PythonScope, optionals};
+use crate::api::{ApiFunction, Constant, Field, Item, Name, Resource};
 use crate::error::{Error, Result};
 use crate::sdk::punctuation::{TRUNCATED, parenthesised, string, strings_after, word};
 use crate::sdk::spelling::{
@@ -19,7 +19,7 @@ const SUPER_CALL: &str = "__self__).__init__(";
 /// How many lines above that the aliases may be, with the options for secrets and replacement between.
 const ALIAS_DISTANCE: usize = 12;
 
-pub fn read(scope: Scope, name: &str) -> Result<Vec<(String, Item)>> {
+pub fn read(scope: PythonScope, name: &str) -> Result<Vec<(String, Item)>> {
     let files = &scope.python.files;
     let text = files.read(name)?;
     let is_generated = text.is_empty() || text.starts_with(GENERATED);
@@ -62,7 +62,7 @@ pub fn tokens(text: &str) -> Option<Vec<String>> {
 }
 
 struct File<'a> {
-    scope: Scope<'a>,
+    scope: PythonScope<'a>,
     name: &'a str,
     blocks: Vec<Block<'a>>,
 }
@@ -138,7 +138,7 @@ impl<'a> File<'a> {
     }
 
     /// Reads the plain form, which the Output form mirrors.
-    fn function(&self, function: Block) -> Option<Function> {
+    fn function(&self, function: Block) -> Option<ApiFunction> {
         let name = function.defines("def")?;
         let calls = ["__ret__ = pulumi.runtime.invoke(", "__ret__ = pulumi.runtime.invoke_single("];
         let token = calls.iter().find_map(|call| function.after(call).find_map(string))?;
@@ -169,7 +169,7 @@ impl<'a> File<'a> {
         });
         let result = result.unwrap_or_default();
         inherit_deprecations(&mut arguments, &result);
-        Some(Function {
+        Some(ApiFunction {
             api_version: documented_api_version(function),
             token,
             snake_name: name.to_owned(),

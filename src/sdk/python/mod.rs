@@ -13,22 +13,22 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::Cache;
-use super::files::Files;
+use super::files::SdkFiles;
 use super::punctuation::{TRUNCATED, range_in, split_outside, string, strings_after, word};
 use super::spelling::function_name;
-use super::tree::{Exports, Language};
+use super::tree::{Exports, SdkLanguage};
 use crate::api::path::split;
 use crate::api::{Api, Ecosystem, Item, Object, Package, Side, is_python_keyword};
 use crate::error::Result;
-use types::Scope;
+use types::PythonScope;
 
 /// How generated files begin. Hand-written ones may hold anything.
 const GENERATED: &str = "# coding";
 /// Enough of a generated file to hold its imports and its `__all__`.
 const HEAD: u64 = 2048;
 
-pub struct Python {
-    files: Files,
+pub struct PythonSdk {
+    files: SdkFiles,
     /// The folder of the root `__init__.py`.
     root: String,
     classes: Cache<Classes>,
@@ -41,13 +41,13 @@ struct Classes {
     ranges: FxHashMap<String, Range<usize>>,
 }
 
-impl Python {
-    pub fn is_at(files: &Files, folder: &str) -> bool {
+impl PythonSdk {
+    pub fn is_at(files: &SdkFiles, folder: &str) -> bool {
         let has = |name| files.has(&format!("{folder}{name}"));
         has("__init__.py") && has("provider.py") && (has("_utilities.py") || has("utilities.py"))
     }
 
-    pub fn new(files: Files, root: &str) -> Self {
+    pub fn new(files: SdkFiles, root: &str) -> Self {
         Self { files, root: root.to_owned(), classes: Cache::default() }
     }
 
@@ -114,8 +114,8 @@ impl Python {
     }
 }
 
-impl Language for Python {
-    fn files(&self) -> &Files {
+impl SdkLanguage for PythonSdk {
+    fn files(&self) -> &SdkFiles {
         &self.files
     }
 
@@ -164,7 +164,7 @@ impl Language for Python {
     }
 
     fn items(&self, module: &str, file: &str) -> Result<Vec<(String, Item)>> {
-        items::read(Scope { python: self, module }, file)
+        items::read(PythonScope { python: self, module }, file)
     }
 
     fn tokens(&self, file: &str) -> Option<Vec<String>> {
@@ -186,7 +186,7 @@ impl Language for Python {
                 .error(&self.file(module, file), format!("does not declare {suffixed}")));
         }
         let lines = range.and_then(|range| scan::lines(&classes.text[range.clone()]));
-        let scope = Scope { python: self, module };
+        let scope = PythonScope { python: self, module };
         let class = lines.as_deref().and_then(|lines| scan::blocks(lines).next());
         Ok(class.map(|class| Object { fields: scope.properties(class) }))
     }

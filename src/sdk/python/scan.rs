@@ -18,7 +18,7 @@ pub struct Block<'a> {
     pub body: &'a [Line<'a>],
 }
 
-pub struct Parameter<'a> {
+pub struct DeclaredParameter<'a> {
     pub name: &'a str,
     pub annotation: Option<&'a str>,
 }
@@ -62,12 +62,12 @@ impl<'a> Block<'a> {
         blocks(self.body).filter(move |block| block.defines("def") == Some(name))
     }
 
-    pub fn parameters(&self) -> impl Iterator<Item = Parameter<'a>> + use<'a> {
+    pub fn parameters(&self) -> impl Iterator<Item = DeclaredParameter<'a>> + use<'a> {
         let all = split_outside(parenthesised(self.head).unwrap_or_default().0, b',').map(|text| {
             let (name, rest) = word(text);
             let annotation =
                 rest.strip_prefix(':').and_then(|rest| split_outside(rest, b'=').next());
-            Parameter { name, annotation }
+            DeclaredParameter { name, annotation }
         });
         all.filter(|parameter| !parameter.name.is_empty())
     }

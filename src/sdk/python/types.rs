@@ -1,14 +1,14 @@
 //! Turns Python annotations into types.
 
-use super::{Python, module_name};
+use super::{PythonSdk, module_name};
 use crate::api::path::{join, split};
 use crate::api::{Scalar, Ty};
 use crate::sdk::punctuation::{DEEPEST_TYPE, split_outside};
 
 /// The module in which annotations are written.
 #[derive(Clone, Copy)]
-pub struct Scope<'a> {
-    pub python: &'a Python,
+pub struct PythonScope<'a> {
+    pub python: &'a PythonSdk,
     pub module: &'a str,
 }
 
@@ -23,7 +23,7 @@ fn is_transparent(name: &str) -> bool {
     matches!(name, "Optional" | "pulumi.Input" | "pulumi.Output" | "pulumi.InputType")
 }
 
-impl Scope<'_> {
+impl PythonScope<'_> {
     pub fn ty(self, annotation: &str) -> Ty {
         self.nested(annotation, 0)
     }

@@ -16,12 +16,12 @@ use super::punctuation::range_in;
 use super::spelling::{api_version, function_name, member_name, one_line};
 use crate::api::path::{join, split, upper_first};
 use crate::api::{
-    Api, Constant, Field, Function, Item, Name, Object, Package, Resource, Scalar, Side, Ty,
+    Api, ApiFunction, Constant, Field, Item, Name, Object, Package, Resource, Scalar, Side, Ty,
 };
 use crate::error::{Error, Result};
 use spec::{
-    Document, EnumSpec, FunctionSpec, MemberSpec, ObjectSpec, Properties, PropertySpec,
-    ResourceSpec,
+    EnumSpec, FunctionSpec, MemberSpec, ObjectSpec, Properties, PropertySpec, ResourceSpec,
+    SchemaDocument,
 };
 
 pub struct Schema {
@@ -55,7 +55,7 @@ enum Kind {
 impl Schema {
     pub fn new(path: &Path, text: String) -> Result<Self> {
         let invalid = |cause| Error::at(path, format!("not a provider schema: {cause}"), FORMS);
-        let document: Document =
+        let document: SchemaDocument =
             serde_json::from_str(&text).map_err(|cause| invalid(cause.to_string()))?;
         let package = document.package();
         let provider = format!("pulumi:providers:{}", package.provider);
@@ -122,13 +122,13 @@ impl Schema {
         })
     }
 
-    fn function(&self, name: &str, declaration: &Declaration) -> Result<Function> {
+    fn function(&self, name: &str, declaration: &Declaration) -> Result<ApiFunction> {
         let spec: FunctionSpec = self.parse(declaration)?;
         let mut arguments = self.fields(spec.inputs.properties, &spec.inputs.required);
         arguments.sort_by_key(|field| {
             spec.multi_argument_inputs.iter().position(|name| *name == field.name.camel)
         });
-        Ok(Function {
+        Ok(ApiFunction {
             api_version: spec.description.split("## ").next().and_then(api_version),
             token: declaration.token.clone(),
             snake_name: Name::from_camel(name).snake,

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use crate::api::{DotnetNames, Package};
 
 #[derive(Deserialize)]
-pub struct Document<'a> {
+pub struct SchemaDocument<'a> {
     name: String,
     version: Option<String>,
     namespace: Option<String>,
@@ -27,13 +27,14 @@ pub struct Document<'a> {
     pub types: BTreeMap<String, &'a RawValue>,
 }
 
-impl Document<'_> {
+impl SchemaDocument<'_> {
     pub fn package(&self) -> Package {
         let Self { name, language, .. } = self;
         let owner = self.namespace.as_deref().unwrap_or("pulumi");
         // Older schemas write an empty name for the default.
-        let stated =
-            |language: &Language| language.package_name.clone().filter(|name| !name.is_empty());
+        let stated = |language: &LanguageSettings| {
+            language.package_name.clone().filter(|name| !name.is_empty())
+        };
         let (npm, python) = (stated(&language.nodejs), stated(&language.python));
         Package {
             provider: name.clone(),
@@ -62,15 +63,15 @@ pub struct Meta {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Languages {
-    pub nodejs: Language,
-    python: Language,
+    pub nodejs: LanguageSettings,
+    python: LanguageSettings,
     csharp: Option<DotnetNames>,
     java: Option<Value>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Language {
+pub struct LanguageSettings {
     package_name: Option<String>,
     pub module_to_package: BTreeMap<String, String>,
 }

@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 
 pub use tables::{List, TABLES, matches};
 use template::Definition;
-pub use template::Template;
+pub use template::HeatTemplate;
 pub(super) use template::VERSION_KEY;
 
-use super::lower::{Dialect, Lower};
+use super::lower::{Lower, YamlDialect};
 use crate::api::Scalar;
 use crate::ir::{Expr, ExprId, Fallback, Literal, Module, Operator};
 use crate::text::SourceFile;
@@ -24,11 +24,11 @@ pub const MAY_BE_EMPTY: &str =
     "The value may be empty, and then the list must have no item. Translate it by hand.";
 
 pub(super) fn lower(file: &Arc<SourceFile>) -> Result<Module, String> {
-    let document = Template::parse(&file.bytes)?;
-    let templates: Vec<_> = Template::all(&document).collect();
-    let definitions = templates.iter().flat_map(Template::definitions);
+    let document = HeatTemplate::parse(&file.bytes)?;
+    let templates: Vec<_> = HeatTemplate::all(&document).collect();
+    let definitions = templates.iter().flat_map(HeatTemplate::definitions);
     let definitions = definitions.map(|found| (found.node.resolve().id, found)).collect();
-    let defaults = templates.iter().flat_map(Template::structured_defaults).collect();
+    let defaults = templates.iter().flat_map(HeatTemplate::structured_defaults).collect();
     let dialect = Hot { templates: &templates, definitions, defaults };
     let mut lower = Lower::new(file, &document, &dialect);
     templates.iter().for_each(|template| lower.rest(template.root, &["parameters"]));
@@ -37,14 +37,14 @@ pub(super) fn lower(file: &Arc<SourceFile>) -> Result<Module, String> {
 
 /// A template's resources and function calls.
 struct Hot<'t, 'd> {
-    templates: &'t [Template<'d>],
+    templates: &'t [HeatTemplate<'d>],
     /// By their node.
     definitions: FxHashMap<usize, Definition<'d>>,
     /// The parameters' defaults that are lists or maps.
     defaults: FxHashMap<&'d str, Node<'d>>,
 }
 
-impl<'d> Dialect<'d> for Hot<'_, 'd> {
+impl<'d> YamlDialect<'d> for Hot<'_, 'd> {
     fn special(&self, lower: &mut Lower<'_, 'd>, node: Node<'d>) -> Option<ExprId> {
         let span = node.span();
         if let Some(Definition { kind, written_kind, .. }) = self.definitions.get(&node.id) {

@@ -21,7 +21,7 @@ pub struct Tables {
     pub plain_attributes: Vec<String>,
     pub never_functions: Table,
     /// Oldest first.
-    pub versions: Vec<Version>,
+    pub versions: Vec<HeatVersion>,
     pub translations: Vec<Translation>,
     pub aliases: Table,
     pub members: Table,
@@ -33,7 +33,7 @@ pub struct Tables {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Version {
+pub struct HeatVersion {
     pub date: String,
     pub alias: Option<String>,
     #[serde(default)]
@@ -61,7 +61,7 @@ pub struct List {
 impl Tables {
     /// The date that a version's name stands for. Dates compare as text.
     pub fn date(&self, name: &str) -> Option<&str> {
-        let named = |v: &&Version| v.date == name || v.alias.as_deref() == Some(name);
+        let named = |v: &&HeatVersion| v.date == name || v.alias.as_deref() == Some(name);
         self.versions.iter().find(named).map(|version| version.date.as_str())
     }
 

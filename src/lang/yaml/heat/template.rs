@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use super::tables::TABLES;
-use crate::yaml::{Document, Entry, Kind, Node};
+use crate::yaml::{Document, Entry, Node, NodeKind};
 
 pub const VERSION_KEY: &str = "heat_template_version";
 
-pub struct Template<'d> {
+pub struct HeatTemplate<'d> {
     pub root: Node<'d>,
     pub version: Node<'d>,
     resources: HashMap<&'d str, Node<'d>>,
@@ -23,7 +23,7 @@ pub struct Definition<'d> {
     pub properties: Option<Node<'d>>,
 }
 
-impl<'d> Template<'d> {
+impl<'d> HeatTemplate<'d> {
     /// Any other file counts as empty, and need not be YAML.
     pub fn parse(source: &[u8]) -> Result<Document, String> {
         let is_template = memchr::memmem::find(source, VERSION_KEY.as_bytes()).is_some();
@@ -54,14 +54,17 @@ impl<'d> Template<'d> {
     pub fn structured_defaults(&self) -> impl Iterator<Item = (&'d str, Node<'d>)> {
         let defaults =
             self.parameters.iter().filter_map(|(&name, found)| Some((name, found.get("default")?)));
-        defaults.filter(|(_, default)| matches!(default.resolve().kind(), Kind::List | Kind::Map))
+        defaults.filter(|(_, default)| {
+            matches!(default.resolve().kind(), NodeKind::List | NodeKind::Map)
+        })
     }
 
     /// Whether it is or may give nothing. Heat translates no empty value into a list.
     pub fn may_be_empty(&self, value: Node<'d>) -> bool {
-        let is_blank = value.resolve().kind() == Kind::String && value.text().is_empty();
+        let is_blank = value.resolve().kind() == NodeKind::String && value.text().is_empty();
         let Some(call) = value.only_entry() else { return is_blank };
-        let is_empty = |default: Node| default.text().is_empty() || default.kind() == Kind::Null;
+        let is_empty =
+            |default: Node| default.text().is_empty() || default.kind() == NodeKind::Null;
         match (call.name(), self.parameter(call.value.text())) {
             ("get_param" | "Ref", Some(parameter)) => {
                 parameter.get("default").is_some_and(is_empty)
@@ -106,7 +109,7 @@ impl<'d> Template<'d> {
                 ["attributes", "outputs", "outputs_list"].contains(&path.first()?.text());
             path = &path[usize::from(names_members)..];
         }
-        let attribute = *path.first().filter(|name| name.resolve().kind() == Kind::String)?;
+        let attribute = *path.first().filter(|name| name.resolve().kind() == NodeKind::String)?;
         // `resource.0.first_address` reads one member.
         Some((definition, attribute, attribute.text().rsplit('.').next()?))
     }
