@@ -136,7 +136,12 @@ pub enum Evidence {
 pub struct Fix {
     pub sites: Vec<Finding>,
     pub edits: Vec<(Arc<SourceFile>, Edit)>,
+    /// Runs on each file that it edits, once all the fixes are in.
+    pub tidy: Option<Tidy>,
 }
+
+/// Finishes an edited file: from the file as it was read and as the edits leave it, to the result.
+pub type Tidy = fn(&Arc<SourceFile>, Rendered) -> Rendered;
 
 /// A file that may use the SDK but could not be handled.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -225,13 +230,22 @@ impl Finding {
 pub fn rewrite<'a>(
     fixes: impl IntoIterator<Item = &'a Fix>,
 ) -> Result<Vec<Rewrite>, (PathBuf, Overlap)> {
-    let mut by_file: BTreeMap<&Path, (&Arc<SourceFile>, Vec<&Edit>)> = BTreeMap::new();
-    for (file, edit) in fixes.into_iter().flat_map(|fix| &fix.edits) {
-        by_file.entry(&file.path).or_insert((file, Vec::new())).1.push(edit);
+    let mut by_file: BTreeMap<&Path, (&Arc<SourceFile>, Vec<&Edit>, Option<Tidy>)> =
+        BTreeMap::new();
+    for fix in fixes {
+        for (file, edit) in &fix.edits {
+            let (_, edits, tidy) = by_file.entry(&file.path).or_insert((file, Vec::new(), None));
+            edits.push(edit);
+            *tidy = tidy.or(fix.tidy);
+        }
     }
-    let rewritten = by_file.into_values().map(|(file, edits)| match render(&file.bytes, edits) {
-        Ok(after) => Ok(Rewrite { before: file.clone(), after }),
-        Err(overlap) => Err((file.path.clone(), overlap)),
-    });
+    let rewritten =
+        by_file.into_values().map(|(file, edits, tidy)| match render(&file.bytes, edits) {
+            Ok(after) if let Some(tidy) = tidy => {
+                Ok(Rewrite { before: file.clone(), after: tidy(file, after) })
+            }
+            Ok(after) => Ok(Rewrite { before: file.clone(), after }),
+            Err(overlap) => Err((file.path.clone(), overlap)),
+        });
     rewritten.collect()
 }

@@ -318,6 +318,7 @@ impl<'a> Flow<'a> {
         let owner = named.parent.filter(|&parent| last == "get" && self.symbol(parent).is_some());
         let kind = if owner.is_some() { SdkCallKind::Get } else { SdkCallKind::Direct };
         if let Some(symbol) = self.symbol(owner.unwrap_or(path)).cloned() {
+            let kind = if symbol.reads_existing { SdkCallKind::Get } else { kind };
             self.sdk_result(owner.unwrap_or(path), &symbol, &call);
             self.calls.sdk.push(SdkCall {
                 at: call.at.at(),
@@ -326,10 +327,19 @@ impl<'a> Flow<'a> {
                 arguments: call.arguments,
             });
         } else if package == self.program.package
+            && self.program.language.traits().passes_context
+            && !call.arguments.keywords.is_empty()
+        {
+            // A struct that the old SDK does not show is still an object.
+            self.call_intrinsic(path, crate::lang::Intrinsic::Merge, id);
+        } else if package == self.program.package
             || self.program.language.is_pulumis_own(&named.segments)
         {
             let is_built = matches!(self.split_trailing_block(&call), ([_name], Some(_block)));
-            let is_resource = is_built || last == "get" || last.starts_with(char::is_uppercase);
+            let is_resource = match self.program.language.traits().passes_context {
+                true => last.starts_with("New") && package != "pulumi",
+                false => is_built || last == "get" || last.starts_with(char::is_uppercase),
+            };
             self.call_unknown(
                 &call,
                 Exposure::Observed,

@@ -84,6 +84,18 @@ impl<'a> Flow<'a> {
         own
     }
 
+    /// Callers elsewhere may leave out any field of a struct that nothing here makes.
+    pub(super) fn leave_fields_unset(&mut self, at: At) {
+        let Expr::Class(class) = self.program.expr(at) else { return };
+        if class.has_zero_values && self.existing_helper(at.first(), Role::OwnInstance).is_none() {
+            let object = self.allocate(at.first(), ObjectKind::Instance);
+            for member in &class.members {
+                let field = self.field(object, &member.name);
+                self.add(field, Kind::Null);
+            }
+        }
+    }
+
     /// A class without a constructor passes its arguments to its bases and its declared fields.
     pub(super) fn construct(&mut self, class_at: At, call: &Invocation) {
         let at = class_at.first();
@@ -105,11 +117,19 @@ impl<'a> Flow<'a> {
         }
         let object = self.allocate(at, ObjectKind::Instance);
         let fields = class.members.iter().filter(|member| member.annotation.is_some());
-        let has_fields =
-            self.program.language.traits().keyword_arguments && fields.clone().next().is_some();
+        let has_fields = class.has_zero_values
+            || (self.program.language.traits().keyword_arguments
+                && fields.clone().next().is_some());
         for (index, member) in fields.enumerate().filter(|_| has_fields) {
             let field = self.field(object, &member.name);
             self.fill(field, &member.name, call.arguments.positional.get(index), call);
+            let is_left_out = |given| self.keyword_argument(given, &member.name).is_none();
+            if class.has_zero_values && call.arguments.keywords.iter().any(is_left_out) {
+                self.add(field, Kind::Null);
+            }
+        }
+        if class.has_zero_values {
+            return;
         }
         // The library base of a class of fields, such as NamedTuple, only fills those fields.
         let bases = self.helper(at, if has_fields { Role::OwnBases } else { Role::Bases });

@@ -67,6 +67,7 @@ impl<'a> Flow<'a> {
                 Kind::Unknown => self.call_unknown(&call, Exposure::Observed, Kind::Unknown),
                 _ => self.call_unknown(&call, Exposure::Observed, Kind::Data),
             },
+            Method::Export => self.leak_arguments(&call, Exposure::Exported),
             Method::Shrink => self.call_giving(Given::BOOLEAN, &call),
             Method::Pop if is_list || call.arguments.positional.is_empty() => {
                 self.load(own, MemberKey::Element, call.result, call.at);

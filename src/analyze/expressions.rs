@@ -137,7 +137,7 @@ impl<'a> Flow<'a> {
                 self.add(own, Kind::Scalar(Scalar::Boolean));
             }
             Operator::Intersection => self.add(own, Kind::Scalar(Scalar::Integer)),
-            Operator::Scale | Operator::Slice => {
+            Operator::Scale | Operator::Slice | Operator::Result(_) => {
                 self.watch(self.var(at.with(operands[0])), Watch::Operand(at));
                 operands[1..]
                     .iter()
@@ -155,6 +155,17 @@ impl<'a> Flow<'a> {
     pub(super) fn operate(&mut self, operand: Value, at: Spot) {
         let Expr::Operation { operator, operands } = self.program.expr(at) else { return };
         let own = self.var(at);
+        if let Operator::Result(index) = *operator {
+            let is_tuple = |at: At| self.program.module(at).is_bare_tuple(at.id);
+            return match operand.kind {
+                Kind::Object(list) if is_tuple(self.origin(list)) => self.load_from(
+                    operand,
+                    Load { key: MemberKey::of_item(index), ..Load::new(own, at, false) },
+                ),
+                _ if index == 0 => self.add(own, operand),
+                _ => self.add(own, Kind::Unknown),
+            };
+        }
         let parts = || operands.iter().map(|&id| at.with(id));
         let is_text = |part: Spot| {
             matches!(

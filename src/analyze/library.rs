@@ -22,6 +22,12 @@ impl<'a> Flow<'a> {
         match intrinsic {
             Intrinsic::Gives(what) | Intrinsic::Holds(what) => self.call_giving(what, &call),
             Intrinsic::Scalar(scalar) => self.call_giving(Given::of(scalar), &call),
+            Intrinsic::Boxed(scalar) => {
+                self.leak_arguments(&call, Exposure::Observed);
+                first
+                    .into_iter()
+                    .for_each(|var| self.watch(var, Watch::Flow(result, Via::Boxed(scalar))));
+            }
             Intrinsic::Class => {
                 let instance = self.extend_path(Some(path), "()");
                 self.call_unknown(&call, Exposure::Observed, Kind::Named(instance));

@@ -47,6 +47,7 @@ pub use solver::Flow;
 pub use types::{Type, TypeId, TypedValues};
 pub use value::{Kind, Timing, Value};
 
+use crate::api::Package;
 use crate::ir::{Expr, ExprId, Module};
 use crate::lang::{Language, Locator};
 use crate::plan::Migration;
@@ -61,6 +62,8 @@ pub struct Program<'a> {
     pub stacks: &'a Stacks,
     /// What the modules call the SDK.
     pub package: &'a str,
+    /// Where imports show the SDK's version, the one that is meant.
+    pub imported: &'a Package,
     pub units: Vec<Unit>,
 }
 
@@ -92,7 +95,15 @@ impl At {
     }
 }
 
-impl Program<'_> {
+impl<'a> Program<'a> {
+    /// A specifier that is not the program's own, as its package and the path below it.
+    pub fn segments(&self, specifier: &'a str) -> Vec<&'a str> {
+        match self.language.sdk_module(self.imported, specifier) {
+            Some(module) => [vec![self.package], module].concat(),
+            None => self.language.segments(specifier),
+        }
+    }
+
     pub fn module(&self, at: impl Into<At>) -> &Module {
         &self.units[at.into().unit as usize].module
     }

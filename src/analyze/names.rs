@@ -222,7 +222,7 @@ impl<'a> Flow<'a> {
         while let Some(at) = pending.pop() {
             let Some(specifier) = self.program.module(at).specifier(at.id) else { continue };
             let Some(link) = self.program.units[at.unit as usize].links.get(specifier) else {
-                let segments = self.program.language.segments(specifier).into_iter().chain([name]);
+                let segments = self.program.segments(specifier).into_iter().chain([name]);
                 let path = self.path_of(segments);
                 let path = self.path(path.expect("it has a name"));
                 if path.symbol.is_some() || path.intrinsic.is_some() {
@@ -242,7 +242,7 @@ impl<'a> Flow<'a> {
 
     pub(super) fn import(&mut self, at: Spot, specifier: &'a str, default: bool) {
         let own = self.var(at);
-        let segments = self.program.language.segments(specifier);
+        let segments = self.program.segments(specifier);
         let link = self.program.units[at.unit as usize].links.get(specifier);
         let Some(link) = link.filter(|_| segments.first() != Some(&self.program.package)) else {
             let path = self.path_of(segments).unwrap_or_else(|| self.extend_path(None, ""));

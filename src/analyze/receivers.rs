@@ -90,6 +90,7 @@ impl Flow<'_> {
     pub(super) fn give_receivers_to_uncalled_methods(&mut self) -> bool {
         let has_classes = !self.calls.classes.is_empty();
         for class in std::mem::take(&mut self.calls.classes) {
+            self.leave_fields_unset(class);
             if !self.calls.extended.contains(&class) {
                 self.instantiate(class);
             }

@@ -30,6 +30,8 @@ pub(super) enum Via {
     Promised,
     Awaited,
     Declared(TypeId),
+    /// A literal as it is, and anything else as this scalar.
+    Boxed(Scalar),
     /// Into this use of a variable.
     Used(At),
     /// Taken from this instance or class, which a method then has as its receiver.
@@ -142,6 +144,10 @@ impl<'a> Flow<'a> {
             Via::Promised if is_plain => value.at(Timing::Promise),
             Via::Awaited if value.timing == Timing::Promise => value.at(Timing::Now),
             Via::Declared(ty) => return self.declare(value, ty, to),
+            Via::Boxed(scalar) if !matches!(value.kind, Kind::Literal(_)) => {
+                Kind::Scalar(scalar).into()
+            }
+            Via::Boxed(_) => value.kind.into(),
             Via::Used(at) if matches!(value.kind, Kind::Held(_)) => {
                 Value { kind: Kind::Read(at), ..value }
             }

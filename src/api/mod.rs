@@ -58,6 +58,8 @@ pub struct Package {
     pub npm: Option<String>,
     /// What Python programs import: `pulumi_openstack`.
     pub python: Option<String>,
+    /// What Go programs import for the root module, where a schema says so.
+    pub go: Option<String>,
     /// The Go modules that a go.mod bumps, with their majors: `github.com/pulumi/pulumi-aws/sdk/v6`.
     /// Those of the old and the new SDK pair up. Empty where every module of the provider is meant.
     pub go_modules: Vec<String>,

@@ -46,7 +46,7 @@ pub fn move_own_pins(report: &Report) -> Vec<Fix> {
                 source: None,
             };
             let edits = vec![(file.clone(), Edit::replace(span, to.as_str()))];
-            fixes.insert((&file.path, span), Fix { sites: vec![site], edits });
+            fixes.insert((&file.path, span), Fix { sites: vec![site], edits, tidy: None });
         }
     }
     fixes.into_values().collect()

@@ -254,6 +254,8 @@ pub enum Operator {
     In,
     /// Part of a list or string. Any further operands are its start, end and step.
     Slice,
+    /// One of the several results of its operand. Of a single result, the first is that one.
+    Result(usize),
 }
 
 impl Operator {
@@ -334,6 +336,8 @@ pub struct Class {
     pub members: Vec<ClassMember>,
     /// Its methods also see its members as variables.
     pub has_bare_members: bool,
+    /// A call fills its fields, by position or name, and those that it leaves out are nil.
+    pub has_zero_values: bool,
     pub parts: Vec<ExprId>,
 }
 

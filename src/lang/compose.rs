@@ -96,6 +96,9 @@ fn put(phrases: &dyn Phrases, mut writer: Writer, code: Code) -> Spelled {
 }
 
 pub fn compose(phrases: &dyn Phrases, writer: &mut Writer, op: &Op, value: Code) -> Phrase {
+    if let Some(whole) = phrases.adapter(writer, op, &value) {
+        return whole;
+    }
     let typed = writer.types.to.clone();
     match op {
         Op::Wrap => phrases.list(writer, value.template, &typed),

@@ -12,6 +12,8 @@ pub enum Intrinsic {
     Class,
     /// A scalar type, or the conversion to it.
     Scalar(Scalar),
+    /// Makes an input of a plain scalar: `pulumi.String(name)`.
+    Boxed(Scalar),
     /// A type constructor, and what calling it does.
     Type(TypeOperator, Option<&'static Intrinsic>),
     /// An Output of its argument, resolved at every depth.
@@ -175,6 +177,8 @@ pub enum Method {
     Bind,
     /// `call`: the function, called with a receiver first.
     Call,
+    /// Makes its arguments outputs of the stack.
+    Export,
     /// `catch`: the same promise, or what the callback gives.
     Recover,
     /// A builder's `key(value)`, which gives the builder. On anything else it is not known.

@@ -4,6 +4,7 @@
 mod action;
 mod compose;
 mod csharp;
+mod go;
 mod imports;
 mod intrinsic;
 mod java;
@@ -32,14 +33,16 @@ use crate::api::{Api, Name, Package, Ty};
 use crate::ir::{ExprId, Module};
 use crate::plan::{Migration, Spelling, Symbol};
 use crate::project::{Runtime, Tree};
+use crate::report::{Fix, Tidy};
 use crate::text::{SourceFile, Span};
 
-pub static LANGUAGES: [&dyn Language; 7] = [
+pub static LANGUAGES: [&dyn Language; 8] = [
     &typescript::TypeScript,
     &python::Python,
     &kotlin::Kotlin,
     &java::Java,
     &csharp::CSharp,
+    &go::Go,
     &Yaml::Pulumi,
     &Yaml::Heat,
 ];
@@ -93,6 +96,22 @@ pub trait Language: Sync {
     /// A specifier that is not the program's own, as its package and the path below it.
     /// The Pulumi runtime is `pulumi` in every language.
     fn segments<'a>(&self, specifier: &'a str) -> Vec<&'a str>;
+
+    /// With `versions_in_imports`, the steps of the module that a specifier means, if it leads into
+    /// this version of the SDK.
+    fn sdk_module<'a>(&self, _version: &Package, _specifier: &'a str) -> Option<Vec<&'a str>> {
+        None
+    }
+
+    /// Likewise, the fix that moves a file's imports from the old version to the new.
+    fn moved_imports(&self, _file: &Arc<SourceFile>, _migration: &Migration) -> Option<Fix> {
+        None
+    }
+
+    /// What each edited file needs once all its edits are in.
+    fn tidy(&self) -> Option<Tidy> {
+        None
+    }
 
     fn symbol(&self, migration: &Migration, path: &[&str]) -> Option<Arc<Symbol>> {
         migration.symbol(self.traits().spelling, path)
@@ -175,6 +194,12 @@ pub struct Traits {
     /// A compiler holds each value to the SDK's own type for it: a list holds no Outputs, an
     /// integer is not a float, and an object is of one class.
     pub exact_types: bool,
+    /// An optional value is a pointer, which its users' code depends on.
+    pub has_pointers: bool,
+    /// The SDK's functions take a context first, and every argument must be given.
+    pub passes_context: bool,
+    /// An import path names one major version of the SDK.
+    pub versions_in_imports: bool,
     /// What the entry file exports are the stack's outputs.
     pub exports_are_outputs: bool,
     /// What is left out is `undefined`, which differs from null.

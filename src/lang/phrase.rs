@@ -52,22 +52,45 @@ pub trait Phrases {
         Code { repeatable: value.repeatable, ..Code::tight(template![value.enclosed(), ".", name]) }
     }
 
+    /// The whole adapter, for a language in which it cannot be put together step by step.
+    fn adapter(&self, _writer: &mut Writer, _op: &Op, _value: &Code) -> Option<Phrase> {
+        None
+    }
+
     /// A function of `parameter`.
-    fn lambda(&self, writer: &Writer, body: Code) -> Template;
+    fn lambda(&self, writer: &Writer, body: Code) -> Template {
+        template![self.parameter(writer), " -> ", body.template]
+    }
 
     /// `op` of the value, unless it is absent.
-    fn guarded(&self, writer: &mut Writer, value: Code, null: bool, op: &Op) -> Phrase;
+    fn guarded(&self, _writer: &mut Writer, _value: Code, _null: bool, _op: &Op) -> Phrase {
+        Err(UNWRITABLE.into())
+    }
 
     /// The only element. `optional`: there may be no list; `maybe_empty`: no element.
-    fn first(&self, writer: &mut Writer, list: Code, optional: bool, maybe_empty: bool) -> Phrase;
+    fn first(
+        &self,
+        _writer: &mut Writer,
+        _list: Code,
+        _optional: bool,
+        _maybe_empty: bool,
+    ) -> Phrase {
+        Err(UNWRITABLE.into())
+    }
 
-    fn convert(&self, writer: &mut Writer, value: Code, from: Scalar, to: Scalar) -> Phrase;
+    fn convert(&self, _writer: &mut Writer, _value: Code, _from: Scalar, _to: Scalar) -> Phrase {
+        Err(UNWRITABLE.into())
+    }
 
     /// `body` is in terms of `PARAMETER`.
-    fn each(&self, writer: &mut Writer, list: Code, body: Code) -> Phrase;
+    fn each(&self, _writer: &mut Writer, _list: Code, _body: Code) -> Phrase {
+        Err(UNWRITABLE.into())
+    }
 
     /// Any Input as an Output.
-    fn output(&self, writer: &mut Writer, value: Code) -> Phrase;
+    fn output(&self, _writer: &mut Writer, _value: Code) -> Phrase {
+        Err(UNWRITABLE.into())
+    }
 
     /// `key: value`, or the same in the form of a keyword or setter.
     fn entry(&self, writer: &Writer, form: EntryForm, key: &str, value: Template) -> Template;

@@ -136,6 +136,14 @@ impl<'a> Writer<'a> {
         Self { types, layer, ..self }
     }
 
+    /// A writer for another site of the same file.
+    pub fn at(&self, site: ExprId) -> Self {
+        Self::new(
+            Page { module: self.module, migration: self.migration, declared: self.declared },
+            site,
+        )
+    }
+
     pub fn finish(mut self, edit: Edit) -> Vec<Edit> {
         self.edits.push(edit);
         self.edits

@@ -168,6 +168,9 @@ impl<'a> Auditor<'a> {
         let Some((language, expected)) = language(run, path) else {
             return self.unread(path, mention);
         };
+        if language.traits().versions_in_imports && self.imports_other_version(language, path) {
+            return Verdict::LeftOut("It imports neither of the two versions.");
+        }
         let runtime = mention.runtime().filter(|it| matches!(it, Runtime::Node | Runtime::Python));
         if mention.is_use
             && *name != expected
@@ -207,10 +210,25 @@ impl<'a> Auditor<'a> {
         }
     }
 
+    fn imports_other_version(&self, language: &dyn Language, path: &Path) -> bool {
+        let versions = [self.run.migration.old_package(), self.run.migration.new_package()];
+        let is_ours =
+            |it: &String| versions.iter().any(|version| language.sdk_module(version, it).is_some());
+        self.changed_words.is_some()
+            && self
+                .run
+                .readable
+                .read(path)
+                .is_ok_and(|file| !language.specifiers(&file.bytes).iter().any(is_ours))
+    }
+
     fn unread(&self, path: &Path, mention: &Mention) -> Verdict {
         let is_code =
             !unread::is_prose_or_data(path) || self.run.writable.roots.iter().any(|it| it == path);
         match unread::language(path) {
+            None if unread::extension(path) == "go" => {
+                Verdict::LeftOut("`go mod vendor` writes it.")
+            }
             Some(language) if mention.runtime().is_some() => self.unsupported(language),
             _ if mention.is_use && is_code => Verdict::Skipped(format!(
                 "It uses {}, and sdkshift does not read such a file. Migrate it by hand, then \

@@ -289,6 +289,7 @@ impl LanguageRun<'_> {
             migration: self.run.migration,
             stacks: self.run.stacks,
             package: self.signs.package,
+            imported: self.run.migration.old_package(),
             units,
         }
     }

@@ -16,6 +16,7 @@ pub mod threads;
 mod todo;
 pub mod unread;
 mod verify;
+mod versions;
 
 use std::path::PathBuf;
 

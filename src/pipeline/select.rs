@@ -244,6 +244,9 @@ impl<'a> ScannedFile<'a> {
                 true => !scanned.names_sdk || signs.registers_token(text),
                 false => !scanned.names_sdk && is_minified(text),
             };
+            // What is generated for custom resources imports the SDK, and must import the new one.
+            scanned.is_vendored =
+                scanned.is_vendored && signs.language.moved_imports(file, run.migration).is_none();
             if scanned.is_vendored {
                 return Self { names_sdk: false, ..scanned };
             }

@@ -57,7 +57,13 @@ impl<'a> Signs<'a> {
             migration,
             global: language.global(&name, sdk).is_some().then(|| format!("{name}.")),
             affected: affected.as_ref().map(automaton),
-            sdk: telltale.map_or_else(|| automaton(&words), in_any_case),
+            sdk: match telltale {
+                Some(word) if language.traits().versions_in_imports => {
+                    automaton(&[words, vec![word]].concat())
+                }
+                Some(word) => in_any_case(word),
+                None => automaton(&words),
+            },
         }
     }
 

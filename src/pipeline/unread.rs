@@ -3,8 +3,7 @@
 use std::path::Path;
 
 /// Languages that Pulumi programs are written in. Any mention of an SDK there is a use.
-const LANGUAGES: [(&str, &[&str]); 7] = [
-    ("Go", &["go"]),
+const LANGUAGES: [(&str, &[&str]); 6] = [
     ("C# scripts", &["csx"]),
     ("F#", &["fs", "fsx"]),
     ("Visual Basic", &["vb"]),

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::markers::{self, MIGRATED, Markers};
-use super::{reparse, settle, todo};
+use super::{reparse, settle, todo, versions};
 use crate::analyze::{Flow, Program, Unit};
 use crate::ir::Module;
 use crate::report::{Finding, Report, Rewrite, rewrite};
@@ -25,6 +25,7 @@ const NO_COMMENTS: &str =
 
 /// Turns what was found in one program into fixes that may be written, and sites that are left.
 pub fn finish(program: &Program, findings: &mut Findings, may_write: &dyn Fn(&Path) -> bool) {
+    versions::complete(program, findings);
     let report = &mut findings.report;
     markers::drop_marked(program, report);
     settle::drop_ignored(report);
@@ -34,6 +35,7 @@ pub fn finish(program: &Program, findings: &mut Findings, may_write: &dyn Fn(&Pa
         // A round that withdraws a fix changes the result, which is then looked at anew.
         while !report.fixes.is_empty() && !mark(program, report, may_write) {}
     }
+    report.fixes.iter_mut().for_each(|fix| fix.tidy = program.language.tidy());
 }
 
 /// Whether every fix stands.
@@ -47,7 +49,9 @@ fn mark(program: &Program, report: &mut Report, may_write: &dyn Fn(&Path) -> boo
             return false;
         }
     };
-    let mut again = find(Flow::solve(&after)).report;
+    let mut again = find(Flow::solve(&after));
+    versions::complete(&after, &mut again);
+    let mut again = again.report;
     markers::drop_marked(&after, &mut again);
     settle::drop_ignored(&mut again);
 

@@ -209,10 +209,6 @@ impl Migration {
         self.caches = Caches::default();
     }
 
-    pub fn old_package(&self) -> &Package {
-        &self.old
-    }
-
     /// `None` for a plan alone.
     pub fn old_api(&self) -> Option<&dyn Api> {
         self.sdks.as_ref().map(|sdks| &*sdks.old.api)
@@ -220,6 +216,10 @@ impl Migration {
 
     pub fn new_api(&self) -> Option<&dyn Api> {
         self.sdks.as_ref().map(|sdks| &*sdks.new.api)
+    }
+
+    pub fn old_package(&self) -> &Package {
+        &self.old
     }
 
     pub fn new_package(&self) -> &Package {

@@ -25,6 +25,8 @@ pub struct Symbol {
     /// The old type token, if the successor takes over its state only with an alias that the
     /// program adds.
     pub alias: Option<String>,
+    /// A call of it reads a resource that exists, as Go's `GetBucket` does.
+    pub reads_existing: bool,
     /// Advice for a program that uses it.
     pub notes: Vec<String>,
     /// Where a built-in plan has its fate from.
@@ -33,7 +35,15 @@ pub struct Symbol {
 
 impl Symbol {
     pub fn new(path: String, kind: SymbolKind, fate: Fate) -> Self {
-        Self { path, kind, fate, alias: None, notes: Vec::new(), source: None }
+        Self {
+            path,
+            kind,
+            fate,
+            alias: None,
+            reads_existing: false,
+            notes: Vec::new(),
+            source: None,
+        }
     }
 }
 

@@ -250,7 +250,7 @@ impl Migration {
             Some(path) => Fate::Renamed(path),
         };
         let SubjectFacts { alias, notes, source, .. } = self.facts(&subject);
-        Some(Symbol { path: subject.path, kind, fate, alias, notes, source })
+        Some(Symbol { path: subject.path, kind, fate, alias, reads_existing: false, notes, source })
     }
 
     /// Python calls a resource's arguments `XInitArgs` where a nested type has taken `XArgs`.

@@ -105,7 +105,7 @@ impl Rules<'_> {
                         let edits =
                             [Edit::replace(site.span, text)].into_iter().chain(import.clone());
                         let edits = edits.map(|edit| (file.clone(), edit)).collect();
-                        fixes.push(Fix { sites: vec![finding], edits });
+                        fixes.push(Fix { sites: vec![finding], edits, tidy: None });
                     }
                 }
             }

@@ -204,6 +204,16 @@ impl<'a> Scene<'a> {
         }
     }
 
+    /// The `name` of `pulumi.String(name)`.
+    pub fn unboxed(&self, call: At) -> Option<At> {
+        let Expr::Call { callee, args, .. } = self.expr(call) else { return None };
+        let is_box = matches!(
+            self.flow.intrinsic_of(call.with(*callee)),
+            Some(crate::lang::Intrinsic::Boxed(_))
+        );
+        args.first().filter(|_| is_box).map(|&argument| call.with(argument))
+    }
+
     pub fn is_construction(&self, call: At) -> bool {
         let all = self.constructions.get_or_init(|| {
             let calls = self.flow.sdk_calls().iter();

@@ -47,6 +47,10 @@ pub struct Lowerer<'t> {
     pub functions: Vec<Function>,
     /// Names that a function assigns without declaring them.
     pub outer_names: Vec<(ScopeId, String)>,
+    /// For a language whose lowering depends on what a name means: the names of imports, and each
+    /// `Bind` so far of such a name.
+    pub imported: FxHashSet<String>,
+    pub declared: FxHashMap<(ScopeId, String), ExprId>,
     pub(super) dialect: &'static dyn Dialect,
     source: &'t [u8],
     root: Node<'t>,
@@ -74,6 +78,8 @@ impl<'t> Lowerer<'t> {
             classes: Vec::new(),
             functions: Vec::new(),
             outer_names: Vec::new(),
+            imported: FxHashSet::default(),
+            declared: FxHashMap::default(),
             dialect,
             source: &file.bytes,
             root: tree.root_node(),

@@ -137,6 +137,33 @@ pub struct Rendered {
 }
 
 impl Rendered {
+    /// The same file after further edits, which are to its new bytes. It stays as it is if they overlap.
+    #[must_use]
+    pub fn then(self, edits: &[Edit]) -> Self {
+        let Some(next) = Some(edits)
+            .filter(|edits| !edits.is_empty())
+            .and_then(|edits| render(&self.bytes, edits).ok())
+        else {
+            return self;
+        };
+        let mut copies = Vec::new();
+        for &(kept, start) in &next.copies {
+            let first = self.copies.partition_point(|&(_, at)| at <= kept.start).saturating_sub(1);
+            for &(old, at) in self.copies[first..].iter().take_while(|&&(_, at)| at <= kept.end) {
+                let (from, to) = (at.max(kept.start), (at + old.end - old.start).min(kept.end));
+                if from <= to {
+                    copies.push((
+                        Span::new(old.start + from - at, old.start + to - at),
+                        start + from - kept.start,
+                    ));
+                }
+            }
+        }
+        let mut by_origin = copies.clone();
+        by_origin.sort_unstable();
+        Self { bytes: next.bytes, copies, by_origin }
+    }
+
     /// Where an original offset now is; for a replaced byte, where its replacement starts.
     pub fn new_offset(&self, old: usize) -> usize {
         let before = self.by_origin.partition_point(|(span, _)| span.start <= old);

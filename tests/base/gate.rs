@@ -102,7 +102,7 @@ fn a_fix_goes_only_if_all_of_its_sites_are_assumed() {
     let fix = |evidence| {
         let sites =
             vec![site(&scratch, "a.py", READ, Assumed), site(&scratch, "a.py", WRITE, evidence)];
-        Report { fixes: vec![Fix { sites, edits: Vec::new() }], ..Report::default() }
+        Report { fixes: vec![Fix { sites, ..Fix::default() }], ..Report::default() }
     };
     let kept = settled(&scratch, fix(Old));
     assert_eq!((kept.fixes.len(), kept.manual.len(), kept.notes.len()), (1, 0, 0));

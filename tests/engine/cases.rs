@@ -190,6 +190,14 @@ impl Case {
                 let recipe = recipe::load(value).unwrap().expect("a built-in recipe");
                 job.passes.extend(recipe.pass);
                 plans.extend(recipe.plan.map(str::to_owned));
+            } else if key == "sdks" {
+                let path = |name| Path::new(ROOT).join("fixtures/sdks").join(value).join(name);
+                let open = |name| sdkshift::sdk::open(&path(name)).unwrap();
+                let mut migration =
+                    Migration::derive(open("old.json"), open("new.json"), false).unwrap();
+                let plan = fs::read_to_string(path("plan.toml")).unwrap();
+                migration.overlay(&Plan::parse(&plan, Path::new("plan.toml")).unwrap());
+                job.migrations.push((migration, Scope::default()));
             }
         }
         for plan in plans.iter().map(|text| Plan::parse(text, Path::new("plan.toml")).unwrap()) {

@@ -208,7 +208,7 @@ fn sarif_flattens_a_fix_that_nests_moves_text_and_spans_files() {
     ];
     let mut sites = [findings(&a, "old"), findings(&b, "old")].concat();
     sites[0].message = "See [here](1) and {0}.".into();
-    let report = Report { fixes: vec![Fix { sites, edits }], ..Report::default() };
+    let report = Report { fixes: vec![Fix { sites, edits, tidy: None }], ..Report::default() };
     let results = &parsed(Format::Sarif, &report, &folder.setting())["runs"][0]["results"];
     let replacement = |[line, start, end]: [usize; 3], text: &str| {
         let region =

@@ -64,6 +64,7 @@ pub fn wrap_old(files: &[Arc<SourceFile>]) -> Report {
     let wrap = |site: Finding| Fix {
         edits: vec![(site.file.clone(), Edit::replace(site.span, template!["[", site.span, "]"]))],
         sites: vec![site],
+        tidy: None,
     };
     let fixes = files.iter().flat_map(|file| findings(file, "old")).map(wrap).collect();
     Report { fixes, ..Report::default() }

@@ -52,9 +52,11 @@ fn translate(file: &Arc<SourceFile>, template: &HeatTemplate, report: &mut Repor
             match translation(template, all, entry, rule.list.as_ref()) {
                 Ok(edits) => {
                     let edits = edits.into_iter().map(|edit| (file.clone(), edit)).collect();
-                    report
-                        .fixes
-                        .push(Fix { sites: vec![site("Write it as Heat translates it.")], edits });
+                    report.fixes.push(Fix {
+                        sites: vec![site("Write it as Heat translates it.")],
+                        edits,
+                        tidy: None,
+                    });
                 }
                 Err(why) => report.manual.push(site(why)),
             }

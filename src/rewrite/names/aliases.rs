@@ -3,7 +3,7 @@
 use crate::analyze::{At, Kind, SdkCallKind};
 use crate::ir::Expr;
 use crate::lang::{Action, Member, Term, Typed};
-use crate::plan::{Fate, Symbol};
+use crate::plan::{Fate, Symbol, SymbolKind};
 use crate::report::Evidence;
 use crate::rewrite::decision::{Decision, Placement, Refusal, Rewriting, Topic};
 use crate::rewrite::scene::Scene;
@@ -12,7 +12,10 @@ use crate::text::Layer;
 
 pub(super) fn decide(scene: &Scene, sites: &Sites) -> Vec<Decision> {
     let mut decisions = Vec::new();
-    for site in sites.calls.iter().filter(|site| site.call.kind == SdkCallKind::Direct) {
+    for site in sites.calls.iter().filter(|site| {
+        site.call.kind == SdkCallKind::Direct
+            && matches!(site.call.symbol.kind, SymbolKind::Resource { .. })
+    }) {
         let (at, symbol) = (site.call.at, &site.call.symbol);
         let Some(token) = symbol.alias.as_ref().filter(|token| !has_alias(scene, site, token))
         else {
@@ -76,6 +79,16 @@ fn has_alias(scene: &Scene, site: &CallSite, token: &str) -> bool {
 fn add(scene: &Scene, site: &CallSite, token: &str) -> Option<Rewriting> {
     let (call, module) = (site.call.at, scene.module(site.call.at));
     let Expr::Call { args, keywords, callee } = module.expr(call.id) else { return None };
+    // Options are any number of last arguments there, and aliases add up.
+    if scene.traits().passes_context
+        && !scene.gather(&site.options).entries.iter().any(|found| found.name == "aliases")
+    {
+        let value = Term::Aliased { options: None, token: token.into() };
+        return Some(Rewriting::evident(
+            call,
+            Action::AppendArgument { call: call.id, keyword: "opts".into(), value },
+        ));
+    }
     // Another alias, by an old name or parent, would need this type as well.
     let given = scene.gather(&site.options);
     let is_generic = site.expectation.among_others.is_some()

@@ -45,8 +45,11 @@ pub(super) fn decide<'a>(
     let mut references = References::collect(scene);
     references.follow_receivers(sites);
     let mut covered: FxHashMap<u32, Vec<Span>> = FxHashMap::default();
-    let removed_calls =
-        scene.flow.sdk_calls().iter().filter(|call| matches!(call.symbol.fate, Fate::Removed(_)));
+    let removed_calls = scene.flow.sdk_calls().iter().filter(|call| {
+        // A struct literal does not vouch for its own type.
+        let is_literal = scene.traits().has_pointers && scene.is_construction(call.at);
+        matches!(call.symbol.fate, Fate::Removed(_)) && !is_literal
+    });
     for at in earlier
         .iter()
         .flat_map(|decision| decision.covers.iter().copied())
@@ -123,7 +126,7 @@ pub(super) fn decide<'a>(
     }
     decisions.extend(references.lost_modules(&moves, &decisions));
     decisions.extend(aliases::decide(scene, sites));
-    if scene.traits().exact_types {
+    if scene.traits().exact_types && !scene.traits().has_pointers {
         decisions.extend(clashes::decide(scene, sites));
     }
     decisions.extend(tokens::decide(scene));

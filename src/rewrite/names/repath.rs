@@ -43,6 +43,9 @@ impl<'a> References<'_, 'a> {
                     path[1..].join(".")
                 )));
             }
+            _ if self.scene.traits().versions_in_imports => {
+                vec![(at, Action::Qualify { reference: at.id, path })]
+            }
             _ => self.dotted(reference, path, moves),
         };
         Ok(Rewriting { actions, is_evident: true, ..Rewriting::default() })

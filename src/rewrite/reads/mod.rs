@@ -4,6 +4,7 @@
 mod adapters;
 mod address;
 mod consumers;
+mod exact;
 mod inverse;
 mod retyped;
 mod uses;
@@ -70,6 +71,10 @@ pub(super) fn decide<'a>(scene: &Scene<'a>, sites: &Sites<'a>) -> (Vec<Decision>
     }
     let (mut decisions, mut states) = (Vec::new(), ReadStates::default());
     for (&access, targets) in accesses.iter().filter(|(access, _)| !referred.contains(access)) {
+        if scene.traits().has_pointers {
+            decisions.extend(reads.decide_exactly(access, targets, &mut states));
+            continue;
+        }
         let Some((record, target)) = targets.iter().find(|(_, target)| target.is_changed()) else {
             decisions.extend(
                 targets.first().and_then(|(id, target)| reads.retyped(access, *id, target)),

@@ -30,6 +30,7 @@ impl Collector<'_, '_> {
             among_others: is_generic.then(|| call.symbol.clone()),
             ..Expectation::at(call.at)
         };
+        let leading = leading + usize::from(self.scene.traits().passes_context);
         let given = call.arguments.positional.get(leading..).unwrap_or_default();
         let mut site = CallSite {
             call: call.clone(),
@@ -72,7 +73,12 @@ impl Collector<'_, '_> {
 
     /// `new Resource(name, properties, options)`.
     fn record_call(&mut self, site: &mut CallSite, given: &[Argument]) {
-        if let SymbolKind::Function { gained_arguments: true, .. } = site.call.symbol.kind {
+        // A struct literal is among the declarations.
+        if self.scene.traits().passes_context
+            && matches!(site.call.symbol.kind, SymbolKind::Type(_))
+        {
+            return;
+        } else if let SymbolKind::Function { gained_arguments: true, .. } = site.call.symbol.kind {
             site.positional = given.to_vec();
             return;
         }

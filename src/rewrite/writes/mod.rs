@@ -227,13 +227,28 @@ impl<'s, 'a> Writes<'s, 'a> {
         let entry = self
             .entry_of(found)
             .ok_or(Refusal::old("It has no effect. Remove this assignment."))?;
-        if self.scene.module(entry).may_act(found.entry.value.id) {
+        if self.may_act(found.entry.value) {
             return Err(Refusal::old(
                 "It has no effect, but computing its value may have one. Remove it by hand.",
             ));
         }
         let record = self.scene.flow.origin(found.object);
         Ok(Rewriting::placing(record, Placement::Instead(entry.id, Vec::new()), Evidence::Old))
+    }
+
+    /// Making one of the SDK's values does nothing but what its parts do.
+    fn may_act(&self, value: At) -> bool {
+        let inside =
+            self.scene.unboxed(value).or_else(|| self.scene.record_literal(value)).unwrap_or(value);
+        match self.scene.expr(inside) {
+            Expr::Record(parts) | Expr::List(parts) => {
+                parts.iter().any(|&part| self.may_act(inside.with(part)))
+            }
+            Expr::Entry { key, value, .. } => {
+                [key, value].iter().any(|&&part| self.may_act(inside.with(part)))
+            }
+            _ => self.scene.module(inside).may_act(inside.id),
+        }
     }
 
     /// Its `Entry`, unless it is assigned later.

@@ -16,6 +16,9 @@ const INVOKE_OPTIONS: [&str; 6] =
 impl Writes<'_, '_> {
     pub(super) fn positions(&self) -> Vec<Decision> {
         let mut decisions = Vec::new();
+        if self.scene.traits().passes_context {
+            return self.sites.calls.iter().filter_map(|site| self.no_arguments(site)).collect();
+        }
         for site in self.sites.calls.iter().filter(|site| !site.positional.is_empty()) {
             match (&site.call.symbol.kind, &site.positional[..]) {
                 (_, given) if self.scene.traits().keyword_arguments => {
@@ -41,6 +44,38 @@ impl Writes<'_, '_> {
             }
         }
         decisions
+    }
+
+    /// `GetX(ctx)` becomes `GetX(ctx, nil)`.
+    fn no_arguments(&self, site: &CallSite) -> Option<Decision> {
+        let SymbolKind::Function { gained_arguments: true, lifted, .. } = site.call.symbol.kind
+        else {
+            return None;
+        };
+        let (call, context) = (site.call.at, site.call.arguments.positional.first()?.at?);
+        let topic = Topic::new(
+            "position",
+            format!("{} now takes arguments before its options", site.call.symbol.path),
+        );
+        // `nil` serves as either.
+        let is_arguments = |at: At| {
+            self.scene.module(at).is_absent(at.id)
+                || matches!(self.scene.expr(at), crate::ir::Expr::Call { keywords: Some(_), .. })
+        };
+        if site.positional.first().and_then(|first| first.at).is_some_and(is_arguments) {
+            return None;
+        }
+        let evidence = if site.positional.is_empty() { Evidence::Old } else { Evidence::Assumed };
+        let edit = match lifted {
+            true => Err(Refusal {
+                evidence,
+                ..Refusal::old("Pass its empty arguments after the context.")
+            }),
+            false => {
+                Ok(Rewriting::of(call, Action::InsertArgument { before: context.id }, evidence))
+            }
+        };
+        Some(self.scene.decide(call, topic, edit, "Pass nil for the arguments."))
     }
 
     fn options_second(&self, site: &CallSite, options: At) -> Option<Decision> {

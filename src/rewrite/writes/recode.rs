@@ -68,6 +68,14 @@ impl Writes<'_, '_> {
                 if with == whole {
                     return Ok(elsewhere);
                 }
+                if let Term::Adapted(source, op) = &with
+                    && **source == Term::Source(at.id)
+                    && scene.traits().has_pointers
+                {
+                    let (op, types) = (Op::clone(op), goal.types.clone());
+                    let action = Action::Adapt { value: at.id, op, layer: Layer::Reshape, types };
+                    return Ok(Rewriting::of(at, action, Evidence::Assumed));
+                }
                 let is_evident = is_written_out(&at) && self.forms_around(steps, goal).is_some();
                 let action = Action::Replace {
                     value: at.id,

@@ -5,9 +5,11 @@ use super::scalars::fits;
 use super::terms::term_of;
 use super::{Goal, Writes, json_of};
 use crate::analyze::{At, Kind, Value};
+use crate::api::Ty;
 use crate::ir::{Expr, ExprId, Fallback, Operator};
-use crate::lang::{Action, Intrinsic, Method, Op, Term};
+use crate::lang::{Action, Intrinsic, Method, Op, Retyping, Term};
 use crate::plan::{Shift, Step};
+use crate::report::Evidence;
 use crate::rewrite::decision::{Refusal, Rewriting};
 use crate::rewrite::presence::Presence;
 use crate::rewrite::reads::ReadState;
@@ -19,6 +21,20 @@ impl Writes<'_, '_> {
         let has_no_value = module.is_absent(at.id) || module.always_leaves(at.id);
         if has_no_value || self.is_new_read(at) {
             return Ok(Rewriting::default());
+        } else if self.scene.unboxed(at).is_some_and(|read| self.is_new_read(read))
+            && matches!(shift, Shift::Convert { .. })
+        {
+            // Only the `pulumi.Int` of `pulumi.Int(found.Id)` is still old.
+            let types = Retyping { from: goal.types.to.clone(), to: goal.types.to.clone() };
+            return Ok(Rewriting::of(
+                at,
+                Action::Retype { value: at.id, op: Op::SAME, layer: Layer::Convert, types },
+                Evidence::Old,
+            ));
+        } else if self.scene.traits().has_pointers && self.may_be_unset_but_required(at, goal) {
+            return Err(Refusal::assumed(
+                "It may be unset, and a value is now required. Give it a default.",
+            ));
         } else if !shift.affects_value() {
             return Ok(self.retype(at, goal));
         } else if let Shift::Recode(steps) = shift {
@@ -161,7 +177,7 @@ impl Writes<'_, '_> {
             (Expr::Name { .. }, _, Shift::Unwrap(_))
                 if let Some(made) = self.scene.behind_sole_use(at)
                     && matches!(self.scene.expr(made), Expr::List(items) if items.len() == 1 && !module.has_spread(items))
-                    && !self.scene.traits().exact_types =>
+                    && (!self.scene.traits().exact_types || self.scene.traits().has_pointers) =>
             {
                 self.reshape(made, goal)
             }
@@ -185,6 +201,12 @@ impl Writes<'_, '_> {
         if !self.scene.traits().exact_types || goal.types.from == goal.types.to {
             return Rewriting::default();
         }
+        // Each type has a box of its own there, which the value does not show.
+        if self.scene.traits().has_pointers {
+            let (op, types) = (Op::SAME, goal.types.clone());
+            let action = Action::Retype { value: at.id, op, layer: Layer::Convert, types };
+            return Rewriting::of(at, action, Evidence::Assumed);
+        }
         let (types, flow) = (goal.types.clone(), &self.scene.flow);
         let is_new = |value: &Value| {
             value.is_absent()
@@ -206,6 +228,19 @@ impl Writes<'_, '_> {
         };
         let op = self.presence(at, goal).lift(op);
         Rewriting::evident(at, Action::Retype { value: at.id, op, layer: Layer::Convert, types })
+    }
+
+    fn may_be_unset_but_required(&self, at: At, goal: &Goal) -> bool {
+        let Retyping { from, to } = &goal.types;
+        from.optional
+            && !to.optional
+            && matches!(to.ty, Ty::Scalar(_))
+            && self
+                .scene
+                .flow
+                .values(at)
+                .iter()
+                .any(|value| value.is_absent() && value.timing.is_deferred())
     }
 
     fn is_always(&self, at: At, scalar: crate::api::Scalar) -> bool {
@@ -311,7 +346,14 @@ impl Writes<'_, '_> {
     fn adapt(&self, at: At, goal: &Goal) -> Result<Rewriting, Refusal> {
         let (values, shift, presence) = (self.values(at), goal.shift, self.presence(at, goal));
         let Some((op, evidence)) = self.write_adapter(&values, shift, presence)? else {
-            return Ok(Rewriting::default());
+            let keeps_outline = matches!(
+                shift,
+                Shift::Map(_) | Shift::Narrow(_) | Shift::Convert { from: None, .. }
+            );
+            let is_literal =
+                matches!((self.scene.expr(at), shift), (Expr::Literal(_), Shift::Convert { .. }));
+            let is_retyped = (keeps_outline || is_literal) && self.scene.traits().has_pointers;
+            return Ok(if is_retyped { self.retype(at, goal) } else { Rewriting::default() });
         };
         if matches!(shift, Shift::Wrap(_)) && self.traces_to(at, Self::is_joined_by_commas, 0) {
             return Err(Refusal::old(SEVERAL_IN_ONE));

@@ -39,6 +39,7 @@ impl SchemaDocument<'_> {
         Package {
             provider: name.clone(),
             version: self.version.clone(),
+            go: language.go.import_base_path.clone().filter(|path| !path.is_empty()),
             ecosystem: None,
             dotnet: Some(language.csharp.clone().unwrap_or_default()),
             jvm: language
@@ -67,12 +68,14 @@ pub struct Languages {
     python: LanguageSettings,
     csharp: Option<DotnetNames>,
     java: Option<Value>,
+    go: Language,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct LanguageSettings {
     package_name: Option<String>,
+    import_base_path: Option<String>,
     pub module_to_package: BTreeMap<String, String>,
 }
 

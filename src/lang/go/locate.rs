@@ -1,0 +1,91 @@
+//! Finding the files of a package. A specifier leads to one file, so the files of a folder form a
+//! ring: each imports the next, and passes on all its names.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use super::Go;
+use crate::lang::{Language, Locator};
+use crate::project::{Tree, nearest, read};
+
+/// The specifier of the next file of the same package.
+pub const SIBLING: &str = ".";
+
+pub struct Folders<'a> {
+    tree: &'a Tree,
+    index: OnceLock<Index<'a>>,
+}
+
+#[derive(Default)]
+struct Index<'a> {
+    files: FxHashMap<&'a Path, Vec<&'a PathBuf>>,
+    /// The folders of each Go module. Projects made from one template share its name.
+    modules: FxHashMap<String, Vec<PathBuf>>,
+}
+
+impl<'a> Folders<'a> {
+    pub fn new(tree: &'a Tree) -> Self {
+        Self { tree, index: OnceLock::new() }
+    }
+
+    fn index(&self) -> Index<'a> {
+        let mut index = Index::default();
+        // The module may start above the folders that were named.
+        for root in &self.tree.roots {
+            let mut above = root.ancestors().skip(1);
+            let found =
+                above.find_map(|folder| Some((module_name(&folder.join("go.mod"))?, folder)));
+            if let Some((name, folder)) = found {
+                index.modules.entry(name).or_default().push(folder.to_owned());
+            }
+        }
+        for path in &self.tree.files {
+            let folder = path.parent().unwrap_or(path);
+            if Go.reads(path) {
+                index.files.entry(folder).or_default().push(path);
+            } else if path.ends_with("go.mod")
+                && let Some(name) = module_name(path)
+            {
+                index.modules.entry(name).or_default().push(folder.to_owned());
+            }
+        }
+        index
+    }
+}
+
+impl Locator for Folders<'_> {
+    fn locate(&self, from: &Path, specifier: &str) -> Option<PathBuf> {
+        let index = self.index.get_or_init(|| self.index());
+        if specifier == SIBLING {
+            let files = index.files.get(from.parent()?)?;
+            let own = files.partition_point(|file| file.as_os_str() <= from.as_os_str());
+            return Some(files[own % files.len()].clone());
+        }
+        if specifier.starts_with(super::CORE) {
+            return None;
+        }
+        let mut prefixes = Path::new(specifier).ancestors().filter_map(Path::to_str);
+        let (module, folders) = prefixes.find_map(|name| index.modules.get_key_value(name))?;
+        let own = folders.iter().rfind(|folder| from.starts_with(folder));
+        let below = specifier[module.len()..].trim_start_matches('/');
+        let folder = own.or_else(|| nearest(from, folders))?.join(below);
+        Some(index.files.get(&*folder)?[0].clone())
+    }
+}
+
+fn module_name(path: &Path) -> Option<String> {
+    let file = read(path).ok()?;
+    let text = str::from_utf8(&file.bytes).ok()?.trim_start_matches('\u{feff}');
+    let line = text.lines().find_map(|line| line.trim_start().strip_prefix("module"))?;
+    Some(line.split_whitespace().next()?.trim_matches('"').to_owned())
+}
+
+/// `go mod vendor` writes these copies, and checks them against go.mod.
+pub fn is_vendored(path: &Path) -> bool {
+    memchr::memmem::find(path.as_os_str().as_encoded_bytes(), b"vendor").is_some()
+        && path.ancestors().filter(|folder| folder.ends_with("vendor")).any(|folder| {
+            folder.join("modules.txt").exists() || folder.with_file_name("go.mod").exists()
+        })
+}
