@@ -276,7 +276,7 @@ impl<'a> Flow<'a> {
     fn admit_to_crowd(&mut self, value: Value, crowd: usize) -> Value {
         let unknown = Value::from(Kind::Unknown).at(value.timing);
         let place = match value.kind {
-            Kind::Literal(_) if crowd >= MAX_LITERALS || crowd < CROWD => {
+            Kind::Literal(_) if !(CROWD..MAX_LITERALS).contains(&crowd) => {
                 return Value {
                     kind: self.scalar_of(value).map_or(value.kind, Kind::Scalar),
                     ..value

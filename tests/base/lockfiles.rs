@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use sdkshift::base::manifest::{Format, Manifest};
+use sdkshift::base::manifest::{Manifest, ManifestFormat};
 
 use crate::scratch::Scratch;
 
@@ -76,7 +76,10 @@ fn a_python_lockfile_cut_between_entries_is_refused() {
     for tool in ["uv", "poetry"] {
         let (name, text) = lockfile(tool, "new");
         let cut = &text[..text.rfind("[[package]]").unwrap()];
-        assert_eq!(Format::of(&name).unwrap().read(cut.as_bytes()), Err("it is cut short".into()));
+        assert_eq!(
+            ManifestFormat::of(&name).unwrap().read(cut.as_bytes()),
+            Err("it is cut short".into())
+        );
     }
 }
 
@@ -128,7 +131,7 @@ fn a_uv_member_with_a_range_follows_the_workspace() {
 fn hashes_are_kept_wherever_they_are_the_archives() {
     for tool in WORKSPACES.iter().chain(&SINGLE_PROJECTS).chain(&PYTHON) {
         let (name, text) = lockfile(tool, "new");
-        let manifest = Format::of(&name).unwrap().read(text.as_bytes()).unwrap();
+        let manifest = ManifestFormat::of(&name).unwrap().read(text.as_bytes()).unwrap();
         let (_, pin) = manifest.pins.iter().find(|(_, pin)| pin.import == "padding").unwrap();
         let starts: Vec<_> = pin.hashes.iter().map(|hash| (&hash[..13], hash.len())).collect();
         match *tool {
@@ -143,7 +146,7 @@ fn hashes_are_kept_wherever_they_are_the_archives() {
 fn encodings_and_line_endings_make_no_difference() {
     for tool in WORKSPACES.iter().chain(&SINGLE_PROJECTS).chain(&PYTHON) {
         let (name, text) = lockfile(tool, "new");
-        let read = |bytes: Vec<u8>| Format::of(&name).unwrap().read(&bytes).unwrap();
+        let read = |bytes: Vec<u8>| ManifestFormat::of(&name).unwrap().read(&bytes).unwrap();
         let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         let want = read(text.clone().into());
         assert_eq!(read(text.replace('\n', "\r").into()), want, "{tool}");
@@ -153,7 +156,7 @@ fn encodings_and_line_endings_make_no_difference() {
     }
 }
 
-fn summary(format: Format, text: &str) -> String {
+fn summary(format: ManifestFormat, text: &str) -> String {
     let Manifest { pins, ranges, includes, members, .. } = format.read(text.as_bytes()).unwrap();
     let pins = pins.iter().map(|(_, pin)| format!("{}={}", pin.import, pin.release));
     let ranges = ranges.iter().map(|range| format!("{}?", range.import));
@@ -166,7 +169,7 @@ fn requirements_as_people_type_them() {
                 e==1.*\nf>=1,<2\ng @ git+https://example.invalid/g#egg=g\nh (==3)\n--pre\n\
                 -r base.txt\n--constraint=..\\c.txt\n-e ./lib[dev]\n";
     assert_eq!(
-        summary(Format::Requirements, text),
+        summary(ManifestFormat::Requirements, text),
         "a-b-c=pypi:a-b-c@1.0a1 d=pypi:d@2 h=pypi:h@3 e? f? g? base.txt ../c.txt ./lib"
     );
 }
@@ -178,7 +181,7 @@ fn pyproject_in_each_dialect() {
                 [tool.poetry.dependencies]\ne = '4.0'\nf = '^4.0'\n\
                 [tool.poetry.group.x.dependencies]\ng = { version = '==5', extras = ['y'] }\n";
     let want = "a=pypi:a@1 c=pypi:c@2 d=pypi:d@3 e=pypi:e@4.0 g=pypi:g@5 b? f?";
-    assert_eq!(summary(Format::Pyproject, text), want);
+    assert_eq!(summary(ManifestFormat::Pyproject, text), want);
 }
 
 #[test]
@@ -186,5 +189,5 @@ fn package_json_pins_only_exact_versions() {
     let text = r#"{"dependencies": {"a": "=1.0.0", "b": "npm:@x/y@2.0.0-alpha.1", "c": "1.0",
         "d": "1.0.0 - 2.0.0", "e": "file:../e"}, "peerDependencies": {"f": "1.0.0"}}"#;
     let want = "a=npm:a@1.0.0 b=npm:@x/y@2.0.0-alpha.1 c? d? e?";
-    assert_eq!(summary(Format::PackageJson, text), want);
+    assert_eq!(summary(ManifestFormat::PackageJson, text), want);
 }
