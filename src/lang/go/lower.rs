@@ -14,9 +14,9 @@ use crate::ir::{AccessForm, EntryForm, Expr, ExprId, Fallback, Literal, Operator
 use crate::syntax::{Binding, Dialect, Lowerer};
 use crate::text::Span;
 
-pub struct Syntax;
+pub struct GoSyntax;
 
-impl Dialect for Syntax {
+impl Dialect for GoSyntax {
     fn special<'t>(&self, lowerer: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
         let lowered = match node.kind() {
             "interpreted_string_literal" | "raw_string_literal" => Some(string(lowerer, node)),

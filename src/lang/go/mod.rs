@@ -73,11 +73,11 @@ impl Language for Go {
     }
 
     fn syntax_errors(&self, file: &Arc<SourceFile>) -> usize {
-        GRAMMAR.syntax_errors(&file.bytes, &lower::Syntax)
+        GRAMMAR.syntax_errors(&file.bytes, &lower::GoSyntax)
     }
 
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {
-        let mut module = GRAMMAR.lower(file, only, &lower::Syntax)?;
+        let mut module = GRAMMAR.lower(file, only, &lower::GoSyntax)?;
         module.checks_absence = true;
         statements::complete(&mut module);
         Ok(module)

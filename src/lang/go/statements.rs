@@ -8,8 +8,8 @@ use super::lower::{annotation, container, field_name, type_reference};
 use super::{library, tokens};
 use crate::api::Scalar;
 use crate::ir::{
-    AccessForm, Class, Export, Exported, Expr, ExprId, Function, Literal, Member, Module, Operator,
-    Parameter, ParameterKind, ScopeKind,
+    AccessForm, Class, ClassMember, Export, Exported, Expr, ExprId, Function, Literal, Module,
+    Operator, Parameter, ParameterKind, ScopeKind,
 };
 use crate::syntax::{Binding, Lowerer};
 use crate::text::Span;
@@ -250,7 +250,11 @@ fn structure<'t>(lowerer: &mut Lowerer<'t>, node: Node<'t>) -> Option<Expr> {
                 field,
             );
             class.parts.push(value);
-            class.members.push(Member { name: field_name(&lowerer.text(name)), value, annotation });
+            class.members.push(ClassMember {
+                name: field_name(&lowerer.text(name)),
+                value,
+                annotation,
+            });
         }
     }
     Some(Expr::Class(class.into()))

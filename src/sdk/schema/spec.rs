@@ -68,7 +68,7 @@ pub struct Languages {
     python: LanguageSettings,
     csharp: Option<DotnetNames>,
     java: Option<Value>,
-    go: Language,
+    go: LanguageSettings,
 }
 
 #[derive(Default, Deserialize)]
