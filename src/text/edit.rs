@@ -185,7 +185,8 @@ impl Rendered {
     }
 }
 
-/// Applies edits. Equal edits count once; insertions at one offset keep their order.
+/// Applies edits. Equal edits count once; insertions at one offset keep their order, unless they
+/// start lines of different depths.
 pub fn render<'a>(
     source: &[u8],
     edits: impl IntoIterator<Item = &'a Edit>,
@@ -193,6 +194,7 @@ pub fn render<'a>(
     let mut seen = rustc_hash::FxHashSet::default();
     let mut edits: Vec<&Edit> = edits.into_iter().filter(|edit| seen.insert(*edit)).collect();
     edits.sort_by_key(|e| (e.span.start, !e.span.is_empty(), Reverse((e.span.end, e.layer))));
+    edits.chunk_by_mut(|a, b| a.span.is_empty() && a.span == b.span).for_each(deepest_lines_first);
     edits.dedup_by(|inner, outer| {
         (inner.layer, outer.layer) == (Layer::Key, Layer::Entry) && inner.span == outer.span
     });
@@ -213,6 +215,23 @@ pub fn render<'a>(
     let mut by_origin = renderer.copies.clone();
     by_origin.sort_unstable();
     Ok(Rendered { bytes: renderer.bytes, copies: renderer.copies, by_origin })
+}
+
+/// Nested YAML maps end at one offset, and an entry for the inner one must come before the outer's.
+fn deepest_lines_first(insertions: &mut [&Edit]) {
+    let depth = |edit: &Edit| {
+        let line = edit.template.texts().next()?.trim_start_matches('\r').strip_prefix('\n')?;
+        Some(line.len() - line.trim_start_matches(' ').len())
+    };
+    if insertions.len() < 2 {
+        return;
+    }
+    let mut lines: Vec<&Edit> =
+        insertions.iter().copied().filter(|it| depth(it).is_some()).collect();
+    lines.sort_by_key(|line| Reverse(depth(line)));
+    for (place, line) in insertions.iter_mut().filter(|it| depth(it).is_some()).zip(lines) {
+        *place = line;
+    }
 }
 
 struct Renderer<'a> {
