@@ -184,7 +184,7 @@ impl<'a> Forecaster<'a> {
         };
         let text = match &ty.hook {
             Some((first, _)) => format!(
-                "{cause} Upgrade {provider} straight to {first} or later, the first version that converts it."
+                "{cause} Upgrade {provider} straight to {first} or later, which converts it."
             ),
             None if misfits.is_empty() => return None,
             None => format!(

@@ -5,4 +5,5 @@ mod limits;
 mod readme;
 mod repository;
 mod sandbox;
+mod state;
 mod terminal;
