@@ -136,6 +136,28 @@ impl<'m> Speller<'m> {
         is_call && self.nodes.contains_key(&id)
     }
 
+    /// Gives a resource the `properties` or `options` that it lacks. Their record is placed at its type.
+    fn add_section(&self, record: ExprId, members: &[Member]) -> Option<Edit> {
+        let Expr::Call { args, .. } = self.module.parent_expr(record)? else { return None };
+        let section = match args[..] {
+            [_, properties, _] if properties == record => "properties",
+            [_, _, options] if options == record => "options",
+            _ => return None,
+        };
+        let span = self.module.span(record);
+        let has_it_as_type = |map: &Node| {
+            map.span().contains(span)
+                && map.written().any(|entry| entry.name() == "type" && entry.value.span() == span)
+        };
+        let mut maps = self.document.nodes().filter(|node| node.kind() == NodeKind::Map);
+        let resource = maps.find(has_it_as_type)?;
+        if resource.is_shared() || resource.field(section).is_some() {
+            return None;
+        }
+        let entries = NewNode::Map(self.pairs(members, None)?);
+        resource.append(&[(NewNode::Word(section.into()), entries)])
+    }
+
     fn unbracket(&self, list: ExprId) -> Option<Vec<Edit>> {
         let list = self.node(list).filter(|list| list.kind() == NodeKind::List)?;
         let item = list
@@ -199,6 +221,10 @@ impl<'m> Speller<'m> {
             Term::Literal(Literal::Number(number)) => NewNode::Literal(number.clone()),
             Term::Literal(Literal::Boolean(truth)) => NewNode::Literal(truth.to_string()),
             Term::Literal(Literal::Null | Literal::Undefined) => NewNode::Literal("null".into()),
+            Term::Alias(token) => {
+                let token = self.value(&Term::Literal(Literal::String(token.clone())))?;
+                NewNode::Map(vec![(NewNode::Word("type".into()), token)])
+            }
             Term::Source(id) => NewNode::Old(self.node(*id)?),
             Term::List(items) => {
                 NewNode::List(items.iter().map(|item| self.value(item)).collect::<Option<_>>()?)
@@ -248,6 +274,9 @@ impl<'m> Speller<'m> {
         replaced: &[(ExprId, Vec<Member>)],
         added: &[Member],
     ) -> Option<Vec<Edit>> {
+        if !added.is_empty() && self.node(record).is_none() {
+            return Some(vec![self.add_section(record, added)?]);
+        }
         if !added.is_empty() {
             return Some(vec![
                 self.node(record)

@@ -45,7 +45,7 @@ func (p *provider) Close() {}
 
 func (p *provider) loader() *deploytest.ProviderLoader {
 	load := func() (plugin.Provider, error) {
-		return &deploytest.Provider{CheckF: p.check, CreateF: p.create, DiffF: p.diff, InvokeF: invoke}, nil
+		return &deploytest.Provider{CheckF: p.check, CreateF: p.create, DiffF: p.diff}, nil
 	}
 	return deploytest.NewProviderLoader("mini", semver.MustParse(p.spec.Version), load, deploytest.WithoutGrpc)
 }
@@ -78,9 +78,7 @@ func (p *provider) create(_ context.Context, request plugin.CreateRequest) (plug
 	id, spec := request.URN.Name()+"-id", p.spec.Resources[string(request.URN.Type())]
 	outputs := bare(request.Properties.Mappable()).(object)
 	for name := range spec.Properties {
-		if _, isInput := spec.InputProperties[name]; name == "hostname" {
-			outputs[name] = id + ".mini.example"
-		} else if !isInput {
+		if _, isInput := spec.InputProperties[name]; !isInput {
 			outputs[name] = name + ":" + id
 		}
 	}
@@ -106,12 +104,6 @@ func (p *provider) diff(_ context.Context, request plugin.DiffRequest) (plugin.D
 		}
 	}
 	return result, nil
-}
-
-// invoke is getServerToken, the only function.
-func invoke(_ context.Context, request plugin.InvokeRequest) (plugin.InvokeResponse, error) {
-	token := "token:" + request.Args["serverId"].StringValue()
-	return plugin.InvokeResponse{Properties: resource.NewPropertyMapFromMap(object{"token": token})}, nil
 }
 
 // bare removes `__defaults` from an object and those inside it.
