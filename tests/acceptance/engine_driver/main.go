@@ -13,6 +13,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/blang/semver"
 	"github.com/pulumi/pulumi-yaml/pkg/pulumiyaml"
 	"github.com/pulumi/pulumi/pkg/v3/engine"
 	"github.com/pulumi/pulumi/pkg/v3/resource/deploy"
@@ -131,9 +132,11 @@ func collect(events <-chan engine.Event) map[string][]string {
 // installed keeps the engine from downloading plugins.
 type installed struct{ engine.PluginManager }
 
-func (installed) HasPlugin(workspace.PluginSpec) bool             { return true }
-func (installed) HasPluginGTE(workspace.PluginSpec) (bool, error) { return true, nil }
-func (installed) GetPluginPath(context.Context, diag.Sink, workspace.PluginSpec, []workspace.ProjectPlugin) (string, error) {
+func (installed) HasPlugin(context.Context, workspace.PluginDescriptor) bool { return true }
+func (installed) HasPluginGTE(context.Context, workspace.PluginDescriptor) (bool, *semver.Version, error) {
+	return true, nil, nil
+}
+func (installed) GetPluginPath(context.Context, diag.Sink, workspace.PluginDescriptor, []workspace.ProjectPlugin) (string, error) {
 	return "installed", nil
 }
 
