@@ -14,8 +14,8 @@ pub fn find(migration: &Migration, path: &[&str]) -> Option<Arc<Symbol>> {
     let (name, module) =
         path.split_last().filter(|(name, _)| name.starts_with(char::is_uppercase))?;
     let place = Place { migration, module, name };
-    let found = place.resource().or_else(|| place.function()).or_else(|| place.nested());
-    found.or_else(|| place.constant()).or_else(|| place.helper()).map(Arc::new)
+    let found = place.resource().or_else(|| place.function()).or_else(|| place.helper());
+    found.or_else(|| place.nested()).or_else(|| place.constant()).map(Arc::new)
 }
 
 struct Place<'a> {
@@ -202,12 +202,15 @@ impl Place<'_> {
             ));
         }
         let base = self.name.strip_suffix("Args").unwrap_or(self.name);
-        let twin = self.twin(&[], &[base]).filter(|twin| twin.kind == SymbolKind::Constant)?;
-        let is_generated = self
-            .migration
-            .new_api()
-            .is_some_and(|api| matches!(api.object(&twin.path, Side::Input), Ok(Some(_))));
-        (matches!(twin.fate, Fate::Removed(_)) && !is_generated).then(|| Symbol::clone(&twin))
+        // Another language's hand-written class has a twin in Go: docker 3's `ImageRegistryArgs`.
+        let (path, new) = (join(&self.module.join("."), base), self.migration.new_api()?);
+        let was_there = matches!(*item(self.migration.old_api(), &path)?, Item::Helper { .. });
+        let is_there = item(Some(new), &path).is_some()
+            || matches!(new.object(&path, Side::Input), Ok(Some(_)));
+        let advice =
+            Advice::from("It was hand-written. Use the generated type in its place.".to_owned());
+        (was_there && !is_there)
+            .then(|| Symbol::new(path, SymbolKind::Constant, Fate::Removed(advice)))
     }
 
     /// `RecordTypeMX`, and `InstanceType_T2_Micro` for a member with an underscore.

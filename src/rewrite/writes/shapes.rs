@@ -350,8 +350,10 @@ impl Writes<'_, '_> {
                 shift,
                 Shift::Map(_) | Shift::Narrow(_) | Shift::Convert { from: None, .. }
             );
-            let is_literal =
-                matches!((self.scene.expr(at), shift), (Expr::Literal(_), Shift::Convert { .. }));
+            let is_literal = matches!(
+                (self.scene.expr(at), shift),
+                (Expr::Literal(_), Shift::Convert { .. } | Shift::Retype { .. })
+            );
             let is_retyped = (keeps_outline || is_literal) && self.scene.traits().has_pointers;
             return Ok(if is_retyped { self.retype(at, goal) } else { Rewriting::default() });
         };
