@@ -171,6 +171,25 @@ impl<'a> Sink<'a> {
         self.contents.entries.iter().filter(move |found| !found.is_hidden && name.is(found.name))
     }
 
+    /// A change for some of a property's values concerns only the entries that have one of them.
+    fn target_of(&self, scene: &Scene, index: usize, found: Found) -> Target {
+        let (mut target, property) = (self.target(scene, index), &self.record.properties[index]);
+        let is_own =
+            |change: &usize| describe::is_about_own_value(property, &property.changes[*change]);
+        if let Some(chosen) = target.chosen.as_mut().filter(|chosen| chosen.iter().any(is_own)) {
+            let entries = self.contents.entries.iter().filter(|other| other.name != found.name);
+            let alone = Contents {
+                entries: entries.copied().chain([found]).collect(),
+                ..Contents::default()
+            };
+            let own = applicable(scene, property, Some(&alone));
+            chosen.retain(|change| {
+                !is_own(change) || own.as_ref().is_none_or(|own| own.contains(change))
+            });
+        }
+        target
+    }
+
     pub fn target(&self, scene: &Scene, index: usize) -> Target {
         let chosen = applicable(scene, &self.record.properties[index], Some(&self.contents));
         let Expectation { group, is_plain, .. } = &self.expectation;

@@ -99,7 +99,7 @@ impl<'a> Collector<'_, 'a> {
         for found in entries {
             let shift = match record.index_of(found.name) {
                 Some(index) => {
-                    let target = self.sites.sinks[sink].target(self.scene, index);
+                    let target = self.sites.sinks[sink].target_of(self.scene, index, found);
                     let is_gone = matches!(target.course(), Course::Report(_) | Course::Drop);
                     let shift = (!is_gone).then(|| target.shift().clone());
                     self.sites.demands.entry(found.entry.value).or_default().push(Demand {
