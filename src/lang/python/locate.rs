@@ -12,6 +12,7 @@ use crate::lang::{Locator, has_extension};
 use crate::project::{Tree, nearest};
 
 const PACKAGE: &str = "__init__.py";
+const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 
 pub struct PythonPackages<'a> {
     tree: &'a Tree,
@@ -63,6 +64,14 @@ impl<'a> PythonPackages<'a> {
         files.into_iter().find(|file| self.tree.holds(file)).or_else(bare_folder)
     }
 
+    /// A project is often named after its package, as in `utils/src/utils/__init__.py`. Python
+    /// takes the installed package before a folder that has no `__init__.py`.
+    fn package_of_project(&self, folder: &Path, name: &str) -> Option<PathBuf> {
+        let is_project = MANIFESTS.iter().any(|file| self.tree.holds(&folder.join(file)));
+        let packages = ["src", ""].map(|sources| folder.join(sources).join(name).join(PACKAGE));
+        packages.into_iter().find(|package| is_project && self.tree.holds(package))
+    }
+
     /// The folder that the search path would find a top-level name in.
     fn root(&self, from: &Path, name: &str) -> Option<PathBuf> {
         let holders = self.holders(name);
@@ -99,7 +108,16 @@ impl Locator for PythonPackages<'_> {
         let mut found = match specifier.len() - dotted.len() {
             0 => {
                 let first = names.next().filter(|first| !library::is_reserved(first))?;
-                self.child(&self.root(from, first)?, first)?
+                let found = self.child(&self.root(from, first)?, first)?;
+                let mut inside = names.clone();
+                let installed = self.package_of_project(&found, first);
+                let module = installed.and_then(|package| {
+                    inside.try_fold(package, |parent, name| self.submodule(&parent, name))
+                });
+                if module.is_some() {
+                    return module;
+                }
+                found
             }
             dots => {
                 let folder = from.ancestors().nth(dots)?;
