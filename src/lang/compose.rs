@@ -270,13 +270,15 @@ pub fn term(
             }
             Ok(Code::comparison(all))
         }
-        Term::Invoke { function, arguments } => {
+        Term::Invoke { function, arguments, parent } => {
             let name = phrases.qualified(writer, function)?;
             let arguments = phrases.arguments(writer, &mut |writer, form| {
                 let parts = rearrange::parts(phrases, writer, arguments, form, given, None)?;
                 Ok(rearrange::bracketed(phrases, parts, None, ""))
             })?;
-            Ok(Code::tight(template![name, "(", arguments, ")"]))
+            let options = phrases.invoke_options(writer, Code::of(module, *parent))?;
+            let options = phrases.argument(writer, "opts", options.template);
+            Ok(Code::tight(template![name, "(", arguments, ", ", options, ")"]))
         }
         Term::Alias(token) => phrases.alias(writer, token),
         Term::Aliased { options, token } => {

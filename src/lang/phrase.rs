@@ -193,6 +193,11 @@ pub trait Phrases {
         value
     }
 
+    /// The options of a function's call that make it use this resource's provider.
+    fn invoke_options(&self, _writer: &mut Writer, _parent: Code) -> Phrase {
+        Err(UNWRITABLE.into())
+    }
+
     /// An item of `aliases`.
     fn alias(&self, _writer: &mut Writer, _token: &str) -> Phrase {
         Err(UNWRITABLE.into())

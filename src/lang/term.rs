@@ -55,6 +55,8 @@ pub enum Term {
     Invoke {
         function: Vec<String>,
         arguments: Vec<Member>,
+        /// The resource whose provider, and so whose credentials, the call uses.
+        parent: ExprId,
     },
     /// One item of a resource's `aliases`, for this old type token.
     Alias(String),
@@ -214,8 +216,10 @@ impl Term {
             Self::Source(id) | Self::Unshaped(id) | Self::Aliased { options: Some(id), .. } => {
                 visit(*id)
             }
-            Self::Object(members) | Self::Invoke { arguments: members, .. } => {
-                members.iter().for_each(|member| member.each_quoted(visit));
+            Self::Object(members) => members.iter().for_each(|member| member.each_quoted(visit)),
+            Self::Invoke { arguments, parent, .. } => {
+                arguments.iter().for_each(|member| member.each_quoted(visit));
+                visit(*parent);
             }
             _ => self.each_part(&mut |part| part.each_quoted(visit)),
         }

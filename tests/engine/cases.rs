@@ -200,20 +200,24 @@ impl Case {
                 job.migrations.push((migration, Scope::default()));
             }
         }
-        for plan in plans.iter().map(|text| Plan::parse(text, Path::new("plan.toml")).unwrap()) {
-            job.passes.extend((!plan.rules.is_empty()).then(|| Pass::Rules(plan.rules.clone())));
-            let migration =
-                || Migration::from_plan(&plan, self.header.contains("deprecations: yes"));
-            job.migrations.extend(plan.provider().map(|_| (migration(), Scope::default())));
-        }
         let schema = |name| {
             let file = tempfile::NamedTempFile::new().unwrap();
             fs::write(&file, self.files.get(name)?).unwrap();
             Some(sdkshift::sdk::open(file.path()).unwrap())
         };
-        if let (Some(old), Some(new)) = (schema("old.json"), schema("new.json")) {
-            job.migrations.push((Migration::derive(old, new, false).unwrap(), Scope::default()));
+        let schemas = schema("old.json").zip(schema("new.json"));
+        let mut derived = schemas.map(|(old, new)| Migration::derive(old, new, false).unwrap());
+        for plan in plans.iter().map(|text| Plan::parse(text, Path::new("plan.toml")).unwrap()) {
+            job.passes.extend((!plan.rules.is_empty()).then(|| Pass::Rules(plan.rules.clone())));
+            if let Some(derived) = &mut derived {
+                derived.overlay(&plan);
+                continue;
+            }
+            let migration =
+                || Migration::from_plan(&plan, self.header.contains("deprecations: yes"));
+            job.migrations.extend(plan.provider().map(|_| (migration(), Scope::default())));
         }
+        job.migrations.extend(derived.map(|migration| (migration, Scope::default())));
         job
     }
 }

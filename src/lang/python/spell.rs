@@ -349,6 +349,11 @@ impl Phrases for Snake {
         template![keyword, "=", value]
     }
 
+    fn invoke_options(&self, writer: &mut Writer, parent: Code) -> Phrase {
+        let class = runtime(writer, "InvokeOptions")?;
+        Ok(Code::tight(template![class, "(parent=", parent.template, ")"]))
+    }
+
     fn alias(&self, writer: &mut Writer, token: &str) -> Phrase {
         let class = runtime(writer, "Alias")?;
         Ok(Code::tight(format!("{class}(type_={})", writer.string(token)).into()))

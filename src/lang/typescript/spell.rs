@@ -278,6 +278,10 @@ impl Phrases for Script {
         Ok(format!("{namespace}.{}", path[1..].join(".")))
     }
 
+    fn invoke_options(&self, _: &mut Writer, parent: Code) -> Phrase {
+        Ok(Code::tight(template!["{ parent: ", parent.template, " }"]))
+    }
+
     fn alias(&self, writer: &mut Writer, token: &str) -> Phrase {
         Ok(Code::tight(format!("{{ type: {} }}", writer.string(token)).into()))
     }

@@ -177,7 +177,10 @@ impl Reads<'_, '_> {
                 "It is now inside another object, which may be an Output. Change the read by hand.",
             ));
         }
-        let op = Presence { output: is_output, ..Presence::default() }.lift(op);
+        // An Output hands on the members of an object that is always there: `zone.account.id`.
+        let is_handed_on = !self.scene.traits().exact_types
+            && matches!(&op, Op::Member(name) if !is_member_of_output(name));
+        let op = Presence { output: is_output && !is_handed_on, ..Presence::default() }.lift(op);
         let types = Retyping { from: self.holder_type(site.target), ..read_types(site.target) };
         Ok(Rewriting::evident(
             access,
@@ -186,7 +189,7 @@ impl Reads<'_, '_> {
     }
 
     /// The type of the outermost object that a property has moved into, if the SDKs show it.
-    fn holder_type(&self, target: &Target) -> Typed {
+    pub(super) fn holder_type(&self, target: &Target) -> Typed {
         let field = || {
             let Course::Move(to) = target.course() else { return None };
             let (api, owner) =
@@ -291,4 +294,11 @@ impl Reads<'_, '_> {
 pub(super) fn read_types(target: &Target) -> Retyping {
     let Retyping { from, to } = target.types();
     Retyping { from: to, to: from }
+}
+
+/// Whether the Output class of Node or Python has a member of its own with this name.
+fn is_member_of_output(name: &str) -> bool {
+    const OWN: &str = "all allResources apply concat format from_input future get isKnown isSecret \
+        is_known is_secret json_dumps json_loads promise resources secret then toJSON toString unsecret";
+    OWN.split(' ').any(|own| own == name)
 }

@@ -11,6 +11,7 @@ use crate::plan::template::pieces;
 use crate::plan::{Course, Spelling, Step};
 use crate::rewrite::decision::{Refusal, Rewriting};
 use crate::rewrite::describe;
+use crate::rewrite::presence::Presence;
 use crate::rewrite::sites::Target;
 use crate::rewrite::writes::filled;
 use crate::text::Layer;
@@ -58,7 +59,12 @@ impl Reads<'_, '_> {
                 for (holder, next) in to.through.iter().zip(to.names().skip(1)) {
                     let first =
                         holder.is_list.then(|| Op::First { maybe_empty: true }.if_present(false));
-                    let member = Op::Member(self.scene.spelled(next)).if_present(false);
+                    let is_always_there = way.is_none()
+                        && !holder.is_list
+                        && to.up == 0
+                        && !self.holder_type(target).optional;
+                    let member = Op::Member(self.scene.spelled(next));
+                    let member = if is_always_there { member } else { member.if_present(false) };
                     way = Op::chain(Op::chain(way, first), Some(member));
                 }
                 return Ok((edit, way));
@@ -121,14 +127,16 @@ impl Reads<'_, '_> {
         }
     }
 
-    /// `tunnel.token` becomes `getTokenOutput({ tunnelId: tunnel.id }).token`, and `tunnel.cname`
-    /// a text made of its `id`.
+    /// `tunnel.token` becomes `getTokenOutput({ tunnelId: tunnel.id }, { parent: tunnel }).token`,
+    /// and `tunnel.cname` a text made of its `id`.
     fn look_up(&self, access: At, resource: ExprId, target: &Target) -> Result<Rewriting, Refusal> {
         let is_resource =
             self.scene.flow.values(access).iter().any(|value| value.timing.is_deferred());
         let can_write = is_resource
             && self.scene.module(access).is_repeatable(resource)
             && !self.scene.traits().exact_types;
+        // An Output of a resource cannot be a parent.
+        let is_at_hand = !Presence::of(self.scene.flow.values(access.with(resource))).output;
         let filler = |path: &[&str]| {
             let member = |object: Term, name: &&str| {
                 object.adapted(Op::Member(self.scene.spelled(&Name::from_camel(name))))
@@ -136,9 +144,9 @@ impl Reads<'_, '_> {
             Ok(path.iter().fold(Term::Source(resource), member))
         };
         let with = match target.change().and_then(|change| change.steps.last()) {
-            Some(Step::LookUp { function, result, .. }) if !can_write => {
+            Some(Step::LookUp { function, result, .. }) if !can_write || !is_at_hand => {
                 return Err(Refusal::old(format!(
-                    "Call `{function}`, and read its `{}`.",
+                    "Call `{function}` with this resource's provider, and read its `{}`.",
                     result.camel
                 )));
             }
@@ -150,7 +158,7 @@ impl Reads<'_, '_> {
                     Some(&filler),
                 )?;
                 let found = self
-                    .invocation(function, arguments)
+                    .invocation(function, arguments, resource)
                     .adapted(Op::Member(self.scene.spelled(result)));
                 if *secret { found.adapted(Op::Builtin(Builtin::Secret)) } else { found }
             }
@@ -174,7 +182,7 @@ impl Reads<'_, '_> {
     }
 
     /// A call of the function's form that takes and gives Outputs.
-    fn invocation(&self, function: &str, arguments: Term) -> Term {
+    fn invocation(&self, function: &str, arguments: Term, parent: ExprId) -> Term {
         let Term::Object(arguments) = arguments else { unreachable!("a table is an object") };
         let mut path: Vec<String> = [self.scene.program.package]
             .into_iter()
@@ -186,6 +194,6 @@ impl Reads<'_, '_> {
             Spelling::Python => Name::from_camel(&name).snake + "_output",
             _ => name + "Output",
         });
-        Term::Invoke { function: path, arguments }
+        Term::Invoke { function: path, arguments, parent }
     }
 }

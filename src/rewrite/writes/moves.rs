@@ -188,6 +188,10 @@ impl<'a> Writes<'_, 'a> {
                 1 => Member::Moved { entry, key: Some(arrival.key.clone()) },
                 _ => self.copied_member(value, target, change, arrival.key.clone())?,
             };
+            // `module: true` gives a `mainModule`, and no `bodyPart: undefined` beside it.
+            if matches!(&arrival.member, Member::New { value, .. } if *value == Term::ABSENT) {
+                continue;
+            }
             if to.joins {
                 arrival.items = self.items_to_join(write, &arrival.member, is_optional);
             }
