@@ -29,6 +29,9 @@ const STEPS_PER_EXPRESSION: usize = 20;
 /// A reaction that adds nothing costs no memory, and so counts for less.
 const REACTIONS_PER_STEP: usize = 8;
 const TANGLED_CROWD: usize = 3;
+/// A solve is given up at this many times the steps that make it tangled, or at the ceiling.
+const TANGLES_PER_SOLVE: usize = 4;
+const MAX_STEPS: usize = 16_000_000;
 /// Past this many values a variable keeps only the kind of a literal.
 const MAX_LITERALS: usize = 64;
 
@@ -91,7 +94,8 @@ pub struct Flow<'a> {
 }
 
 impl<'a> Flow<'a> {
-    pub fn solve(program: &'a Program<'a>) -> Self {
+    /// `None` if it is past its budget. Half a solution proves nothing.
+    pub fn solve(program: &'a Program<'a>) -> Option<Self> {
         let mut cells = Cells::default();
         let first_var =
             program.units.iter().map(|unit| cells.fresh(unit.module.nodes.len()).0).collect();
@@ -123,7 +127,7 @@ impl<'a> Flow<'a> {
         flow.connect_exports();
         // Each step rests on what the earlier ones did not find, and may give them more to do.
         loop {
-            flow.settle();
+            flow.settle()?;
             let has_news = flow.connect_annotations()
                 || flow.connect_class_tests()
                 || flow.connect_hooks()
@@ -135,18 +139,21 @@ impl<'a> Flow<'a> {
             }
         }
         flow.join_frames();
-        flow
+        Some(flow)
     }
 
-    fn settle(&mut self) {
+    fn settle(&mut self) -> Option<()> {
         loop {
             while let Some(spot) = self.unconnected.pop() {
                 self.connect_or_defer(spot);
             }
-            let Some(news) = self.cells.take_news() else { return };
+            let Some(news) = self.cells.take_news() else { return Some(()) };
             let mut next = news.watcher;
             while let Some((watch, older)) = self.cells.watcher(next) {
                 self.reactions += news.values.len();
+                if self.is_past_budget() {
+                    return None;
+                }
                 for index in news.values.clone() {
                     self.react(watch, self.cells.values(news.var)[index]);
                 }
@@ -267,8 +274,20 @@ impl<'a> Flow<'a> {
     }
 
     pub(super) fn is_tangled(&self) -> bool {
+        self.steps() > self.steps_to_tangle()
+    }
+
+    fn is_past_budget(&self) -> bool {
+        self.steps() > (TANGLES_PER_SOLVE * self.steps_to_tangle()).min(MAX_STEPS)
+    }
+
+    fn steps(&self) -> usize {
         self.cells.size() + self.reactions / REACTIONS_PER_STEP
-            > FIRST_STEPS + STEPS_PER_EXPRESSION * self.overall.len()
+    }
+
+    /// Even the largest program leaves the coarser analysis half of the ceiling to finish in.
+    fn steps_to_tangle(&self) -> usize {
+        (FIRST_STEPS + STEPS_PER_EXPRESSION * self.overall.len()).min(MAX_STEPS / 2)
     }
 
     /// What a crowded variable keeps of a value. One that is past its budget is treated as if

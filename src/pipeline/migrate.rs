@@ -27,6 +27,9 @@ use crate::text::SourceFile;
 /// every file that imports the SDK is parsed.
 const SDK_BYTES_PER_FILE: u64 = 10_000;
 
+const TOO_TANGLED: &str = "The program that it is part of is too large or tangled to follow. \
+    Check this file and its users by hand.";
+
 pub struct Run<'a> {
     pub migration: &'a Migration,
     pub stacks: &'a Stacks,
@@ -144,10 +147,12 @@ impl LanguageRun<'_> {
 
     /// A fault of ours on one program must not cost the others their result.
     fn analyse_or_skip(&self, files: &[usize], users: &[bool]) -> Attempt {
-        catch_unwind(AssertUnwindSafe(|| self.analyse(files, users))).unwrap_or_else(|_| {
-            let reason = "sdkshift failed on the program that it is part of, which is a bug.";
-            Attempt { findings: self.skipped(files, reason), wanted: Vec::new() }
-        })
+        let reason = match catch_unwind(AssertUnwindSafe(|| self.analyse(files, users))) {
+            Ok(Some(attempt)) => return attempt,
+            Ok(None) => TOO_TANGLED,
+            Err(_) => "sdkshift failed on the program that it is part of, which is a bug.",
+        };
+        Attempt { findings: self.skipped(files, reason), wanted: Vec::new() }
     }
 
     fn skipped(&self, files: &[usize], reason: &str) -> Findings {
@@ -159,9 +164,10 @@ impl LanguageRun<'_> {
         Findings { report: Report { skipped, ..Report::default() }, ..Findings::default() }
     }
 
-    fn analyse(&self, files: &[usize], users: &[bool]) -> Attempt {
+    /// `None` if the program is past its budget.
+    fn analyse(&self, files: &[usize], users: &[bool]) -> Option<Attempt> {
         if let Some(findings) = self.analyse_excerpt(files) {
-            return Attempt { findings, wanted: Vec::new() };
+            return Some(Attempt { findings, wanted: Vec::new() });
         }
         let modules: Vec<_> = files.par_iter().map(|&index| (index, self.module(index))).collect();
         let (mut indexes, mut units, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
@@ -175,23 +181,23 @@ impl LanguageRun<'_> {
             }
         }
         let program = self.program(units);
-        let flow = Flow::solve(&program);
+        let flow = Flow::solve(&program)?;
         if self.run.only_declares {
             let declarations = rewrite::declarations(flow);
             let findings = Findings { declarations, ..Findings::default() };
-            return Attempt { findings, wanted: Vec::new() };
+            return Some(Attempt { findings, wanted: Vec::new() });
         }
         let tests = self.tests_with_sites(files, users, &flow);
         if !tests.is_empty() {
-            return Attempt { wanted: tests, ..Attempt::default() };
+            return Some(Attempt { wanted: tests, ..Attempt::default() });
         }
         let mut findings = rewrite::find(flow);
-        self.finish(&program, &mut findings);
+        self.finish(&program, &mut findings)?;
         skipped.retain(|file| self.run.may_write(&file.path));
         findings.report.skipped.extend(skipped);
         // Whoever else imports a shared list or record has a say in it.
         let wanted = findings.relied_on.iter().map(|&unit| indexes[unit as usize]).collect();
-        Attempt { findings, wanted }
+        Some(Attempt { findings, wanted })
     }
 
     /// The tests of a program that are left out so far, and name a property that has changed.
@@ -229,7 +235,7 @@ impl LanguageRun<'_> {
         let excerpt = excerpt::lower(self.signs.language, file, words)?;
         let unit = Unit { is_excerpt: true, ..self.unit(index, excerpt.module.clone()) };
         let program = self.program(vec![unit]);
-        let flow = Flow::solve(&program);
+        let flow = Flow::solve(&program)?;
         if !flow.is_self_contained(|name| words.is_match(name)) {
             return None;
         }
@@ -239,12 +245,12 @@ impl LanguageRun<'_> {
         if !is_plain || !edits.all(|(_, edit)| excerpt.may_edit(edit.span)) {
             return None;
         }
-        self.finish(&program, &mut findings);
+        self.finish(&program, &mut findings)?;
         Some(findings)
     }
 
-    fn finish(&self, program: &Program, findings: &mut Findings) {
-        verify::finish(program, findings, &|path| self.run.may_write(path));
+    fn finish(&self, program: &Program, findings: &mut Findings) -> Option<()> {
+        verify::finish(program, findings, &|path| self.run.may_write(path))
     }
 
     fn module(&self, index: usize) -> Result<Arc<Module>, Skipped> {

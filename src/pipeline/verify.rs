@@ -20,12 +20,18 @@ const SHARES_LINE: &str =
     "It shares a line with a site that needs a person. Deal with that, then run sdkshift again.";
 const WOULD_HIDE: &str =
     "It would hide a site that needs a person. Deal with that, then run sdkshift again.";
+const UNCHECKED: &str = "The edited program is too large or tangled to check. Change this by hand.";
 const NO_COMMENTS: &str =
     "Once edited it would look unmigrated, and no comment can mark it here. Change it by hand.";
 
 /// Turns what was found in one program into fixes that may be written, and sites that are left.
-pub fn finish(program: &Program, findings: &mut Findings, may_write: &dyn Fn(&Path) -> bool) {
-    versions::complete(program, findings);
+/// `None` if the program is past its budget.
+pub fn finish(
+    program: &Program,
+    findings: &mut Findings,
+    may_write: &dyn Fn(&Path) -> bool,
+) -> Option<()> {
+    versions::complete(program, findings)?;
     let report = &mut findings.report;
     markers::drop_marked(program, report);
     settle::drop_ignored(report);
@@ -36,6 +42,13 @@ pub fn finish(program: &Program, findings: &mut Findings, may_write: &dyn Fn(&Pa
         while !report.fixes.is_empty() && !mark(program, report, may_write) {}
     }
     report.fixes.iter_mut().for_each(|fix| fix.tidy = program.language.tidy());
+    Some(())
+}
+
+fn analyse(program: &Program) -> Option<Findings> {
+    let mut findings = find(Flow::solve(program)?);
+    versions::complete(program, &mut findings)?;
+    Some(findings)
 }
 
 /// Whether every fix stands.
@@ -49,9 +62,10 @@ fn mark(program: &Program, report: &mut Report, may_write: &dyn Fn(&Path) -> boo
             return false;
         }
     };
-    let mut again = find(Flow::solve(&after));
-    versions::complete(&after, &mut again);
-    let mut again = again.report;
+    let Some(Findings { report: mut again, .. }) = analyse(&after) else {
+        report.withdraw(UNCHECKED, |_| true);
+        return false;
+    };
     markers::drop_marked(&after, &mut again);
     settle::drop_ignored(&mut again);
 

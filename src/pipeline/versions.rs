@@ -10,7 +10,8 @@ use crate::report::{Evidence, Finding, Fix};
 use crate::rewrite::{self, Findings};
 
 /// Adds the moves of the old imports, and the sites behind the new ones, to what was found.
-pub fn complete(program: &Program, findings: &mut Findings) {
+/// `None` if the program is past its budget.
+pub fn complete(program: &Program, findings: &mut Findings) -> Option<()> {
     let (language, migration) = (program.language, program.migration);
     let (mut imports_new, report) = (false, &mut findings.report);
     for unit in program.units.iter().filter(|_| language.traits().versions_in_imports) {
@@ -22,11 +23,11 @@ pub fn complete(program: &Program, findings: &mut Findings) {
         }
     }
     if !imports_new {
-        return;
+        return Some(());
     }
     let units = program.units.clone();
     let on_new = Program { units, imported: migration.new_package(), ..*program };
-    let behind = rewrite::find(Flow::solve(&on_new));
+    let behind = rewrite::find(Flow::solve(&on_new)?);
 
     // A bot may have moved the imports and nothing else. A value of the old shape shows that.
     let shows_age = |site: &&Finding| {
@@ -46,4 +47,5 @@ pub fn complete(program: &Program, findings: &mut Findings) {
         findings.relied_on.extend(&behind.relied_on);
         findings.may_erase_evidence |= behind.may_erase_evidence;
     }
+    Some(())
 }

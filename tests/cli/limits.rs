@@ -67,6 +67,35 @@ fn a_long_chain_of_types_keeps_its_site() {
 }
 
 #[test]
+fn a_program_past_its_budget_is_skipped_and_others_are_migrated() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    let site = PROGRAMS[0].1.replace('$', "'a'");
+    write("apart.ts", &site);
+    // Each of the modules reaches each of the variables.
+    let (mut text, mut modules) = (site, String::new());
+    for n in 0..500 {
+        write(&format!("m{n}.ts"), "export const a = 1\n");
+        text += &format!("import * as m{n} from './m{n}'\n");
+        modules += &format!("m{n}, ");
+    }
+    text += &format!("const v0 = [{modules}][pick]\n");
+    text.extend((0..10_000).map(|n| format!("const v{} = v{n}\n", n + 1)));
+    write("tangled.ts", &text);
+
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sdkshift"));
+    command.args(["apply", "--format", "json", "--plan", WRAP]);
+    let output = command.current_dir(&folder).output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert_eq!(report["skipped"][0]["path"], "tangled.ts");
+    assert!(report["skipped"][0]["reason"].to_string().contains("too large or tangled"));
+    assert!(read("tangled.ts") == text);
+    assert!(read("apart.ts").contains("['a']"));
+}
+
+#[test]
 fn one_line_may_hold_thousands_of_sites() {
     let (name, program) = PROGRAMS[0];
     let program = program.replace('$', "'a'").replace('\n', ";");
