@@ -20,11 +20,15 @@ pub(super) fn statement<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprI
         let (patterns, rest): (Vec<_>, Vec<_>) =
             l.parts(case).into_iter().partition(|part| part.kind() == "case_pattern");
         let mut found = PatternParts::default();
+        if patterns.len() > 1 {
+            found.inspected.push(l.reference(subject, case));
+        }
         for &pattern in &patterns {
             found.lower(l, pattern, subject, usize::from(patterns.len() > 1));
         }
         let label = l.push(Expr::Opaque(found.compared), patterns.first().copied().unwrap_or(case));
-        let mut parts = [vec![label], found.captures].concat();
+        let test = l.push(Expr::Opaque(found.inspected), patterns.first().copied().unwrap_or(case));
+        let mut parts = [vec![label, test], found.captures].concat();
         parts.extend(rest.into_iter().map(|part| l.expr(part)));
         cases.push(l.push_marked(Expr::Block(parts), Mark::Case, case));
     }
@@ -34,6 +38,8 @@ pub(super) fn statement<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprI
 #[derive(Default)]
 struct PatternParts {
     compared: Vec<ExprId>,
+    /// The parts of the subject whose shape or value decides whether the case runs.
+    inspected: Vec<ExprId>,
     captures: Vec<ExprId>,
 }
 
@@ -48,11 +54,7 @@ impl PatternParts {
             };
             match (node.kind(), &parts[..]) {
                 ("identifier", _) | ("dotted_name", [_]) => {
-                    let mut value = l.reference(subject, node);
-                    for _ in 0..depth {
-                        let key = l.push(Expr::Opaque(Vec::new()), node);
-                        value = l.access(value, key, AccessForm::Index, node);
-                    }
+                    let value = inside(l, subject, depth, node);
                     let span = node.byte_range().into();
                     self.captures.push(l.bind_name(
                         l.text(node),
@@ -62,7 +64,10 @@ impl PatternParts {
                         Binding::Local,
                     ));
                 }
-                ("dotted_name", _) => self.compared.extend(dotted(l, node)),
+                ("dotted_name", _) => {
+                    self.inspected.push(inside(l, subject, depth, node));
+                    self.compared.extend(dotted(l, node));
+                }
                 ("class_pattern", [class, arguments @ ..]) => {
                     self.compared.extend(dotted(l, *class));
                     inner(arguments, 1);
@@ -72,15 +77,31 @@ impl PatternParts {
                     l.word(*key);
                     inner(&[*value], 0);
                 }
-                ("dict_pattern" | "list_pattern" | "tuple_pattern", _) => inner(&parts, 1),
+                ("dict_pattern" | "list_pattern" | "tuple_pattern", _) => {
+                    self.inspected.push(inside(l, subject, depth, node));
+                    inner(&parts, 1);
+                }
                 ("splat_pattern", _) => {
                     pending.extend(parts.first().map(|&name| (name, depth.saturating_sub(1))))
                 }
                 ("case_pattern" | "as_pattern" | "union_pattern", _) => inner(&parts, 0),
-                _ => self.compared.push(l.expr(node)),
+                _ => {
+                    self.inspected.push(inside(l, subject, depth, node));
+                    self.compared.push(l.expr(node));
+                }
             }
         }
     }
+}
+
+/// Whatever lies `depth` members or items inside the subject.
+fn inside<'t>(l: &mut Lowerer<'t>, subject: ExprId, depth: usize, node: Node<'t>) -> ExprId {
+    let mut value = l.reference(subject, node);
+    for _ in 0..depth {
+        let key = l.push(Expr::Opaque(Vec::new()), node);
+        value = l.access(value, key, AccessForm::Index, node);
+    }
+    value
 }
 
 fn dotted<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
