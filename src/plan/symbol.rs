@@ -279,18 +279,23 @@ impl Migration {
 }
 
 impl Symbol {
-    /// The same nested type, renamed to the namesake of its `usual` successor in another module.
-    pub fn redirected(&self, usual: &str, other: &str) -> Option<Self> {
-        let Fate::Renamed(path) = &self.fate else { return None };
+    /// The same nested type, as the namesake of its `usual` successor in another module.
+    /// `written` is its path in the program, below the package.
+    pub fn redirected(&self, written: &[&str], usual: &str, other: &str) -> Option<Self> {
+        let mut path = match &self.fate {
+            Fate::Renamed(path) => path.clone(),
+            Fate::Kept => written.iter().map(|&step| step.to_owned()).collect(),
+            _ => return None,
+        };
         let ((from, name), (to, other_name)) = (split(usual), split(other));
         let from: Vec<_> = from.split('.').collect();
         let start = path
             .windows(from.len())
             .position(|steps| steps == from)
             .filter(|_| name == other_name)?;
-        let mut path = path.clone();
         path.splice(start..start + from.len(), to.split_terminator('.').map(str::to_owned));
-        Some(Self { fate: Fate::Renamed(path), ..self.clone() })
+        let fate = if path == written { Fate::Kept } else { Fate::Renamed(path) };
+        Some(Self { fate, ..self.clone() })
     }
 }
 

@@ -3,6 +3,7 @@
 mod aliases;
 mod clashes;
 mod modules;
+mod receivers;
 mod repath;
 mod tokens;
 mod type_keys;
@@ -21,7 +22,7 @@ use crate::lang::{Action, Term, Typed};
 use crate::plan::{Fate, Symbol, SymbolKind};
 use crate::text::{Layer, Span};
 
-/// An expression that names something which is not kept.
+/// An expression that names something which is not kept, or a class that may have to move.
 struct Reference {
     at: At,
     symbol: Arc<Symbol>,
@@ -34,6 +35,8 @@ struct References<'s, 'a> {
     all: Vec<Reference>,
     /// What is reached through another module, which must go on offering the old name.
     relayed: FxHashSet<String>,
+    /// Names of classes that follow their receivers, and not the usual successor.
+    redirected: FxHashMap<At, Arc<Symbol>>,
 }
 
 /// Code that an `earlier` decision covers needs no new names.
@@ -43,7 +46,7 @@ pub(super) fn decide<'a>(
     earlier: &[Decision],
 ) -> Vec<Decision> {
     let mut references = References::collect(scene);
-    references.follow_receivers(sites);
+    let mut decisions = references.follow_receivers(sites);
     let mut covered: FxHashMap<u32, Vec<Span>> = FxHashMap::default();
     let removed_calls = scene.flow.sdk_calls().iter().filter(|call| {
         // A struct literal does not vouch for its own type.
@@ -64,7 +67,6 @@ pub(super) fn decide<'a>(
     };
     let (discarded, moves) = (discarded(scene, earlier), references.module_moves());
 
-    let mut decisions = Vec::new();
     for reference in references.all.iter().filter(|reference| !discarded.contains(&reference.at)) {
         let (at, symbol) = (reference.at, &reference.symbol);
         let topic = |kind, text: &str| Topic {
@@ -154,13 +156,18 @@ fn discarded(scene: &Scene, decisions: &[Decision]) -> FxHashSet<At> {
 
 impl<'s, 'a> References<'s, 'a> {
     fn collect(scene: &'s Scene<'a>) -> Self {
-        let mut found = Self { scene, all: Vec::new(), relayed: FxHashSet::default() };
+        let mut found = Self {
+            scene,
+            all: Vec::new(),
+            relayed: FxHashSet::default(),
+            redirected: FxHashMap::default(),
+        };
         let mut uses: FxHashMap<At, Vec<At>> = FxHashMap::default();
         for at in scene.program.expressions() {
-            let Some(symbol) = scene.symbol_at(at).filter(|symbol| symbol.fate != Fate::Kept)
-            else {
-                continue;
+            let may_move = |symbol: &Arc<Symbol>| {
+                symbol.fate != Fate::Kept || matches!(symbol.kind, SymbolKind::Type(_))
             };
+            let Some(symbol) = scene.symbol_at(at).filter(may_move) else { continue };
             let module = scene.module(at);
             let is_own = match module.expr(at.id) {
                 _ if module.call_of(at.id).is_some_and(|call| module.is_setter_call(call)) => false,
@@ -188,38 +195,14 @@ impl<'s, 'a> References<'s, 'a> {
         found
     }
 
-    /// Two resources that shared a nested class may now each have their own. An instance takes the
-    /// class of the one that receives it.
-    fn follow_receivers(&mut self, sites: &Sites) {
-        let (scene, mut wanted) = (self.scene, FxHashMap::<At, Vec<&str>>::default());
-        for sink in &sites.sinks {
-            // The class's own call and annotations expect it too, and tell nothing.
-            for origin in sink.contents.objects.iter().map(|&object| scene.flow.origin(object)) {
-                if origin != sink.expectation.place {
-                    wanted.entry(origin).or_default().extend(sink.record.successor.as_deref());
-                }
-            }
-        }
-        for reference in &mut self.all {
-            let SymbolKind::Type(id) = reference.symbol.kind else { continue };
-            let names = reference.uses.iter().chain([&reference.at]);
-            let calls =
-                names.filter_map(|name| Some(name.with(scene.module(*name).call_of(name.id)?)));
-            let mut successors: Vec<_> =
-                calls.flat_map(|call| wanted.get(&call)).flatten().collect();
-            successors.dedup();
-            if let ([successor], Some(usual)) = (&successors[..], &scene.flow.record(id).successor)
-                && let Some(symbol) = reference.symbol.redirected(usual, successor)
-            {
-                reference.symbol = Arc::new(symbol);
-            }
-        }
-    }
-
     /// Whether it is only the start of a longer name, as an enum is of its member.
     fn is_extended(&self, at: At) -> bool {
         let longer = self.scene.module(at).access_on(at.id);
         longer.is_some_and(|(access, _)| self.scene.symbol_at(at.with(access)).is_some())
+    }
+
+    fn symbol_at(&self, at: At) -> Option<Arc<Symbol>> {
+        self.redirected.get(&at).cloned().or_else(|| self.scene.symbol_at(at))
     }
 
     /// Where a symbol now is, starting with the package.

@@ -141,6 +141,6 @@ impl References<'_, '_> {
     }
 
     fn symbol_from(&self, name: At) -> Option<std::sync::Arc<crate::plan::Symbol>> {
-        self.scene.symbol_at(self.longest_from(name)?)
+        self.symbol_at(self.longest_from(name)?)
     }
 }

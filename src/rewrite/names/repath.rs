@@ -202,7 +202,7 @@ impl<'a> References<'_, 'a> {
         }
         let moves_along = |&used: &ExprId| {
             let own = self.longest_from(root.with(used)).and_then(|at| {
-                Some(Reference { at, symbol: self.scene.symbol_at(at)?, uses: Vec::new() })
+                Some(Reference { at, symbol: self.symbol_at(at)?, uses: Vec::new() })
             });
             own.and_then(|own| self.new_root(&own)).is_some_and(|own| own == new)
         };
