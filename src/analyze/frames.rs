@@ -18,6 +18,8 @@ const EXPRESSIONS_PER_CALL: usize = 800;
 /// How many may be copied in all: a fixed number, and more for each expression of the program.
 const FIRST_COPIES: usize = 200_000;
 const COPIES_PER_EXPRESSION: usize = 10;
+/// In a very large program, more copies would use up the steps of the whole solve.
+const MAX_COPIES: usize = 1_500_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct FrameId(u32);
@@ -202,7 +204,8 @@ impl Flow<'_> {
         };
         let spent = self.frames.spent.entry(payer).or_default();
         if *spent + body.expressions.len() > EXPRESSIONS_PER_CALL
-            || self.frames.total > FIRST_COPIES + COPIES_PER_EXPRESSION * self.overall.len()
+            || self.frames.total
+                > (FIRST_COPIES + COPIES_PER_EXPRESSION * self.overall.len()).min(MAX_COPIES)
         {
             return function.frame;
         }
