@@ -230,8 +230,7 @@ impl Finding {
 pub fn rewrite<'a>(
     fixes: impl IntoIterator<Item = &'a Fix>,
 ) -> Result<Vec<Rewrite>, (PathBuf, Overlap)> {
-    let mut by_file: BTreeMap<&Path, (&Arc<SourceFile>, Vec<&Edit>, Option<Tidy>)> =
-        BTreeMap::new();
+    let mut by_file: BTreeMap<&Path, (_, Vec<&Edit>, Option<Tidy>)> = BTreeMap::new();
     for fix in fixes {
         for (file, edit) in &fix.edits {
             let (_, edits, tidy) = by_file.entry(&file.path).or_insert((file, Vec::new(), None));

@@ -142,6 +142,11 @@ pub trait Language: Sync {
         None
     }
 
+    /// The keys of the methods that a resource has under its own name.
+    fn methods_named_after(&self, _resource: &str) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether this first item of a list may as well be meant as the first character of a string.
     fn may_take_character(&self, _module: &Module, _access: ExprId) -> bool {
         false

@@ -124,6 +124,10 @@ impl Language for Go {
         library::method(name)
     }
 
+    fn methods_named_after(&self, resource: &str) -> Vec<String> {
+        vec![format!("to{resource}Output"), format!("to{resource}OutputWithContext")]
+    }
+
     fn spell(&self, page: Page, action: &Action) -> Spelled {
         spell::spell(page, action)
     }

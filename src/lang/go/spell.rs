@@ -106,9 +106,9 @@ fn is_written(module: &Module, value: ExprId) -> bool {
             module.parent(value).and_then(|store| module.parent_expr(store)),
             Some(Expr::Sequence(_))
         );
-    !module.span(value).is_empty()
-        && !is_method
-        && !(is_shared && matches!(module.expr(value), Expr::Call { keywords: None, .. }))
+    let is_shared_call =
+        is_shared && matches!(module.expr(value), Expr::Call { keywords: None, .. });
+    !(module.span(value).is_empty() || is_method || is_shared_call)
 }
 
 fn is_entry_value(module: &Module, value: ExprId) -> bool {

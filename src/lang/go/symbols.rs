@@ -60,7 +60,7 @@ impl Place<'_> {
     }
 
     /// Each way to read the name as a base and the ending of a family, longest base first.
-    fn readings<'n>(name: &'n str) -> impl Iterator<Item = (&'n str, &'n str)> {
+    fn readings(name: &str) -> impl Iterator<Item = (&str, &str)> {
         let ends = name.rmatch_indices(char::is_uppercase).map(|(at, _)| at).filter(|&at| at > 0);
         let splits = [name.len()].into_iter().chain(ends).map(|at| name.split_at(at));
         splits.filter(|(_, ending)| Family::of(ending).base.is_empty() || *ending == "State")

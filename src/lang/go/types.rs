@@ -177,8 +177,8 @@ fn visible<'a>(writer: &Writer<'a>, is_it: impl Fn(&'a str) -> bool) -> Option<S
 /// `named` ends in the package's name. If that is taken, `prefix` goes before it.
 fn import(writer: &mut Writer, path: &str, named: &str, prefix: &str) -> Result<String, String> {
     let own = named.rsplit('/').next().unwrap_or(named).replace('-', "");
-    let is_free = !writer.module.mentions(&own)
-        && !(own.starts_with('v') && own[1..].starts_with(char::is_numeric));
+    let is_version = own.starts_with('v') && own[1..].starts_with(char::is_numeric);
+    let is_free = !is_version && !writer.module.mentions(&own);
     let name = if is_free { own } else { format!("{prefix}{own}") };
     let alias = (!path.ends_with(&format!("/{name}")) && path != name).then_some(name.as_str());
     let edit = imports::insertion(&writer.module.file.bytes, alias, path)

@@ -2,6 +2,7 @@
 
 mod aliases;
 mod clashes;
+mod methods;
 mod modules;
 mod receivers;
 mod repath;
@@ -131,6 +132,7 @@ pub(super) fn decide<'a>(
     if scene.traits().exact_types && !scene.traits().has_pointers {
         decisions.extend(clashes::decide(scene, sites));
     }
+    decisions.extend(methods::decide(scene));
     decisions.extend(tokens::decide(scene));
     decisions.extend(type_keys::decide(scene));
     decisions

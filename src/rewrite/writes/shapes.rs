@@ -68,7 +68,9 @@ impl Writes<'_, '_> {
             }
             (_, _, Shift::Narrow(allowed))
                 if let Some(given) = self.sites.inputs_behind(self.scene, bare)
-                    && given.iter().all(|values| !values.is_empty()) =>
+                    && given
+                        .iter()
+                        .all(|values| matches!(values, [Value { kind: Kind::Literal(_), .. }])) =>
             {
                 self.check_enum(&given.concat(), allowed).map(|()| Rewriting::default())
             }
