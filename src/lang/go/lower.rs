@@ -228,7 +228,13 @@ fn method_call<'t>(
             let family = Family::of(&word["To".len()..]);
             let core = core_type(lowerer, &family, name);
             let annotation = with_layers(lowerer, core, &family, name);
-            Some(lowerer.push(Expr::Annotated { value, annotation }, node))
+            let converted = Expr::Annotated { value, annotation };
+            if family.scalar().is_some() || !family.layers.is_empty() {
+                return Some(lowerer.push(converted, node));
+            }
+            // The method of a resource has its name, and changes with it.
+            let parts = vec![lowerer.word(name), lowerer.push(converted, node)];
+            Some(lowerer.push(Expr::Sequence(parts), node))
         }
         (_, []) => {
             let (base, key) = (lowerer.expr(base), lowerer.word(name));

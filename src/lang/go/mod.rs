@@ -125,7 +125,7 @@ impl Language for Go {
     }
 
     fn methods_named_after(&self, resource: &str) -> Vec<String> {
-        vec![format!("to{resource}Output"), format!("to{resource}OutputWithContext")]
+        vec![format!("To{resource}Output"), format!("To{resource}OutputWithContext")]
     }
 
     fn spell(&self, page: Page, action: &Action) -> Spelled {

@@ -25,9 +25,12 @@ pub(super) fn decide(scene: &Scene) -> Vec<Decision> {
             .filter(|(was, now)| *was != now)
         {
             for &key in scene.occurrences(was) {
-                if let Some(Expr::Access { base, .. }) = scene.module(key).parent_expr(key.id)
-                    && scene.flow.values(key.with(*base)).iter().any(is_it)
-                {
+                let receiver = match scene.module(key).parent_expr(key.id) {
+                    Some(Expr::Access { base, .. }) => Some(*base),
+                    Some(Expr::Sequence(parts)) => parts.last().copied(),
+                    _ => None,
+                };
+                if receiver.is_some_and(|id| scene.flow.values(key.with(id)).iter().any(is_it)) {
                     let edit =
                         Rewriting::evident(key, Action::RenameKey { key: key.id, to: now.clone() });
                     decisions.push(scene.decide(key, topic.clone(), Ok(edit), "Use the new name."));
