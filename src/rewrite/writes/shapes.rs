@@ -367,12 +367,27 @@ impl Writes<'_, '_> {
                 "The list is changed after this. Pass a single value, once it is known.",
             ));
         }
+        if matches!(shift, Shift::Unwrap(_)) && self.loses_dependency(&values) {
+            return Err(Refusal::assumed(
+                "The empty list becomes no value, and Pulumi then forgets the dependency on the other resource. Pass its output as it is, and add that resource to the `dependsOn` option.",
+            ));
+        }
         let types = goal.types.clone();
         Ok(Rewriting::of(
             at,
             Action::Adapt { value: at.id, op, layer: Layer::Reshape, types },
             evidence,
         ))
+    }
+
+    /// `other.list.apply((all) => all ?? [])`, where the program leaves `other.list` unset.
+    fn loses_dependency(&self, values: &[Value]) -> bool {
+        let is_unset = |read: At| {
+            self.sites.inputs_behind(self.scene, read).is_some_and(|given| given.contains(&&[][..]))
+        };
+        let is_empty = |value: &Value| matches!(value.kind, Kind::Object(list) if value.timing.is_deferred() && self.scene.flow.bounds(list).most == Some(0));
+        values.iter().any(is_empty)
+            && values.iter().any(|value| matches!(value.kind, Kind::Read(read) if is_unset(read)))
     }
 
     fn is_changed_later(&self, lists: At) -> bool {
