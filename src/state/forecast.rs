@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data::Stored;
-use super::inputs::{InputCheck, Route, Traits};
-use super::stack::Resource;
+use super::inputs::{InputCheck, InputTraits, Route};
+use super::stack::DeployedResource;
 use super::{Declaration, Stack, Stacks, outputs};
 use crate::plan::{Fate, Migration, Symbol, SymbolKind};
 use crate::report::{Effect, Forecast};
@@ -23,7 +23,7 @@ pub struct Forecaster<'a> {
     stacks: &'a Stacks,
     /// By the token in the state.
     types: FxHashMap<&'a str, ResourceType>,
-    traits: Traits,
+    traits: InputTraits,
     inherited: OnceLock<FxHashSet<String>>,
 }
 
@@ -46,7 +46,13 @@ impl<'a> Forecaster<'a> {
         let tokens: FxHashSet<&str> = resources.map(|resource| resource.token.as_str()).collect();
         let typed = |token| Some((token, ResourceType::of(migration, token)?));
         let types = tokens.into_par_iter().filter_map(typed).collect();
-        Self { migration, stacks, types, traits: Traits::default(), inherited: OnceLock::new() }
+        Self {
+            migration,
+            stacks,
+            types,
+            traits: InputTraits::default(),
+            inherited: OnceLock::new(),
+        }
     }
 
     /// Whether no stack has a resource that the migration knows.
@@ -105,7 +111,7 @@ impl<'a> Forecaster<'a> {
 
     fn removed(
         &self,
-        resource: &Resource,
+        resource: &DeployedResource,
         ty: &ResourceType,
         aliasing: &[&Declaration],
         declared: &Declared,
@@ -131,7 +137,7 @@ impl<'a> Forecaster<'a> {
 
     fn succeeded(
         &self,
-        resource: &Resource,
+        resource: &DeployedResource,
         ty: &ResourceType,
         successor: &str,
         declared: &Declared,
@@ -224,13 +230,13 @@ impl ResourceType {
 fn makers<'d>(
     declared: &'d Declared<'d>,
     path: &'d str,
-    resource: &'d Resource,
+    resource: &'d DeployedResource,
 ) -> &'d [&'d Declaration] {
     let found =
         declared.get(&(path, Some(resource.name()))).or_else(|| declared.get(&(path, None)));
     found.map_or(&[], Vec::as_slice)
 }
 
-fn deletion(resource: &Resource) -> &'static str {
+fn deletion(resource: &DeployedResource) -> &'static str {
     if resource.retain_on_delete { "Pulumi stops managing it" } else { "Pulumi deletes it" }
 }

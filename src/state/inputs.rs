@@ -12,11 +12,11 @@ use crate::plan::{Step, apply_all};
 use crate::report::Effect;
 
 /// For a destination in a record: whether it forces replacement, and its new default.
-pub(super) type Traits = Memo<(RecordId, Destination, bool), (bool, Option<String>)>;
+pub(super) type InputTraits = Memo<(RecordId, Destination, bool), (bool, Option<String>)>;
 
 pub(super) struct InputCheck<'a> {
     pub migration: &'a Migration,
-    pub traits: &'a Traits,
+    pub traits: &'a InputTraits,
     /// The calls that may make the resource. None if the program is not in sight.
     pub declarations: &'a [&'a Declaration],
     /// The old paths that the state records as ignored.

@@ -23,7 +23,7 @@ pub struct Stack {
     /// Empty for a stack without resources.
     pub project: String,
     /// Those that the program manages, without providers.
-    pub(super) resources: Vec<Resource>,
+    pub(super) resources: Vec<DeployedResource>,
     /// Each provider's version, by the reference that its resources hold.
     versions: FxHashMap<String, String>,
 }
@@ -31,7 +31,7 @@ pub struct Stack {
 /// It has no `Debug`, since its values may be secret.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Resource {
+pub(super) struct DeployedResource {
     pub urn: String,
     #[serde(rename = "type")]
     pub token: String,
@@ -67,7 +67,7 @@ struct Checkpoint {
 
 #[derive(Default, Deserialize)]
 struct Deployment {
-    resources: Option<Vec<Resource>>,
+    resources: Option<Vec<DeployedResource>>,
 }
 
 impl Stack {
@@ -84,7 +84,7 @@ impl Stack {
         Ok(Self::new(absolute.map_err(unread)?, resources))
     }
 
-    fn new(path: PathBuf, mut resources: Vec<Resource>) -> Self {
+    fn new(path: PathBuf, mut resources: Vec<DeployedResource>) -> Self {
         let project = resources.first().and_then(|first| first.urn.split("::").nth(1));
         let project = project.unwrap_or_default().to_owned();
         let mut versions = FxHashMap::default();
@@ -99,12 +99,12 @@ impl Stack {
     }
 
     /// The version of the provider that last wrote a resource, if the state says.
-    pub(super) fn version_of(&self, resource: &Resource) -> Option<&str> {
+    pub(super) fn version_of(&self, resource: &DeployedResource) -> Option<&str> {
         self.versions.get(resource.provider.as_ref()?).map(String::as_str)
     }
 }
 
-impl Resource {
+impl DeployedResource {
     /// The name that the program gives it.
     pub fn name(&self) -> &str {
         self.urn.splitn(4, "::").last().unwrap_or_default()
@@ -124,7 +124,7 @@ fn data(raw: Option<&RawValue>) -> Json {
 }
 
 /// `Err` never quotes the text, as serde's own messages do.
-fn parse(text: &str) -> std::result::Result<Vec<Resource>, String> {
+fn parse(text: &str) -> std::result::Result<Vec<DeployedResource>, String> {
     const FOREIGN: &str = "it is neither a Pulumi stack's export nor a checkpoint";
     let document: Document = serde_json::from_str(text).map_err(|error| {
         let place = format!("line {}, column {}", error.line(), error.column());

@@ -2,7 +2,7 @@
 //! like any other. Of anything else, the name and the parameters are kept.
 
 use super::items::identity;
-use super::scan::{self, Declaration, DeclaredMember, Doc};
+use super::scan::{self, DeclaredMember, Doc, NpmDeclaration};
 use super::types::NpmScope;
 use crate::api::{Field, Item, Name, Resource, Ty};
 use crate::sdk::punctuation::{parenthesised, split_outside, string, strings_after, word};
@@ -11,7 +11,7 @@ use crate::sdk::punctuation::{parenthesised, split_outside, string, strings_afte
 const DERIVED: [&str; 5] = ["Args", "State", "Result", "OutputArgs", "Output"];
 
 impl NpmScope<'_> {
-    pub(super) fn component(&self, class: &Declaration, script: &str) -> Option<Resource> {
+    pub(super) fn component(&self, class: &NpmDeclaration, script: &str) -> Option<Resource> {
         let token = token(class.name, script)?;
         let members = scan::members(class.body()?)?;
         let constructors = members.iter().filter(|member| member.text.starts_with("constructor("));
@@ -81,7 +81,7 @@ impl NpmScope<'_> {
     /// Adds what is no item and belongs to none, as `GateArgs` does.
     pub(super) fn add_helpers(
         &self,
-        declarations: &[Declaration],
+        declarations: &[NpmDeclaration],
         items: &mut Vec<(String, Item)>,
     ) {
         let owners =
@@ -91,7 +91,7 @@ impl NpmScope<'_> {
             let mut stems = DERIVED.iter().filter_map(|suffix| name.strip_suffix(suffix));
             stems.any(|stem| owners.iter().any(|owner| owner.eq_ignore_ascii_case(stem)))
         };
-        for declaration @ Declaration { doc, keyword, name, rest } in declarations {
+        for declaration @ NpmDeclaration { doc, keyword, name, rest } in declarations {
             let signature = match *keyword {
                 // `declare module "." { const sdk }` adds to the package itself.
                 "module" if rest.starts_with("\".\"") || rest.starts_with("\"./index\"") => {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Npm;
-use super::scan::{self, Declaration, DeclaredMember, Doc};
+use super::scan::{self, DeclaredMember, Doc, NpmDeclaration};
 use super::types::NpmScope;
 use crate::api::{ApiFunction, Constant, Field, Item, Name, Resource};
 use crate::error::{Error, Result};
@@ -58,7 +58,7 @@ pub fn read(npm: &Npm, name: &str) -> Result<Vec<(String, Item)>> {
     Ok(items)
 }
 
-fn has_resource_base(class: &Declaration) -> bool {
+fn has_resource_base(class: &NpmDeclaration) -> bool {
     RESOURCE_BASES.iter().any(|base| class.rest.starts_with(base))
 }
 
@@ -77,12 +77,12 @@ pub fn identity(script: &str) -> Option<(String, Vec<String>)> {
 struct File<'a> {
     npm: &'a Npm,
     name: &'a str,
-    declarations: &'a [Declaration<'a>],
+    declarations: &'a [NpmDeclaration<'a>],
     script: &'a str,
 }
 
 impl File<'_> {
-    fn resource(&self, class: &Declaration) -> Result<Option<Resource>> {
+    fn resource(&self, class: &NpmDeclaration) -> Result<Option<Resource>> {
         let body = class.body().unwrap_or_default();
         let members = scan::members(body).ok_or_else(|| self.error(TRUNCATED))?;
         let method =
@@ -111,7 +111,7 @@ impl File<'_> {
     }
 
     /// Reads the plain form, which the Output form mirrors.
-    fn function(&self, function: &Declaration) -> Result<Option<ApiFunction>> {
+    fn function(&self, function: &NpmDeclaration) -> Result<Option<ApiFunction>> {
         let (parameters, result) = parenthesised(function.rest).unwrap_or_default();
         let Some(result) = result.strip_prefix(": Promise<") else { return Ok(None) };
         if !parameters.contains("pulumi.InvokeOptions") {
@@ -157,13 +157,13 @@ impl File<'_> {
     }
 
     fn interface(&self, name: &str) -> Result<Vec<Field>> {
-        let is_it = |found: &&Declaration| found.keyword == "interface" && found.name == name;
-        let body = self.declarations.iter().find(is_it).and_then(Declaration::body);
+        let is_it = |found: &&NpmDeclaration| found.keyword == "interface" && found.name == name;
+        let body = self.declarations.iter().find(is_it).and_then(NpmDeclaration::body);
         let fields = body.and_then(|body| self.npm.generated().fields(body));
         fields.ok_or_else(|| self.error(&format!("the interface {name} is missing or damaged")))
     }
 
-    fn no_token(&self, declaration: &Declaration) -> Error {
+    fn no_token(&self, declaration: &NpmDeclaration) -> Error {
         self.error(&format!("its .js file has no token for {}", declaration.name))
     }
 
@@ -194,7 +194,7 @@ fn note_fallbacks(script: &str, inputs: &mut [Field]) {
 }
 
 /// `const Runtime: { readonly Go: "go" }`.
-fn enumeration(declaration: &Declaration) -> Option<Vec<Constant>> {
+fn enumeration(declaration: &NpmDeclaration) -> Option<Vec<Constant>> {
     let member = |member: &DeclaredMember| {
         let property = member.property().filter(|_| member.text.starts_with("readonly "))?;
         let is_literal =
@@ -206,13 +206,13 @@ fn enumeration(declaration: &Declaration) -> Option<Vec<Constant>> {
 }
 
 /// A hand-written `let EastRegion: Region`, or a namespace of such constants.
-fn constants(declaration: &Declaration, values: &Assignments) -> Option<Item> {
-    let Declaration { name, doc, .. } = *declaration;
+fn constants(declaration: &NpmDeclaration, values: &Assignments) -> Option<Item> {
+    let NpmDeclaration { name, doc, .. } = *declaration;
     if matches!(declaration.keyword, "const" | "let") {
         let value = string(values.get(&("exports", name))?)?;
         return Some(Item::Constant(constant("", name, value, doc)));
     }
-    let member = |member: &Declaration| {
+    let member = |member: &NpmDeclaration| {
         let source = values.get(&(name, member.name))?;
         let value = string(source).unwrap_or_else(|| (*source).to_owned());
         Some(constant(name, member.name, value, member.doc))

@@ -280,8 +280,8 @@ impl Namespace {
 }
 
 /// `import * as compute from "./compute";`
-fn folders_imported(npm: &Npm, index: &str, declarations: &[scan::Declaration]) -> Vec<String> {
-    let folder = |import: &scan::Declaration| {
+fn folders_imported(npm: &Npm, index: &str, declarations: &[scan::NpmDeclaration]) -> Vec<String> {
+    let folder = |import: &scan::NpmDeclaration| {
         let specifier = string(import.rest.strip_prefix("* as ")?.split_once(" from ")?.1)?;
         let name = specifier.strip_prefix("./").filter(|name| !name.contains(['.', '/']))?;
         // Hand-written code may import a plain file in the same way.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Npm;
-use super::scan::{self, Declaration};
+use super::scan::{self, NpmDeclaration};
 use super::types::NpmScope;
 use crate::api::path::{join, split};
 use crate::api::{Field, Object, Ty};
@@ -65,7 +65,7 @@ impl Npm {
         &self,
         file: &str,
         written: &str,
-        read: impl FnOnce(&str, &Declaration) -> Option<T>,
+        read: impl FnOnce(&str, &NpmDeclaration) -> Option<T>,
     ) -> Option<T> {
         let steps: Vec<&str> = written.split('<').next()?.trim_ascii().split('.').collect();
         let (file, name) = self.find(file, &steps, &mut FxHashSet::default())?;
@@ -108,7 +108,7 @@ impl Npm {
     }
 }
 
-fn declares(declaration: &Declaration, name: &str) -> bool {
+fn declares(declaration: &NpmDeclaration, name: &str) -> bool {
     declaration.name == name && matches!(declaration.keyword, "interface" | "type" | "class")
 }
 

@@ -6,7 +6,7 @@ use crate::sdk::punctuation::{byte_set, string, string_end, word};
 use crate::sdk::spelling::one_line;
 
 /// A statement, such as `export declare class Group extends Base { … }`.
-pub struct Declaration<'a> {
+pub struct NpmDeclaration<'a> {
     pub doc: Doc<'a>,
     /// The first word after `export` and `declare`: `class`. Empty for `export * from …`.
     pub keyword: &'a str,
@@ -32,7 +32,7 @@ pub struct DeclaredProperty<'a> {
 pub struct Doc<'a>(&'a str);
 
 /// `None` if the text is cut short.
-pub fn declarations(text: &str) -> Option<Vec<Declaration<'_>>> {
+pub fn declarations(text: &str) -> Option<Vec<NpmDeclaration<'_>>> {
     let ends_at_brace = |text: &str| {
         matches!(
             keyword(text).0,
@@ -43,13 +43,13 @@ pub fn declarations(text: &str) -> Option<Vec<Declaration<'_>>> {
         statements(text, ends_at_brace)?.into_iter().map(|DeclaredMember { doc, text }| {
             let (keyword, rest) = keyword(text);
             let (name, rest) = word(rest);
-            Declaration { doc, keyword, name, rest }
+            NpmDeclaration { doc, keyword, name, rest }
         });
     Some(declarations.collect())
 }
 
 /// The declarations of a whole file, of which the compiler writes at least `export {};`.
-pub fn file(text: &str) -> Option<Vec<Declaration<'_>>> {
+pub fn file(text: &str) -> Option<Vec<NpmDeclaration<'_>>> {
     declarations(text).filter(|all| all.iter().any(|declaration| declaration.keyword != "import"))
 }
 
@@ -57,7 +57,7 @@ pub fn members(body: &str) -> Option<Vec<DeclaredMember<'_>>> {
     statements(body, |_| false)
 }
 
-impl<'a> Declaration<'a> {
+impl<'a> NpmDeclaration<'a> {
     /// What stands between its outermost braces.
     pub fn body(&self) -> Option<&'a str> {
         self.rest.split_once('{')?.1.strip_suffix('}')
