@@ -8,7 +8,7 @@ use crate::api::Scalar;
 use crate::ir::{Expr, ExprId, Fallback, Operator};
 use crate::lang::{Intrinsic, Method};
 use crate::plan::Shift;
-use crate::rewrite::sites::same_outline;
+use crate::rewrite::sites::{Demand, same_outline};
 
 /// What one expression that holds the value has done to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -110,7 +110,15 @@ impl Reads<'_, '_> {
         for (&holder, _) in
             holders.iter().zip(&found).filter(|(_, found)| **found == Consumer::SameInput)
         {
-            for demand in self.sites.demands.get(&self.with_arms(holder)).into_iter().flatten() {
+            // It is the input's value, or an item of it.
+            let inputs = [Some(self.with_arms(holder)), self.scene.program.parent(holder)];
+            for demand in inputs
+                .iter()
+                .flatten()
+                .find_map(|at| self.sites.demands.get(at))
+                .into_iter()
+                .flatten()
+            {
                 let expectation = &self.sites.sinks[demand.sink].expectation;
                 // What has the SDK's type changes with it, wherever it goes.
                 explained.extend(if expectation.is_declared {
@@ -247,6 +255,18 @@ impl Reads<'_, '_> {
     /// If the holder is, or is an arm of, the value of one of the SDK's inputs.
     fn as_input(&self, read: At, holder: At, shift: &Shift) -> Option<Consumer> {
         let (module, whole) = (self.scene.program.module(holder), self.with_arms(holder));
+        // `ids: [found.id]`, where the items change as the read does.
+        let list = self
+            .scene
+            .program
+            .parent(holder)
+            .filter(|&list| matches!(self.scene.expr(list), Expr::List(_)));
+        let items_change_alike = |demand: &&Demand| matches!(demand.target.shift(), Shift::List(item) if **item == *shift);
+        if matches!(shift, Shift::Convert { .. })
+            && list.is_some_and(|list| self.sites.live_demands(list).iter().any(items_change_alike))
+        {
+            return Some(Consumer::SameInput);
+        }
         let typed = self.sites.typed_values.get(&whole).into_iter();
         let demanded = self.sites.live_demands(whole).into_iter().map(|demand| &demand.target);
         let target = typed.chain(demanded).next()?;
@@ -258,6 +278,10 @@ impl Reads<'_, '_> {
             same if same_outline(same, shift)
                 && (is_arm_itself || !self.is_mixed(read, holder)) =>
             {
+                Consumer::SameInput
+            }
+            // A setter of a list also takes one item.
+            Shift::List(item) if **item == *shift && matches!(shift, Shift::Convert { .. }) => {
                 Consumer::SameInput
             }
             Shift::List(_) => Consumer::AsList,

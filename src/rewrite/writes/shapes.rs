@@ -8,7 +8,7 @@ use crate::analyze::{At, Kind, Value};
 use crate::api::Ty;
 use crate::ir::{Expr, ExprId, Fallback, Operator};
 use crate::lang::{Action, Intrinsic, Method, Op, Retyping, Term};
-use crate::plan::{Shift, Step};
+use crate::plan::{Form, Shift, Step};
 use crate::report::Evidence;
 use crate::rewrite::decision::{Refusal, Rewriting};
 use crate::rewrite::presence::Presence;
@@ -272,7 +272,7 @@ impl Writes<'_, '_> {
                 .flow
                 .values(at)
                 .iter()
-                .any(|&value| self.scene.flow.scalar_of(value).is_some())
+                .any(|&value| matches!(self.form_of(value), Some(Form::Scalar(_))))
     }
 
     /// Not so for `(a := b)`, nor for `"a" as const`, which must stay around a literal.
