@@ -337,7 +337,11 @@ impl<'a> Writes<'_, 'a> {
         let first = &group[0];
         let Some((holder, key)) = first.through.first() else {
             return match group {
-                [only] => Ok(only.member.clone()),
+                [only, others @ ..]
+                    if others.iter().all(|other| other.member == only.member && !other.joins) =>
+                {
+                    Ok(only.member.clone())
+                }
                 _ if first.joins => self.joined(group, self.member_of(owner, &first.name)),
                 _ => Err(Refusal::old(format!(
                     "Two properties become `{}`. Merge them.",

@@ -383,7 +383,10 @@ impl Writes<'_, '_> {
     /// `other.list.apply((all) => all ?? [])`, where the program leaves `other.list` unset.
     fn loses_dependency(&self, values: &[Value]) -> bool {
         let is_unset = |read: At| {
-            self.sites.inputs_behind(self.scene, read).is_some_and(|given| given.contains(&&[][..]))
+            let is_none_or_this = |given: &&[Value]| given.is_empty() || *given == values;
+            self.sites
+                .inputs_behind(self.scene, read)
+                .is_some_and(|all| all.iter().all(is_none_or_this))
         };
         let is_empty = |value: &Value| matches!(value.kind, Kind::Object(list) if value.timing.is_deferred() && self.scene.flow.bounds(list).most == Some(0));
         values.iter().any(is_empty)
