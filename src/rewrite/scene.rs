@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::decision::Topic;
 use super::describe::{self, is_changed};
-use crate::analyze::{At, Contents, Flow, Kind, Program, Value};
+use crate::analyze::{At, Contents, Flow, Kind, ObjectKind, Program, Value};
 use crate::api::Name;
 use crate::ir::{AccessForm, Expr, ExprId, Fallback, Module};
 use crate::lang::{Method, Traits};
@@ -166,6 +166,22 @@ impl<'a> Scene<'a> {
             self.program.migration.symbol(Spelling::Schema, &old.split('.').collect::<Vec<_>>())?;
         let Fate::Renamed(path) = &symbol.fate else { return None };
         Some(path.join("."))
+    }
+
+    pub fn is_list(&self, value: Value) -> bool {
+        self.flow.container_of(value) == Some(ObjectKind::List)
+    }
+
+    /// The values, with each of the program's lists replaced by its items.
+    pub fn unlisted(&self, values: &[Value]) -> Vec<Value> {
+        let mut all = Vec::new();
+        for &value in values {
+            match value.kind {
+                Kind::Object(list) if self.is_list(value) => all.extend(self.flow.elements(list)),
+                _ => all.push(value),
+            }
+        }
+        all
     }
 
     pub fn written(&self, at: At) -> Written {

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::{Collector, Demand, Expectation, RESOURCE_NAME, Sink, Target};
-use crate::analyze::{At, Contents, Found, Kind, ObjectId, ObjectKind, Value};
+use crate::analyze::{At, Contents, Found, Kind, ObjectId, Value};
 use crate::api::Name;
 use crate::ir::Expr;
 use crate::plan::{Change, Course, Property, Record, RecordId, Shift, Step, Symbol};
@@ -138,8 +138,7 @@ impl<'a> Collector<'_, 'a> {
         shift: &Shift,
         expectation: &Expectation,
     ) {
-        let is_list =
-            |value: &Value| self.scene.flow.container_of(*value) == Some(ObjectKind::List);
+        let is_list = |value: &Value| self.scene.is_list(*value);
         let (lists, others): (Vec<Value>, Vec<Value>) =
             values.iter().filter(|value| !value.is_absent()).partition(|value| is_list(value));
         let inner = match shift {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Writes;
 use super::sharing::SinkProperty;
-use crate::analyze::{At, Found, Kind, ObjectKind, Unseen, Value};
+use crate::analyze::{At, Found, Kind, Unseen, Value};
 use crate::lang::{Action, Op, Overridden, Retyping};
 use crate::plan::{Course, Property, Shift};
 use crate::rewrite::decision::{Decision, Refusal, Rewriting};
@@ -68,7 +68,7 @@ impl Writes<'_, '_> {
     /// The copy of one record, made to work on the list or Output that holds it.
     fn around(&self, at: At, copy: Op) -> Op {
         let values = self.scene.flow.values(at);
-        let op = if values.iter().any(|&value| self.is_list(value)) {
+        let op = if values.iter().any(|&value| self.scene.is_list(value)) {
             Op::Each(copy.into())
         } else {
             copy
@@ -85,10 +85,6 @@ impl Writes<'_, '_> {
             explicit.iter().any(|value| value.is_absent() && !value.timing.is_deferred())
                 && self.scene.may_be_absent(at);
         presence.lift(op)
-    }
-
-    fn is_list(&self, value: Value) -> bool {
-        self.scene.flow.container_of(value) == Some(ObjectKind::List)
     }
 
     /// The expression to copy, and how the copy differs.
@@ -193,12 +189,12 @@ impl Writes<'_, '_> {
         let (flow, mut records) = (&self.scene.flow, Vec::new());
         let present: Vec<Value> =
             flow.values(at).iter().copied().filter(|value| !value.is_absent()).collect();
-        if !present.iter().any(|&value| self.is_list(value)) {
+        if !present.iter().any(|&value| self.scene.is_list(value)) {
             return Ok(present);
         }
         for list in present {
             match (list.kind, list.ty.and_then(|ty| flow.type_of_member(ty, None))) {
-                (Kind::Object(object), _) if self.is_list(list) => {
+                (Kind::Object(object), _) if self.scene.is_list(list) => {
                     records.extend(flow.elements(object))
                 }
                 (Kind::Declared | Kind::Data | Kind::Unknown, Some(item)) => {

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::moves::{Anchor, Owner};
 use super::{Writes, term_of};
-use crate::analyze::{At, Found, Kind, ObjectKind, Value};
+use crate::analyze::{At, Found, Kind, Value};
 use crate::api::Name;
 use crate::ir::Expr;
 use crate::lang::{Action, Member, Op, Retyping, Term, Typed};
@@ -219,16 +219,8 @@ impl Writes<'_, '_> {
 
     /// Whether the program gives a value at this path of new names.
     fn is_set_inside(&self, values: &[Value], path: &[&Name]) -> bool {
-        let (flow, mut objects) = (&self.scene.flow, Vec::new());
         let Some((first, rest)) = path.split_first() else { return true };
-        for &value in values {
-            match value.kind {
-                Kind::Object(list) if flow.container_of(value) == Some(ObjectKind::List) => {
-                    objects.extend(flow.elements(list))
-                }
-                _ => objects.push(value),
-            }
-        }
+        let (flow, objects) = (&self.scene.flow, self.scene.unlisted(values));
         let holds_it = |found: &Found| {
             first.is(found.name)
                 && found.through.is_none()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::moves::{Anchor, NOT_LITERAL};
 use super::{Write, Writes};
-use crate::analyze::{At, Found, Kind, ObjectKind};
+use crate::analyze::{At, Found, Kind};
 use crate::ir::Expr;
 use crate::lang::{Action, Member, Term, Typed};
 use crate::plan::Course;
@@ -49,15 +49,8 @@ impl<'s, 'a> Writes<'s, 'a> {
 
     /// The entries of an object, or of the objects in a list.
     fn members_of(&self, value: At) -> Vec<Found<'a>> {
-        let (flow, mut objects) = (&self.scene.flow, Vec::new());
-        for &held in flow.values(value) {
-            match held.kind {
-                Kind::Object(list) if flow.container_of(held) == Some(ObjectKind::List) => {
-                    objects.extend(flow.elements(list))
-                }
-                _ => objects.push(held),
-            }
-        }
+        let flow = &self.scene.flow;
+        let objects = self.scene.unlisted(flow.values(value));
         flow.contents(&objects, None).entries.into_iter().filter(|found| !found.is_hidden).collect()
     }
 
@@ -117,9 +110,8 @@ impl<'s, 'a> Writes<'s, 'a> {
 
         // From here on the members stay in their own records, so those must be fit to spread.
         let flow = &self.scene.flow;
-        let is_plain = |held: &crate::analyze::Value| {
-            !held.timing.is_deferred() && flow.container_of(*held) != Some(ObjectKind::List)
-        };
+        let is_plain =
+            |held: &crate::analyze::Value| !held.timing.is_deferred() && !self.scene.is_list(*held);
         let unseen = flow.contents(flow.values(literal.unwrap_or(value)), None).unseen;
         let is_simple = arrivals.iter().all(|(_, arrival)| {
             arrival.through.is_empty() && matches!(arrival.member, Member::Moved { .. })

@@ -1,7 +1,7 @@
 //! What is missing from a record that the SDK is given, and what we cannot see of it.
 
 use super::Writes;
-use crate::analyze::{At, Exposure, Found, Kind, ObjectKind, Type, Unseen, Value};
+use crate::analyze::{At, Exposure, Found, Kind, Type, Unseen, Value};
 use crate::api::Name;
 use crate::plan::{Change, Course, Property, Step};
 use crate::rewrite::decision::{Decision, Refusal, Topic};
@@ -147,7 +147,7 @@ impl Writes<'_, '_> {
             name.is(found.name) || self.may_hold(flow.values_in(found.entry.var), name, depth + 1)
         };
         let in_list = |value: &Value| match value.kind {
-            Kind::Object(list) if flow.container_of(*value) == Some(ObjectKind::List) => {
+            Kind::Object(list) if self.scene.is_list(*value) => {
                 self.may_hold(flow.elements(list), name, depth + 1)
             }
             _ => false,
