@@ -1,51 +1,101 @@
-//! Migrates the programs in a txtar file, both ways. The fixes must not overlap, and nothing may
-//! panic: libFuzzer aborts even on a panic that the pipeline would catch.
+//! Splices the input into a file of one of the cases, and migrates it. Nothing may panic:
+//! libFuzzer aborts even on a panic that the pipeline would catch.
+//!
+//! `CASE=text` keeps to the cases with that text in their path.
 
 #![no_main]
 
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
-use sdkshift::pipeline::{self, Job};
+use sdkshift::pipeline::Job;
 use sdkshift::plan::{Migration, Plan};
 use sdkshift::project::Scope;
-use sdkshift::report::rewrite;
+use sdkshift::recipe::{self, Pass};
+use sdkshift_fuzz::*;
 
-const PLANS: [&str; 2] = [
-    include_str!("../../fixtures/plans/wrap.toml"),
-    include_str!("../../fixtures/plans/unwrap.toml"),
-];
+struct Case {
+    header: String,
+    files: Vec<(String, String)>,
+}
 
-fuzz_target!(|case: &[u8]| {
+static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
+    let filter = std::env::var("CASE").unwrap_or_default();
+    let is_chosen = |path: &str| path.ends_with(".txtar") && path.contains(&filter);
+    let paths = files_in("tests/cases").into_iter();
+    paths.filter(|path| is_chosen(&path.to_string_lossy())).map(|path| read(&path)).collect()
+});
+
+fuzz_target!(|input: (u16, u16, Vec<Splice>)| {
+    let case = pick(&CASES, input.0);
     let folder = tempfile::tempdir().unwrap();
-    for (name, text) in files(case) {
-        fs::write(folder.path().join(name), text).unwrap();
+    let root = folder.path().canonicalize().unwrap();
+    for (name, text) in &case.files {
+        write(&root.join(name), text.as_bytes());
     }
-    for plan in PLANS {
-        let plan = Plan::parse(plan, Path::new("plan.toml")).unwrap();
-        let migrations = vec![(Migration::from_plan(&plan, false), Scope::default())];
-        let job = Job { paths: vec![folder.path().into()], migrations, ..Job::default() };
-        rewrite(&pipeline::run(&job).unwrap().fixes).expect("fixes never overlap");
+    let (name, text) = pick(&case.files, input.1);
+    write(&root.join(name), &spliced(text.as_bytes(), &input.2));
+    // Lets a finding be run with the binary.
+    if let Some(kept) = std::env::var_os("KEEP") {
+        for (name, _) in &case.files {
+            write(&Path::new(&kept).join(name), &fs::read(root.join(name)).unwrap());
+        }
+        eprintln!("{name} was changed, in this case: {}", case.header);
+    }
+    if let Some(job) = job(&case.header, &root) {
+        printed_report(&job);
     }
 });
 
-/// The sections with a plain name, which cannot lead out of the folder.
-fn files(case: &[u8]) -> Vec<(&str, Vec<u8>)> {
-    let is_plain = |name: &str| {
-        name.len() < 100
-            && name.ends_with(char::is_alphabetic)
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
-    };
-    let mut files: Vec<(&str, Vec<u8>)> = Vec::new();
-    for line in case.split_inclusive(|&byte| byte == b'\n') {
-        let name = line.strip_prefix(b"-- ").and_then(|rest| rest.strip_suffix(b" --\n"));
-        match (name, files.last_mut()) {
-            (Some(name), _) => files.push((str::from_utf8(name).unwrap_or_default(), Vec::new())),
-            (None, Some((_, text))) => text.extend(line),
-            (None, None) => {}
+fn read(path: &Path) -> Case {
+    let mut case = Case { header: String::new(), files: Vec::new() };
+    for line in fs::read_to_string(path).unwrap().split_inclusive('\n') {
+        match line.strip_prefix("-- ").and_then(|rest| rest.strip_suffix(" --\n")) {
+            Some(name) => case.files.push((name.to_owned(), String::new())),
+            None => case.files.last_mut().map_or(&mut case.header, |it| &mut it.1).push_str(line),
         }
     }
-    files.retain(|(name, _)| is_plain(name));
-    files
+    case.files.retain(|(name, _)| !name.starts_with("want/"));
+    case
+}
+
+/// `None` if the splice spoilt a plan or a schema.
+fn job(header: &str, root: &Path) -> Option<Job> {
+    let mut job = Job { paths: vec![root.into()], ..Job::default() };
+    let (mut plans, mut sdks) = (Vec::new(), root.to_owned());
+    for (key, value) in header.lines().filter_map(|line| line.split_once(": ")) {
+        if key == "plan" {
+            plans
+                .extend(fs::read_to_string(in_repository(&format!("fixtures/plans/{value}.toml"))));
+        } else if key == "sdks" {
+            sdks = in_repository("fixtures/sdks").join(value);
+        } else if key == "recipe" {
+            let recipe = recipe::load(value).unwrap().unwrap();
+            job.passes.extend(recipe.pass);
+            plans.extend(recipe.plan.map(str::to_owned));
+        }
+    }
+    plans.extend(fs::read_to_string(sdks.join("plan.toml")));
+    let has_sdks = sdks.join("old.json").exists();
+    if has_sdks {
+        let open = |name| sdkshift::sdk::open(&sdks.join(name)).ok();
+        let derived = Migration::derive(open("old.json")?, open("new.json")?, false).ok()?;
+        job.migrations.push((derived, Scope::default()));
+    }
+    for text in plans {
+        let plan = Plan::parse(&text, Path::new("plan.toml")).ok()?;
+        if !plan.rules.is_empty() {
+            job.passes.push(Pass::Rules(plan.rules.clone()));
+        }
+        if has_sdks {
+            job.migrations[0].0.overlay(&plan);
+        } else if plan.provider().is_some() {
+            let deprecations = header.contains("deprecations: yes");
+            job.migrations.push((Migration::from_plan(&plan, deprecations), Scope::default()));
+            job.unchecked_plans.push(plan);
+        }
+    }
+    Some(job)
 }

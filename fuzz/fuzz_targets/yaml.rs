@@ -5,15 +5,15 @@
 
 use libfuzzer_sys::fuzz_target;
 use sdkshift::text::{Span, render};
-use sdkshift::yaml::{Document, NodeKind, Node, NewNode};
+use sdkshift::yaml::{Document, NewNode, Node, NodeKind};
+use sdkshift_fuzz::{Splice, spliced};
 
 const SAMPLE: &[u8] =
     b"a: x # one\nb:\n  # two\n  - c: 'y'\n    d: |\n      z\ne:\n- [f, {g: 1}]\nh: &i\n  j: 2\n";
 
-fuzz_target!(|splice: (u8, bool, u8, u8, &[u8])| {
-    let (choice, wraps, start, removed, inserted) = splice;
-    let (before, rest) = SAMPLE.split_at(usize::from(start) % (SAMPLE.len() + 1));
-    let source = [before, inserted, rest.get(usize::from(removed)..).unwrap_or_default()].concat();
+fuzz_target!(|input: (u8, bool, Vec<Splice>)| {
+    let (choice, wraps, splices) = input;
+    let source = spliced(SAMPLE, &splices);
     let Ok(old) = Document::parse(&source) else { return };
     let entries: Vec<_> =
         old.nodes().filter(|n| n.kind() == NodeKind::Map).flat_map(Node::written).collect();

@@ -8,10 +8,9 @@ use std::sync::LazyLock;
 use libfuzzer_sys::fuzz_target;
 use sdkshift::base::manifest::ManifestFormat;
 use sdkshift::base::requirement::Requirement;
+use sdkshift_fuzz::*;
 
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/locks");
-
-const WRITTEN: [(ManifestFormat, &str); 17] = [
+const WRITTEN: [(ManifestFormat, &str); 20] = [
     (ManifestFormat::Pyproject, "project.dependencies = ['a[b]==1']\ntool.poetry.dependencies.c = '^2'"),
     (ManifestFormat::PackageJson, r#"{"dependencies": {"a": "catalog:", "b": "1.x || >=2 <3"}}"#),
     (ManifestFormat::NodeCatalog, "catalog: {a: ^1.0.0}\ncatalogs:\n  b: {a: 1 - 2}\noverrides: {a@1: 2}"),
@@ -26,9 +25,29 @@ const WRITTEN: [(ManifestFormat, &str); 17] = [
     (ManifestFormat::MsBuild, r#"<P><PackageReference Include="Pulumi.A" Version="[1.*,$(V))"/></P>"#),
     (ManifestFormat::GradleLock, "com.pulumi:a:1.0.0=compileClasspath"),
     (
+        ManifestFormat::MsBuild,
+        r#"<Project><Import Project="$(MSBuildThisFileDirectory)..\a.props"/>
+        <PropertyGroup Condition="'$(A)' == ''"><V>1.0.0</V></PropertyGroup>
+        <ItemGroup><PackageVersion Update="Pulumi.A;B"><Version>$(V)</Version></PackageVersion>
+        <ProjectReference Include="..\b\b.csproj"/></ItemGroup></Project>"#,
+    ),
+    (
         ManifestFormat::Pom,
-        "<dependency><groupId>com.pulumi</groupId><artifactId>a</artifactId>\
-         <version>(,1.0],[2,)</version></dependency>",
+        "<project><parent><groupId>g</groupId><artifactId>p</artifactId><relativePath/></parent>
+         <properties><v>1.0.0</v></properties><modules><module>m</module></modules>
+         <dependencyManagement><dependencies><dependency><groupId>com.pulumi</groupId>
+         <artifactId>b</artifactId><version>${v}</version></dependency></dependencies>
+         </dependencyManagement><dependencies><dependency><groupId>com.pulumi</groupId>
+         <artifactId>a</artifactId><version>(,1.0],[2,)</version></dependency></dependencies></project>",
+    ),
+    (
+        ManifestFormat::GradleScript,
+        "ext { v = '1.0.0' }\napi group: 'com.pulumi', name: 'a', version: \"$v\" // b\napi libs.a",
+    ),
+    (
+        ManifestFormat::GradleCatalog,
+        "[libraries]\na = { module = 'com.pulumi:a', version.ref = 'a' }\n\
+         b = { group = 'com.pulumi', name = 'b', version = { strictly = '[1,2[' } }",
     ),
     (
         ManifestFormat::GradleScript,
@@ -39,7 +58,7 @@ const WRITTEN: [(ManifestFormat, &str); 17] = [
 ];
 
 static SAMPLES: LazyLock<Vec<(ManifestFormat, Vec<u8>)>> = LazyLock::new(|| {
-    let files = ignore::Walk::new(FIXTURES).flatten().map(ignore::DirEntry::into_path);
+    let files = files_in("fixtures/locks").into_iter();
     let locks = files.filter_map(|file| Some((ManifestFormat::of(&file)?, fs::read(file).ok()?)));
     let written = WRITTEN.map(|(format, text)| (format, text.as_bytes().to_vec()));
     let mut samples: Vec<_> = locks.chain(written).collect();
@@ -47,12 +66,9 @@ static SAMPLES: LazyLock<Vec<(ManifestFormat, Vec<u8>)>> = LazyLock::new(|| {
     samples
 });
 
-fuzz_target!(|splice: (u8, u16, u8, &[u8])| {
-    let (choice, start, removed, inserted) = splice;
-    let (format, original) = &SAMPLES[usize::from(choice) % SAMPLES.len()];
-    let (before, rest) = original.split_at(usize::from(start) % (original.len() + 1));
-    let after = rest.get(usize::from(removed)..).unwrap_or_default();
-    let Ok(manifest) = format.read(&[before, inserted, after].concat()) else { return };
+fuzz_target!(|input: (u16, Vec<Splice>)| {
+    let (format, original) = pick(&SAMPLES, input.0);
+    let Ok(manifest) = format.read(&spliced(original, &input.1)) else { return };
     for range in &manifest.ranges {
         if let Some(wanted) = Requirement::parse(&range.text, format.runtime()) {
             let _ = (wanted.floor(), wanted.ceiling());
