@@ -18,7 +18,7 @@ const LARGEST_RATIO: u64 = 200;
 /// The ratio says nothing about an archive that unpacks to less than this.
 const ALWAYS_ALLOWED: u64 = 64 << 20;
 /// The files that readers ask for. Source maps, the bulk of the rest, are not kept.
-const WANTED: [&str; 5] = [".d.ts", ".js", ".py", ".json", "PKG-INFO"];
+const WANTED: [&str; 5] = [".ts", ".js", ".py", ".json", "PKG-INFO"];
 
 type Zip = ZipArchive<Cursor<Arc<[u8]>>>;
 

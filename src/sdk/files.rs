@@ -2,6 +2,7 @@
 //!
 //! Names are relative and use `/`. A folder's name ends in one, except the top, which is empty.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::fs::{self, File};
@@ -9,6 +10,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::archive::Archive;
+use super::npm::declarations;
 use crate::error::{Error, Result};
 use crate::text::BOM;
 
@@ -20,28 +22,43 @@ pub const DAMAGED: &str = "download or unpack the SDK again";
 pub struct SdkFiles {
     origin: PathBuf,
     archive: Option<Archive>,
+    /// `a.ts` stands for both `a.d.ts` and `a.js`.
+    is_uncompiled: bool,
 }
 
 impl SdkFiles {
     pub fn folder(path: &Path) -> Self {
-        Self { origin: path.to_owned(), archive: None }
+        Self { origin: path.to_owned(), archive: None, is_uncompiled: false }
     }
 
     pub fn archive(path: &Path, archive: Archive) -> Self {
-        Self { origin: path.to_owned(), archive: Some(archive) }
+        Self { origin: path.to_owned(), archive: Some(archive), is_uncompiled: false }
     }
 
     pub fn origin(&self) -> &Path {
         &self.origin
     }
 
-    pub fn read(&self, name: &str) -> Result<String> {
-        match &self.archive {
-            Some(archive) => archive.read(name, LARGEST_FILE),
-            None => read_limited(&self.origin.join(name)),
+    /// The files that compiling these TypeScript sources would give.
+    pub fn compiled(self) -> Self {
+        Self { is_uncompiled: true, ..self }
+    }
+
+    fn stored<'n>(&self, name: &'n str) -> Cow<'n, str> {
+        match name.strip_suffix(".d.ts").or(name.strip_suffix(".js")) {
+            Some(stem) if self.is_uncompiled => format!("{stem}.ts").into(),
+            _ => name.into(),
         }
-        .map(text)
-        .map_err(|cause| self.error(name, cause))
+    }
+
+    pub fn read(&self, name: &str) -> Result<String> {
+        let stored = self.stored(name);
+        let bytes = match &self.archive {
+            Some(archive) => archive.read(&stored, LARGEST_FILE),
+            None => read_limited(&self.origin.join(&*stored)),
+        };
+        let text = text(bytes.map_err(|cause| self.error(name, cause))?);
+        Ok(if self.is_uncompiled && name.ends_with(".d.ts") { declarations(&text) } else { text })
     }
 
     /// At least the first `length` bytes of a file that has so many.
@@ -56,6 +73,7 @@ impl SdkFiles {
 
     /// `None` if there is no such file.
     pub fn size(&self, name: &str) -> Option<u64> {
+        let name = &*self.stored(name);
         match &self.archive {
             Some(archive) => archive.size(name),
             None => fs::metadata(self.origin.join(name)).ok().map(|metadata| metadata.len()),
@@ -79,7 +97,7 @@ impl SdkFiles {
     }
 
     pub fn error(&self, name: &str, cause: impl Display) -> Error {
-        Error::at(&self.origin.join(name), cause, DAMAGED)
+        Error::at(&self.origin.join(&*self.stored(name)), cause, DAMAGED)
     }
 }
 

@@ -38,10 +38,15 @@ pub fn open(path: &Path) -> Result<Arc<dyn Api>> {
         Content::Package(files) => files,
         Content::Schema(text) => return Ok(Arc::new(Schema::new(path, text)?)),
     };
-    match &nearest(&files, |root| Npm::is_at(&files, root) || PythonSdk::is_at(&files, root))[..] {
+    let mut roots =
+        nearest(&files, |root| Npm::is_at(&files, root) || PythonSdk::is_at(&files, root));
+    if roots.is_empty() {
+        roots = nearest(&files, |root| Npm::has_sources_at(&files, root));
+    }
+    match &roots[..] {
         [] => Err(Error::at(path, "holds no Pulumi SDK", FORMS)),
-        [root] if Npm::is_at(&files, root) => SdkTree::open(Npm::new(files, root)?),
-        [root] => SdkTree::open(PythonSdk::new(files, root)),
+        [root] if PythonSdk::is_at(&files, root) => SdkTree::open(PythonSdk::new(files, root)),
+        [root] => SdkTree::open(Npm::new(files, root)?),
         [first, second, ..] => {
             let cause = format!("holds several SDKs, such as {first} and {second}");
             Err(Error::at(path, cause, "give the folder of one of them"))

@@ -37,7 +37,9 @@ lambda.getImage get_image acme:lambda/getImage:getImage
 
 #[test]
 fn every_form_gives_the_same_model() {
-    for form in ["acme/schema.json", "acme/npm", "acme/python", "acme/python/pulumi_acme"] {
+    for form in
+        ["acme/schema.json", "acme/npm", "acme/sources", "acme/python", "acme/python/pulumi_acme"]
+    {
         let api = open(&fixture(form));
         assert_eq!(api.modules(), ["", "apps", "apps.v1", "compute", "lambda"], "{form}");
         assert_eq!(outline(&*api), ACME, "{form}");
@@ -61,11 +63,30 @@ fn packages_give_their_import_names() {
     };
     assert_eq!(names("acme/schema.json"), "acme 1.0.0 @pulumi/acme pulumi_acme");
     assert_eq!(names("acme/npm"), "acme 1.0.0 @pulumi/acme pulumi_acme");
+    assert_eq!(names("acme/sources"), "acme 1.0.0 @pulumi/acme pulumi_acme");
     assert_eq!(names("acme/python"), "acme 1.0.0 @pulumi/acme pulumi_acme");
     assert_eq!(names("acme-untyped"), "acme - @pulumi/acme pulumi_acme");
     assert_eq!(names("acme-hand-written"), "acme 0.9.0 @acme/cloud acme_cloud");
     let renamed = folder(&files("acme/python/pulumi_acme"));
     assert_eq!(open(renamed.path()).package().python.as_deref(), Some("pulumi_acme"));
+}
+
+#[test]
+fn a_generated_sdk_is_read_from_its_sources_and_named_by_its_parameters() {
+    let mut sources = files("acme/sources");
+    let stale = files("openstack-3.12.0").into_iter();
+    sources.extend(stale.map(|(name, bytes)| (format!("bin/{name}"), bytes)));
+    sources.insert("scripts/postinstall.js".into(), Default::default());
+    assert_eq!(outline(&*open(folder(&sources).path())), ACME);
+
+    let server = sources.get_mut("compute/server.ts").unwrap();
+    server.truncate(server.len() / 2);
+    assert!(open(folder(&sources).path()).item("compute.Server").is_err());
+
+    let mut python = files("acme/python");
+    let plugin = r#"{"name": "terraform-provider", "parameterization": {"name": "acme"}}"#;
+    python.insert("pulumi_acme/pulumi-plugin.json".into(), plugin.into());
+    assert_eq!(open(folder(&python).path()).package().provider, "acme");
 }
 
 #[test]

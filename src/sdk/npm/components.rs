@@ -52,13 +52,9 @@ impl NpmScope<'_> {
             if is_method && fields.iter().all(|field| field.name.camel != name) {
                 fields.push(Field {
                     name: Name::from_camel(name),
-                    ty: Ty::Unknown,
                     required: true,
-                    forces_replacement: false,
-                    may_resolve_to_nothing: false,
-                    fallback: None,
-                    description: String::new(),
                     deprecation: member.doc.deprecation(),
+                    ..Field::default()
                 });
             }
         }

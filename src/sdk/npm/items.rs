@@ -21,7 +21,7 @@ const RESOURCE_BASES: [&str; 3] = [
 ];
 
 /// How the generator's banner begins, which only the `.js` files keep.
-const GENERATED: &str = "// *** WARNING";
+pub const GENERATED: &str = "// *** WARNING";
 
 pub fn read(npm: &Npm, name: &str) -> Result<Vec<(String, Item)>> {
     let (text, script) = (npm.files.read(name)?, script(npm, name)?);

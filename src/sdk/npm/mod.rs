@@ -1,9 +1,10 @@
-//! Reads a compiled npm package: its manifest, index files and nested types.
+//! Reads an npm package: its manifest, index files and nested types.
 
 mod components;
 mod items;
 mod names;
 mod scan;
+mod sources;
 mod types;
 
 use std::ops::Range;
@@ -19,6 +20,7 @@ use super::tree::{DEEPEST_MODULE, Exports, SdkLanguage};
 use crate::api::path::split;
 use crate::api::{Api, Ecosystem, Field, Item, Object, Package, Side};
 use crate::error::Result;
+pub use sources::declarations;
 use types::NpmScope;
 
 pub struct Npm {
@@ -44,6 +46,8 @@ struct Manifest {
 struct Plugin {
     resource: bool,
     name: String,
+    /// Any Terraform provider is one plugin, whose parameters say which.
+    parameterization: Option<Box<Plugin>>,
 }
 
 /// One level of `types/input.d.ts` or `types/output.d.ts`, and where each body lies in that file.
@@ -59,7 +63,18 @@ impl Npm {
         files.has(&format!("{folder}package.json")) && code_folder(files, folder).is_some()
     }
 
-    pub fn new(files: SdkFiles, folder: &str) -> Result<Self> {
+    pub fn has_sources_at(files: &SdkFiles, folder: &str) -> bool {
+        let index = files.head(&format!("{folder}index.ts"), items::GENERATED.len() as u64);
+        index.is_ok_and(|head| head.starts_with(items::GENERATED))
+            && files.has(&format!("{folder}package.json"))
+    }
+
+    pub fn new(mut files: SdkFiles, folder: &str) -> Result<Self> {
+        // An SDK in the repository compiles itself on install, so its `bin` may be out of date.
+        let is_local = files.has(&format!("{folder}scripts/postinstall.js"));
+        if Self::has_sources_at(&files, folder) && (is_local || !Self::is_at(&files, folder)) {
+            files = files.compiled();
+        }
         let name = format!("{folder}package.json");
         let manifest =
             serde_json::from_str(&files.read(&name)?).map_err(|cause| files.error(&name, cause))?;
@@ -83,7 +98,10 @@ impl Npm {
     /// plugins go by the last part of their name: `@corp/aws` is no SDK of the aws provider.
     fn provider(&self) -> String {
         let Manifest { name, pulumi, .. } = &self.manifest;
-        if !pulumi.name.is_empty() || self.files.has(&format!("{}provider.d.ts", self.root)) {
+        if let Some(parameters) = &pulumi.parameterization {
+            parameters.name.clone()
+        } else if !pulumi.name.is_empty() || self.files.has(&format!("{}provider.d.ts", self.root))
+        {
             pulumi.name.clone()
         } else if pulumi.resource
             || name.starts_with("@pulumi/")

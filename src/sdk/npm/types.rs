@@ -31,12 +31,11 @@ impl NpmScope<'_> {
             name: Name::from_camel(&property.name),
             ty,
             required: !property.is_optional && !may_be_undefined,
-            forces_replacement: false,
             may_resolve_to_nothing: property.ty.contains("Input<")
                 && property.ty.ends_with("| undefined>"),
-            fallback: None,
             description: member.doc.description(),
             deprecation: member.doc.deprecation(),
+            ..Field::default()
         })
     }
 

@@ -46,11 +46,7 @@ impl PythonScope<'_> {
             name: from_snake(parameter.name),
             ty: parameter.annotation.map_or(Ty::Unknown, |annotation| self.ty(annotation)),
             required: split_outside(text, b'=').count() == 1,
-            forces_replacement: false,
-            may_resolve_to_nothing: false,
-            fallback: None,
-            description: String::new(),
-            deprecation: None,
+            ..Field::default()
         };
         named.zip(function.parameters()).map(field).filter(|it| it.name.snake != "self").collect()
     }

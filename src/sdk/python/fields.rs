@@ -36,12 +36,9 @@ impl PythonScope<'_> {
             Field {
                 name: from_snake(name),
                 ty: self.ty(annotation.unwrap_or(ty)),
-                required: false,
-                forces_replacement: false,
-                may_resolve_to_nothing: false,
-                fallback: None,
                 description: one_line(description.lines()),
                 deprecation: warnings.about(name),
+                ..Field::default()
             }
         };
         // A function may have an argument called `resource_name`; a method has it as plumbing.
@@ -71,13 +68,11 @@ impl PythonScope<'_> {
             },
             ty: self.ty(annotation),
             required: optionals(annotation) == 0,
-            forces_replacement: false,
-            may_resolve_to_nothing: false,
-            fallback: None,
             description: one_line(method.docstring().lines()),
             deprecation: deprecation
                 .map(|text| one_line(text.lines()))
                 .or_else(|| warnings.about(snake)),
+            ..Field::default()
         })
     }
 

@@ -122,7 +122,10 @@ impl SdkLanguage for PythonSdk {
     fn package(&self) -> Package {
         let plugin = self.files.read(&self.file("", "pulumi-plugin.json")).unwrap_or_default();
         let plugin: Value = serde_json::from_str(&plugin).unwrap_or_default();
-        let stated = |key| plugin[key].as_str().map(str::to_owned);
+        // Any Terraform provider is one plugin, whose parameters say which.
+        let stated = |key| {
+            plugin["parameterization"][key].as_str().or(plugin[key].as_str()).map(str::to_owned)
+        };
         let python = self.import_name();
         let version = python.as_deref().and_then(|name| self.distribution_version(name));
         Package {

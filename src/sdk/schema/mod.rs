@@ -156,12 +156,12 @@ impl Schema {
             ty: self.ty(&spec),
             required: required.contains(&name),
             forces_replacement: spec.will_replace_on_changes || spec.replace_on_changes,
-            may_resolve_to_nothing: false,
             fallback: spec
                 .default
                 .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)),
             description: prose(&spec.description),
             deprecation: spec.deprecation_message.as_deref().map(prose),
+            ..Field::default()
         };
         properties.into_iter().map(field).collect()
     }
