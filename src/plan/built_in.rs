@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Plan;
+use super::stated::{Claim, ClaimTopic};
 use super::version::{ProviderVersion, VersionSpan};
 use crate::error::Result;
 
@@ -40,7 +41,11 @@ pub fn for_bump(provider: &str, bump: VersionSpan) -> Result<Vec<Plan>> {
             && built_in.files.iter().any(|file| file.1.contains("since"))
         {
             let mut plan = built_in.parse()?;
-            plan.items.retain(|item| item.claims[0].validity.since.is_some());
+            // A state hook is about what the previous major wrote.
+            let is_hook = |claim: &Claim| matches!(&claim.topic, ClaimTopic::Subject(it) if it.state_since.is_some());
+            plan.items.retain(|item| {
+                item.claims[0].validity.since.is_some() && !is_hook(&item.claims[0])
+            });
             plan.refresh = false;
             plans.push(plan);
         }
@@ -51,6 +56,17 @@ pub fn for_bump(provider: &str, bump: VersionSpan) -> Result<Vec<Plan>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_bump_within_a_major_needs_no_state_hook() {
+        let has_hook = |from, to| {
+            let [from, to] = [from, to].map(|it| ProviderVersion::parse(it).unwrap());
+            let plans = for_bump("gcp", VersionSpan { from, to }).unwrap();
+            let mut topics = plans.iter().flat_map(Plan::claims).map(|claim| &claim.topic);
+            topics.any(|topic| matches!(topic, ClaimTopic::Subject(it) if it.state_since.is_some()))
+        };
+        assert!(has_hook("6.67.1", "7.38.0") && !has_hook("7.20.0", "7.38.0"));
+    }
 
     #[test]
     fn each_plan_is_what_its_path_says_and_cites_its_sources() {
