@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
-use std::io::{BufRead, Write};
+use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use crate::error::{Error, Result};
+use crate::project::next_blob;
 
 const NAME_VERSIONS: &str = "name the two SDK versions with --from and --to";
 const INSTALLED: [&str; 2] = ["node_modules", "site-packages"];
@@ -112,14 +113,10 @@ impl Repository {
         let request: String = blobs.iter().flat_map(|(_, blob)| [*blob, "\n"]).collect();
         let answer = ask(&mut git(&self.root, "cat-file --batch=%(objectsize)"), &request)?;
         let mut rest = &answer[..];
-        let mut next = || {
-            let size: usize = (&mut rest).lines().next()?.ok()?.parse().ok()?;
-            Some(rest.split_off(..=size)?[..size].to_vec())
-        };
         let missing = |path| Error::at(path, "git lacks its base version", "Run `git fetch`.");
         blobs
             .into_iter()
-            .map(|(path, _)| Ok((path, next().ok_or_else(|| missing(path))?)))
+            .map(|(path, _)| Ok((path, next_blob(&mut rest).ok_or_else(|| missing(path))?)))
             .collect()
     }
 }

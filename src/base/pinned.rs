@@ -41,6 +41,10 @@ impl Api for Pinned {
         self.api.tokens(path)
     }
 
+    fn dotnet_name(&self, owner: &str, property: &str) -> Option<String> {
+        self.api.dotnet_name(owner, property)
+    }
+
     fn bytes(&self) -> u64 {
         self.api.bytes()
     }

@@ -54,13 +54,20 @@ fn forecast(job: &Job, report: &mut Report) -> Result<()> {
             parse_everything: true,
             only_declares: true,
         };
-        let declarations = run.declarations();
+        let (declarations, skipped) = run.declarations();
+        let listed_before = forecasts.len();
         for stack in &job.stacks.all {
             // A pin governs only its own projects.
             let files = files_of(stack);
             if files.is_empty() || files.iter().any(|file| scope.contains(file)) {
                 forecasts.extend(forecaster.forecast(stack, &declarations));
             }
+        }
+        if forecasts.len() > listed_before && !skipped.is_empty() {
+            report.notes.push(format!(
+                "Some code that uses {} could not be followed, so its resources were judged without its pins and aliases.",
+                migration.new_package().provider
+            ));
         }
     }
     for stack in

@@ -58,9 +58,12 @@ impl Run<'_> {
         report
     }
 
-    pub fn declarations(&self) -> Vec<Declaration> {
+    /// With the files that could not be followed.
+    pub fn declarations(&self) -> (Vec<Declaration>, Vec<Skipped>) {
         let each = LANGUAGES.par_iter().flat_map(|&language| self.migrate_language(language, None));
-        each.flat_map(|findings| findings.declarations).collect()
+        let (all, skipped): (Vec<_>, Vec<_>) =
+            each.map(|it| (it.declarations, it.report.skipped)).unzip();
+        (all.into_iter().flatten().collect(), skipped.concat())
     }
 
     pub fn may_write(&self, path: &Path) -> bool {
@@ -184,7 +187,8 @@ impl LanguageRun<'_> {
         let flow = Flow::solve(&program)?;
         if self.run.only_declares {
             let declarations = rewrite::declarations(flow);
-            let findings = Findings { declarations, ..Findings::default() };
+            let report = Report { skipped, ..Report::default() };
+            let findings = Findings { declarations, report, ..Findings::default() };
             return Some(Attempt { findings, wanted: Vec::new() });
         }
         let tests = self.tests_with_sites(files, users, &flow);

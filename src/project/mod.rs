@@ -8,7 +8,7 @@ mod tree;
 mod walk;
 
 pub use exclusions::Exclusions;
-pub use read::{MAX_FILE_BYTES, read};
+pub use read::{MAX_FILE_BYTES, project_file, read};
 pub use scope::{Runtime, Scope};
-pub use tracked::{Blob, read_blobs};
+pub use tracked::{Blob, next_blob, read_blobs};
 pub use tree::{Aside, Fence, Tree, nearest, resolve};

@@ -8,8 +8,14 @@ use std::sync::Arc;
 use crate::report::Skipped;
 use crate::text::SourceFile;
 
+pub(super) const PROJECT_FILES: [&str; 3] = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
 const TYPICAL_BYTES: usize = 64 << 10;
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// The file that makes a folder a Pulumi project.
+pub fn project_file(folder: &Path) -> Option<Arc<SourceFile>> {
+    PROJECT_FILES.iter().find_map(|name| read(&folder.join(name)).ok())
+}
 
 pub fn read(path: &Path) -> Result<Arc<SourceFile>, Skipped> {
     let skipped = |reason: String| Skipped { path: path.to_owned(), reason };

@@ -64,13 +64,15 @@ pub fn read_blobs(blobs: &[&Blob]) -> Vec<Option<Vec<u8>>> {
     for batch in blobs.chunk_by(|a, b| a.folder == b.folder) {
         let answer = ask_for(batch).unwrap_or_default();
         let mut rest = &answer[..];
-        let mut next = || {
-            let size: usize = (&mut rest).lines().next()?.ok()?.parse().ok()?;
-            Some(rest.split_off(..=size)?[..size].to_vec())
-        };
-        contents.extend(batch.iter().map(|_| next()));
+        contents.extend(batch.iter().map(|_| next_blob(&mut rest)));
     }
     contents
+}
+
+/// Takes one blob off the answer to `git cat-file --batch=%(objectsize)`. `None` if git lacks it.
+pub fn next_blob(answer: &mut &[u8]) -> Option<Vec<u8>> {
+    let size: usize = (&mut *answer).lines().next()?.ok()?.parse().ok()?;
+    Some(answer.split_off(..=size)?[..size].to_vec())
 }
 
 fn ask_for(batch: &[&Blob]) -> Option<Vec<u8>> {

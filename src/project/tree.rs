@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::read::PROJECT_FILES;
 use super::walk::{self, FolderListing, is_installed, repository_of};
 use super::{Blob, Exclusions, Scope, read};
 use crate::error::{Error, Result};
 use crate::report::Skipped;
 use crate::text::SourceFile;
-
-pub(super) const PROJECT_FILES: [&str; 2] = ["Pulumi.yaml", "Pulumi.yml"];
 
 /// A link may lead to a whole disk.
 const MOST_LINKED_ENTRIES: usize = 20_000;

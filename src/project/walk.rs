@@ -11,8 +11,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
+use super::read::PROJECT_FILES;
 use super::tracked::{self, Tracked, TrackedKind};
-use super::tree::{Aside, PROJECT_FILES, holds, sort};
+use super::tree::{Aside, holds, sort};
 use crate::error::Result;
 use crate::report::Skipped;
 

@@ -6,11 +6,11 @@ use serde_json::Value as Json;
 
 use super::declared::{entries, makes_resource, names};
 use super::scene::Scene;
-use super::sites::{Sink, Target};
-use crate::analyze::Kind;
+use super::sites::{Sink, Sites, Target};
+use crate::analyze::{Kind, SdkCall};
 use crate::api::{Name, Ty};
 use crate::plan::{Change, Destination, Property, Shift, Step, SymbolKind, apply_all};
-use crate::state::Deployed;
+use crate::state::{Deployed, Holders};
 
 /// A value for an input of which no plan knows what unset meant.
 pub(super) struct StatePin {
@@ -21,25 +21,69 @@ pub(super) struct StatePin {
     pub source: Option<String>,
 }
 
-/// What every deployed resource of this call has for one of its own inputs.
-pub(super) fn value(scene: &Scene, sink: &Sink, name: &Name) -> Option<Deployed> {
-    let (stacks, place) = (scene.program.stacks, sink.expectation.place);
-    if stacks.all.is_empty()
-        || !sink.expectation.is_complete
-        || sink.entries_named(name).next().is_some()
-        || sink.contents.unseen.iter().any(|part| part.value.kind != Kind::Declared)
-    {
+/// What every deployed object that this sink stands for has for an input.
+pub(super) fn value(scene: &Scene, sites: &Sites, sink: &Sink, name: &Name) -> Option<Deployed> {
+    if scene.program.stacks.all.is_empty() || !sink.expectation.is_complete {
         return None;
     }
-    let call =
-        scene.flow.sdk_calls().iter().find(|call| call.at == place && makes_resource(call))?;
+    let call = call_of(scene, sink).filter(|call| makes_resource(call));
+    if call.is_some_and(|call| call.symbol.kind.records().next() == sink.id) {
+        return in_its_resources(scene, sites, sink, name);
+    }
+    // A nested object is edited where it is written, so the value must suit all that receive it.
+    let origins = |sink: &Sink| {
+        let mut all = Vec::from_iter(sink.contents.objects.iter().map(|&it| scene.flow.origin(it)));
+        all.extend(Some(sink.expectation.place).filter(|&place| scene.is_construction(place)));
+        all
+    };
+    let (written, mut values) = (origins(sink), Vec::new());
+    for other in &sites.sinks {
+        let is_alike = other.record.owner == sink.record.owner;
+        if !is_alike || !origins(other).iter().any(|origin| written.contains(origin)) {
+            continue;
+        }
+        // `ProbeArgs(...)` and an annotation only pass it on.
+        if call_of(scene, other).is_some() && !scene.is_construction(other.expectation.place) {
+            values.push(in_its_resources(scene, sites, other, name)?);
+        }
+    }
+    Deployed::agreed(values)
+}
+
+fn call_of<'s>(scene: &'s Scene, sink: &Sink) -> Option<&'s SdkCall> {
+    scene.flow.sdk_calls().iter().find(|call| call.at == sink.expectation.place)
+}
+
+fn in_its_resources(scene: &Scene, sites: &Sites, sink: &Sink, name: &Name) -> Option<Deployed> {
+    let lacks_it = |sink: &Sink| sink.entries_named(name).next().is_none();
+    let is_all_seen = sink.contents.unseen.iter().all(|part| part.value.kind == Kind::Declared);
+    if !sink.expectation.is_complete || !lacks_it(sink) || !is_all_seen {
+        return None;
+    }
+    let call = call_of(scene, sink).filter(|call| makes_resource(call))?;
     let SymbolKind::Resource { inputs, .. } = call.symbol.kind else { return None };
-    let resources = (&*call.symbol.path, &names(scene, call).filter(|_| sink.id == Some(inputs))?);
-    stacks.deployed(scene.program.migration, resources, &entries(scene, place), name)
+    let is_beside = |other: &&Sink| {
+        other.expectation.place == call.at && other.id == sink.id && lacks_it(other)
+    };
+    let holders = Holders {
+        path: &call.symbol.path,
+        names: names(scene, call)?,
+        entries: entries(scene, call.at),
+        inputs,
+        record: sink.id?,
+        count: if sink.id == Some(inputs) {
+            1
+        } else {
+            sites.sinks.iter().filter(is_beside).count()
+        },
+    };
+    let deployed = scene.program.stacks.deployed(scene.program.migration, &holders, name)?;
+    // Pulumi YAML would read it as a reference.
+    Some(deployed).filter(|it| !it.value.to_string().contains("${"))
 }
 
 /// For the inputs that are newly required, or whose default changed from one that is not known.
-pub(super) fn pins(scene: &Scene, sink: &Sink) -> Vec<StatePin> {
+pub(super) fn pins(scene: &Scene, sites: &Sites, sink: &Sink) -> Vec<StatePin> {
     let Some(id) = sink.id.filter(|_| !scene.program.stacks.all.is_empty()) else {
         return Vec::new();
     };
@@ -71,7 +115,7 @@ pub(super) fn pins(scene: &Scene, sink: &Sink) -> Vec<StatePin> {
         if !is_wanted || chosen.is_none() || record.properties.iter().any(has_rival) {
             continue;
         }
-        let Some(deployed) = value(scene, sink, &property.name) else { continue };
+        let Some(deployed) = value(scene, sites, sink, &property.name) else { continue };
         if property.is_optional
             && migration.new_default(id, to).is_some_and(|new| deployed.is(&new))
         {
@@ -88,8 +132,10 @@ pub(super) fn pins(scene: &Scene, sink: &Sink) -> Vec<StatePin> {
 }
 
 /// Whether the patch gives this input, by its old or new name, the value that the state has.
-pub(super) fn is_pinned(scene: &Scene, sink: &Sink, name: &Name) -> bool {
-    pins(scene, sink).iter().any(|pin| pin.to.name == *name || pin.target.property().name == *name)
+pub(super) fn is_pinned(scene: &Scene, sites: &Sites, sink: &Sink, name: &Name) -> bool {
+    pins(scene, sites, sink)
+        .iter()
+        .any(|pin| pin.to.name == *name || pin.target.property().name == *name)
 }
 
 fn required(name: &Name, new: Ty) -> Property {

@@ -39,7 +39,7 @@ pub(super) fn all(scene: &Scene, sites: &Sites) -> Vec<String> {
                 sink.target(scene, index).chosen.iter().flatten().filter(|_| !is_required)
             {
                 if let Some(Step::NoteIfUnset(note)) = property.changes[change].steps.first()
-                    && !deployed::is_pinned(scene, sink, &property.name)
+                    && !deployed::is_pinned(scene, sites, sink, &property.name)
                 {
                     notes.insert(format!(
                         "{}.{} is left unset. {note}",

@@ -1,4 +1,4 @@
-//! Values in a stack's state. Each that reaches a message or a patch passes `disclosed`.
+//! Values in a stack's state. Each that reaches a message or a patch comes from `Stored::effective`.
 
 use serde_json::Value as Json;
 
@@ -7,12 +7,14 @@ use crate::api::Name;
 /// The key that marks a secret, sealed or in plain text, and also an asset or a reference.
 const SIGNATURE: &str = "4dabf18193072939515e22adb298388d";
 /// Text under such a name is kept back even if nothing marked it as secret.
-const SENSITIVE: [&str; 8] = [
+const SENSITIVE: [&str; 10] = [
     "password",
     "passphrase",
     "secret",
     "token",
     "credential",
+    "privatekey",
+    "certificate",
     "connectionstring",
     "userdata",
     "customdata",
@@ -33,29 +35,58 @@ pub(super) fn is_blank(value: &Json) -> bool {
     }
 }
 
-/// A value of this property that may be shown: a scalar or a list of them, and no secret.
-pub(super) fn disclosed<'a>(name: &Name, value: &'a Json) -> Option<&'a Json> {
-    let name = name.camel.to_lowercase();
-    let is_sensitive = name.ends_with("key")
-        || name.ends_with("keys")
-        || SENSITIVE.iter().any(|word| name.contains(word));
-    let is_open = |item: &Json| match item {
-        Json::Bool(_) | Json::Number(_) => true,
-        Json::String(_) => !is_sensitive,
-        _ => false,
-    };
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    (!is_blank(value) && items.iter().all(is_open)).then_some(value)
+fn is_sensitive(name: &str) -> bool {
+    let name = name.to_lowercase();
+    ["key", "keys", "psk"].iter().any(|end| name.ends_with(end))
+        || SENSITIVE.iter().any(|word| name.contains(word))
 }
 
-/// One object of a resource: what it was given, and what the provider made of that.
+/// A value of a resource: what it was given, and what the provider made of that.
 #[derive(Clone, Copy)]
 pub(super) struct Stored<'a> {
     pub inputs: &'a Json,
     pub outputs: &'a Json,
+    /// It is, or lies in, a property with a sensitive name.
+    is_sensitive: bool,
 }
 
 impl<'a> Stored<'a> {
+    pub fn new(inputs: &'a Json, outputs: &'a Json) -> Self {
+        Self { inputs, outputs, is_sensitive: false }
+    }
+
+    /// What lies in a secret is that secret, even under the name `plaintext`.
+    pub fn member(self, name: &str) -> Self {
+        let inside = |whole: &'a Json| if is_sealed(whole) { whole } else { &whole[name] };
+        Self {
+            inputs: inside(self.inputs),
+            outputs: inside(self.outputs),
+            is_sensitive: self.is_sensitive || is_sensitive(name),
+        }
+    }
+
+    /// The items of a list, or the values of a map.
+    pub fn items(self) -> Vec<Self> {
+        match self.inputs {
+            Json::Array(items) => {
+                let holds_secret =
+                    self.outputs.as_array().and_then(|all| all.iter().find(|it| is_sealed(it)));
+                let outputs = match holds_secret {
+                    _ if is_sealed(self.outputs) => self.outputs,
+                    Some(secret) => secret,
+                    None if items.len() == 1 => &self.outputs[0],
+                    // The provider may have reordered a set.
+                    None => &Json::Null,
+                };
+                items.iter().map(|inputs| Self { inputs, outputs, ..self }).collect()
+            }
+            Json::Object(entries) if !is_sealed(self.inputs) => {
+                entries.keys().map(|key| self.member(key)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether the provider filled the input in.
     pub fn is_defaulted(self, name: &str) -> bool {
         self.inputs["__defaults"].as_array().is_some_and(|all| all.iter().any(|own| own == name))
@@ -66,13 +97,26 @@ impl<'a> Stored<'a> {
         !self.inputs[name].is_null() && !self.is_defaulted(name)
     }
 
-    /// The value in effect for an input that the program left unset, unless it is secret.
+    /// The value in effect for an input that the program left unset, if it may be shown: a scalar
+    /// or a list of them, and no secret.
     pub fn effective(self, name: &Name) -> Option<&'a Json> {
-        let (input, output) = (&self.inputs[&name.camel], &self.outputs[&name.camel]);
-        if is_sealed(output) {
+        let Self { inputs, outputs, is_sensitive } = self.member(&name.camel);
+        let value = if inputs.is_null() { outputs } else { inputs };
+        let is_open = |item: &Json| match item {
+            Json::Bool(_) | Json::Number(_) => true,
+            // A webhook's address is its password, and a script or a key has several lines.
+            Json::String(text) => !is_sensitive && !text.contains("://") && !text.contains('\n'),
+            _ => false,
+        };
+        let parts =
+            |value: &'a Json| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        if is_blank(value)
+            || parts(outputs).iter().any(is_sealed)
+            || !parts(value).iter().all(is_open)
+        {
             return None;
         }
-        disclosed(name, if input.is_null() { output } else { input })
+        Some(value)
     }
 }
 

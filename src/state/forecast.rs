@@ -160,7 +160,8 @@ impl<'a> Forecaster<'a> {
             hazards.push(Hazard { effect: Effect::Delete, text });
         }
 
-        let stored = Stored { inputs: &resource.inputs(), outputs: &resource.outputs() };
+        let (inputs, outputs) = (resource.inputs(), resource.outputs());
+        let stored = Stored::new(&inputs, &outputs);
         hazards.extend(self.unreadable(ty, successor, stored));
         let mut check = InputCheck {
             migration: self.migration,

@@ -74,8 +74,7 @@ impl InputCheck<'_> {
                 inside = change.advice().is_none().then_some((&change.shift, to));
             }
             if let Some((shift, to)) = inside.filter(|_| is_given) {
-                let held = Stored { inputs: &stored.inputs[name], outputs: &stored.outputs[name] };
-                self.value(shift, held, &route.to(name, to));
+                self.value(shift, stored.member(name), &route.to(name, to));
             }
         }
     }
@@ -83,17 +82,15 @@ impl InputCheck<'_> {
     fn value(&mut self, shift: &Shift, stored: Stored, route: &Route) {
         let Some(id) = shift.nested_record().filter(|_| !is_sealed(stored.inputs)) else { return };
         match (shift, stored.inputs) {
-            (Shift::Map(inner), Json::Object(entries)) => {
+            (Shift::Map(inner), Json::Object(_)) => {
                 let route = route.to("*", &Destination::named(Name::from_camel("*")));
-                for (key, inputs) in entries {
-                    self.value(inner, Stored { inputs, outputs: &stored.outputs[key] }, &route);
+                for item in stored.items() {
+                    self.value(inner, item, &route);
                 }
             }
-            (_, Json::Array(items)) => {
-                // The provider may have reordered a set.
-                let outputs = if items.len() == 1 { &stored.outputs[0] } else { &Json::Null };
-                for inputs in items {
-                    self.value(shift.inner().unwrap_or(shift), Stored { inputs, outputs }, route);
+            (_, Json::Array(_)) => {
+                for item in stored.items() {
+                    self.value(shift.inner().unwrap_or(shift), item, route);
                 }
             }
             (_, Json::Object(_)) => self.object(id, stored, route),
@@ -161,6 +158,10 @@ impl InputCheck<'_> {
         let mut text =
             format!("`{name}` is unset{doubt}, and its default changes{}.", input.consequence());
         text.extend(note.map(|note| format!(" {note}")));
+        if input.forces_replacement && stored.is_defaulted(&property.name.camel) {
+            text += " The provider may go on using the old default that the state records, \
+                     but only until the resource is made anew or imported.";
+        }
         match deployed.or(planned) {
             Some(value) => text += &format!(" To keep what is deployed, set `{name}` to {value}."),
             None if change.source().is_none() => {
@@ -239,7 +240,8 @@ impl InputCheck<'_> {
             };
             let text = format!(
                 "{cause}, and a difference there replaces the resource unless the provider converts the state. \
-                 Upgrade with `pulumi up --refresh --run-program`, and stop if its preview shows a replacement."
+                 Upgrade with `pulumi up --refresh --run-program`, and stop if its preview shows a replacement. \
+                 If it does, or the refresh fails, run `pulumi state delete URN`, then `pulumi import TYPE NAME ID`."
             );
             self.add(Effect::Replace, text);
         }

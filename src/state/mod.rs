@@ -14,5 +14,5 @@ mod stack;
 
 pub use declared::Declaration;
 pub use forecast::Forecaster;
-pub use lookup::{Deployed, Stacks};
+pub use lookup::{Deployed, Holders, Stacks};
 pub use stack::Stack;

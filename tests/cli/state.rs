@@ -32,6 +32,9 @@ impl Project {
     fn run(&self, arguments: &str) -> Output {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sdkshift"));
         command.args(arguments.split(' ')).current_dir(self.0.path());
+        for variable in ["SDKSHIFT_CACHE_DIR", "TMPDIR"] {
+            command.env(variable, self.0.path());
+        }
         for (option, file) in [("--from", "1.json"), ("--to", "2.json"), ("--plan", "plan.toml")] {
             command.args([option, &format!("{MINI}/{file}")]);
         }
@@ -219,6 +222,98 @@ fn state_gives_the_patch_its_values() {
     }
 }
 
+fn probed(name: &str, protocol: &str) -> Value {
+    let probe = json!({ "__defaults": ["protocol"], "protocol": protocol, "port": 80 });
+    resource("Address", name, json!({ "sku": "Basic", "logging": true, "probe": probe }))
+}
+
+fn pool(name: &str, members: Value) -> Value {
+    resource("Pool", name, json!({ "members": members }))
+}
+
+#[test]
+fn state_gives_nested_inputs_their_values() {
+    let code = r#"new mini.Address("a", { sku: "Basic", logging: true, probe: { port: 80 } });
+new mini.Pool("p", { members: [{ host: "x" }, { host: "y" }, { host: "z", weight: 9 }] });"#;
+    let member = json!({ "__defaults": ["weight"], "weight": 5 });
+    let resources = [
+        probed("a", "tcp"),
+        pool("p", json!([member, member, { "weight": 9 }])),
+        pool("q", json!([member])),
+    ];
+    let project = Project::new(code, &resources);
+    let python = "import pulumi_mini as mini\n\nmini.Pool(\"q\", members=[mini.PoolMemberArgs(host=\"x\")])\n";
+    project.write("__main__.py", python);
+    let done = project.run("apply --state state.json");
+    assert_eq!(done.status.code(), Some(0), "{done:?}");
+    for pin in [
+        r#"port: 80, protocol: "tcp" }"#,
+        r#""x", weight: 5 }, { host: "y", weight: 5 }, { host: "z", weight: 9 }"#,
+    ] {
+        assert!(project.code().contains(pin), "{}", project.code());
+    }
+    let python = fs::read_to_string(project.0.path().join("__main__.py")).unwrap();
+    assert!(python.contains(r#"PoolMemberArgs(host="x", weight=5)"#), "{python}");
+}
+
+#[test]
+fn a_nested_value_that_does_not_suit_every_object_stays_out_of_the_patch() {
+    let is_left = |code: &str, resources: &[Value]| {
+        let report = Project::new(code, resources).report("diff --state state.json");
+        report["edits"] == json!([]) && report["manual"][0]["kind"] == "now-required"
+    };
+    let member = |weight| json!({ "__defaults": ["weight"], "weight": weight });
+    let two = r#"new mini.Pool("p", { members: [{ host: "x" }, { host: "y" }] });"#;
+    assert!(is_left(two, &[pool("p", json!([member(1), member(2)]))]));
+    assert!(is_left(two, &[pool("p", json!([member(1)]))]));
+    assert!(is_left(
+        two,
+        &[pool("p", json!([member(1), member(1), secret("ciphertext", "v1:x")]))]
+    ));
+    let shared = r#"const members = () => [{ host: "x" }];
+new mini.Pool("p", { members: members() });
+new mini.Pool("q", { members: members() });"#;
+    let of = |name, weight| pool(name, json!([member(weight)]));
+    assert!(!is_left(shared, &[of("p", 1), of("q", 1)]));
+    assert!(is_left(shared, &[of("p", 1), of("q", 2)]));
+    assert!(is_left(shared, &[of("p", 1)]));
+}
+
+#[test]
+fn a_plan_asks_for_a_refresh_only_where_the_provider_is_used() {
+    let notes = |code: Option<&str>, arguments: &str| {
+        let project = Project::new("", &[]);
+        project.write("index.ts", code.map_or(String::new(), |code| format!("{IMPORT}{code}")));
+        project.write("refresh.toml", "format = 2\nprovider = \"mini\"\nrefresh = true\n");
+        project.report(arguments)["notes"].to_string().matches("--refresh --run-program").count()
+    };
+    let code = Some(r#"new mini.Link("a", {});"#);
+    assert_eq!(notes(code, "check --plan refresh.toml"), 1);
+    assert_eq!(notes(code, "check --plan refresh.toml --state state.json"), 1);
+    assert_eq!(notes(code, "check"), 0);
+    assert_eq!(notes(None, "check --plan refresh.toml"), 0);
+}
+
+#[test]
+fn code_that_cannot_be_followed_vouches_for_nothing_and_a_note_says_so() {
+    let pinned = r#"new mini.Address("ip", { sku: "Basic", logging: true });"#;
+    let (mut tangled, mut modules) = (format!("{IMPORT}{pinned}\n"), String::new());
+    let project = Project::new(pinned, &[address("ip")]);
+    assert_eq!(project.outcomes(), [""; 0]);
+    // Each of the modules reaches each of the variables, which is past the budget of a solve.
+    for n in 0..500 {
+        project.write(&format!("m{n}.ts"), "export const a = 1\n");
+        tangled += &format!("import * as m{n} from './m{n}'\n");
+        modules += &format!("m{n}, ");
+    }
+    tangled += &format!("const v0 = [{modules}][pick]\n");
+    tangled.extend((0..10_000).map(|n| format!("const v{} = v{n}\n", n + 1)));
+    project.write("index.ts", tangled);
+    let report = project.report("check --state state.json");
+    assert_eq!(report["state"][0]["outcome"], "replace");
+    assert!(report["notes"].to_string().contains("judged without its pins"), "{report}");
+}
+
 #[test]
 fn a_doubtful_value_stays_out_of_the_patch() {
     let is_left = |name: &str, first: Value, second: Value| {
@@ -233,22 +328,38 @@ fn a_doubtful_value_stays_out_of_the_patch() {
     assert!(is_left("\"db\"", pg(), database(json!("my"))));
     assert!(is_left("\"db\"", pg(), database(secret("ciphertext", "v1:x"))));
     assert!(is_left("\"other\"", pg(), pg()));
+    for text in ["https://example.com/hook/4711", "two\nlines", "${other}"] {
+        assert!(is_left("\"db\"", database(json!(text)), database(json!(text))));
+    }
     assert!(is_left("process.argv[2]", pg(), pg()));
 }
 
 #[test]
-fn no_secret_reaches_any_output() {
+fn no_secret_reaches_any_output_or_file() {
     for hidden in [secret("plaintext", "\"hunter2\""), secret("ciphertext", "v1:hunter2")] {
         let inputs = json!({ "__defaults": ["engine", "backups", "sku"], "password": "hunter2",
             "engine": hidden, "backups": hidden, "sku": hidden, "title": hidden, "match": [hidden] });
-        let resources =
-            ["Database", "Address", "Filter"].map(|class| resource(class, "x", inputs.clone()));
-        let project = Project::new("new mini.Database(\"x\", {});", &resources);
-        for format in FORMATS {
-            let done = project.run(&format!("diff --verbose --state state.json --format {format}"));
+        let mut resources = Vec::from(
+            ["Database", "Address", "Filter"].map(|class| resource(class, "x", inputs.clone())),
+        );
+        // `additionalSecretOutputs` seals the output, and leaves the input in plain text.
+        resources.push(with(probed("y", "hunter2"), "outputs", json!({ "probe": hidden })));
+        let credentials = json!({ "__defaults": ["protocol"], "protocol": "hunter2" });
+        resources.push(resource("Pool", "y", json!({ "credentials": credentials })));
+        let code = r#"new mini.Database("x", {});
+new mini.Address("y", { sku: "Basic", logging: true, probe: { port: 80 } });
+new mini.Pool("y", { credentials: {} });"#;
+        let project = Project::new(code, &resources);
+        for arguments in
+            FORMATS.map(|format| format!("diff --format {format}")).iter().chain([&"apply".into()])
+        {
+            let done = project.run(&format!("{arguments} --verbose --state state.json"));
             let shown = String::from_utf8([done.stdout, done.stderr].concat()).unwrap();
             assert!(shown.contains("Address::x") && !shown.contains("hunter2"), "{shown}");
         }
+        // The project's folder is also the cache and the place for temporary files.
+        let written = fs::read_dir(project.0.path()).unwrap().count();
+        assert!(written == 3 && !project.code().contains("hunter2"), "{}", project.code());
     }
 }
 

@@ -26,13 +26,13 @@ pub fn read(text: &str) -> Result<Manifest, String> {
 pub fn stated(document: &Document) -> Vec<(Range, Node<'_>)> {
     let Some(root) = document.roots().next() else { return Vec::new() };
     let mut found = Vec::new();
-    for package in get(root, "packages").map(Node::entries).unwrap_or_default() {
+    for package in root.field("packages").map(Node::entries).unwrap_or_default() {
         // `aws: aws@7.0.0`, or a map with the source, the version and parameters.
-        let (named, apart) = (get(package.value, "source"), get(package.value, "version"));
+        let (named, apart) = (package.value.field("source"), package.value.field("version"));
         let named = named.unwrap_or(package.value);
         let (source, version) = named.text().split_once('@').unwrap_or((named.text(), ""));
         let version = apart.map_or(version, Node::text);
-        let parameters = get(package.value, "parameters").map(Node::items).unwrap_or_default();
+        let parameters = package.value.field("parameters").map(Node::items).unwrap_or_default();
         let parameters: Vec<_> = parameters.into_iter().map(Node::text).collect();
         let plain = source.trim_start_matches("pulumi/");
         let range = if parameters.is_empty() && !plain.contains(['/', '.']) {
@@ -43,15 +43,15 @@ pub fn stated(document: &Document) -> Vec<(Range, Node<'_>)> {
         };
         found.extend(range.map(|range| (range, apart.unwrap_or(named))));
     }
-    let plugins = get(root, "plugins").and_then(|plugins| get(plugins, "providers"));
+    let plugins = root.field("plugins").and_then(|plugins| plugins.field("providers"));
     for plugin in plugins.map(Node::items).unwrap_or_default() {
-        if let (Some(name), Some(version)) = (get(plugin, "name"), get(plugin, "version")) {
+        if let (Some(name), Some(version)) = (plugin.field("name"), plugin.field("version")) {
             found.extend(of_provider(name.text(), version.text()).map(|range| (range, version)));
         }
     }
     // Pulumi refuses two versions of a provider in one program, so each of these speaks for all.
     for node in document.nodes() {
-        if let Some(version) = get(node, "options").and_then(|options| get(options, "version"))
+        if let Some(version) = node.field("options").and_then(|options| options.field("version"))
             && let Some(name) = provider_of(node)
         {
             found.extend(of_provider(name, version.text()).map(|range| (range, version)));
@@ -66,12 +66,6 @@ fn of_provider(provider: &str, version: &str) -> Option<Range> {
 
 /// Of a resource or an invoke: `aws` for `aws:s3:Bucket` and for `pulumi:providers:aws`.
 fn provider_of(node: Node<'_>) -> Option<&str> {
-    let token = get(node, "type").or_else(|| get(node, "function"))?.text();
+    let token = node.field("type").or_else(|| node.field("function"))?.text();
     token.strip_prefix("pulumi:providers:").or(token.split_once(':').map(|(provider, _)| provider))
-}
-
-/// Pulumi YAML matches keys in any case.
-fn get<'d>(map: Node<'d>, key: &str) -> Option<Node<'d>> {
-    let entry = map.entries().into_iter().find(|entry| entry.name().eq_ignore_ascii_case(key));
-    entry.map(|entry| entry.value)
 }

@@ -9,7 +9,7 @@ use super::{EXPORT, interpolation, spell};
 use crate::api::Scalar;
 use crate::ir::{AccessForm, Expr, ExprId, Module, ScopeKind};
 use crate::lang::has_extension;
-use crate::project::Runtime;
+use crate::project::{Runtime, project_file};
 use crate::text::{SourceFile, Span};
 use crate::yaml::{Document, Entry, Node, NodeKind};
 
@@ -57,10 +57,7 @@ fn runtime_of(project: &Document) -> Option<&str> {
 
 /// The runtime of a file's project. A stack's file may lie in a folder below it.
 pub fn runtime(file: &Path) -> Option<Runtime> {
-    let names = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
-    let mut places =
-        file.ancestors().skip(1).flat_map(|folder| names.map(|name| folder.join(name)));
-    let project = places.find_map(|path| crate::project::read(&path).ok());
+    let project = file.ancestors().skip(1).find_map(project_file);
     let document = project.and_then(|project| Document::parse(&project.bytes).ok());
     match document.as_ref().and_then(runtime_of) {
         Some("nodejs" | "bun") => Some(Runtime::Node),
@@ -180,7 +177,7 @@ fn resource<'d>(
     let kind = node.field("type")?;
     let mut callee = token(lower, kind.text(), kind.resolve());
     // The name in the URN is the key, unless `name` gives another.
-    let name = node.get("name").unwrap_or(key);
+    let name = node.field("name").unwrap_or(key);
     let mut arguments = vec![lower.module.push_string(name.text(), name.span())];
     if let Some(get) = node.entry("get") {
         let name = lower.module.push_string("get", get.key.span());

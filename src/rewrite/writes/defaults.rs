@@ -52,7 +52,7 @@ impl Writes<'_, '_> {
             {
                 let Ok(planned) = apply_all(&change.steps, Json::Null) else { continue };
                 // An earlier version may have filled in another default than the plan knows.
-                let stored = deployed::value(self.scene, sink, &property.name)
+                let stored = deployed::value(self.scene, self.sites, sink, &property.name)
                     .filter(|stored| stored.is_default)
                     .and_then(|stored| apply_all(&change.steps, stored.value).ok())
                     .filter(|stored| {
@@ -68,7 +68,9 @@ impl Writes<'_, '_> {
                 decisions.extend(self.pin(&pin, change.source()));
             }
         }
-        for StatePin { target, to, data, ty, source } in deployed::pins(self.scene, sink) {
+        for StatePin { target, to, data, ty, source } in
+            deployed::pins(self.scene, self.sites, sink)
+        {
             let typed = Typed { ty, ..target.types().to };
             let pin = Pin { sink, target: &target, to, data, typed, origin: DEPLOYED };
             decisions.extend(self.pin(&pin, source.as_deref()));

@@ -101,7 +101,9 @@ impl Writes<'_, '_> {
             .newly_required
             .iter()
             .chain(advised)
-            .filter(|name| !is_set(name) && !deployed::is_pinned(self.scene, sink, name))
+            .filter(|name| {
+                !is_set(name) && !deployed::is_pinned(self.scene, self.sites, sink, name)
+            })
             .map(refuse)
             .collect()
     }
