@@ -9,6 +9,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
 
 use super::{Look, Outcome, printable};
 use crate::report::Rewrite;
+use crate::text::Span;
 
 const CONTEXT_LINES: usize = 3;
 
@@ -49,6 +50,20 @@ fn diff(path: &[u8], file: &Rewrite) -> Vec<u8> {
         }
     }
     patch
+}
+
+/// Each run of lines that differs, and the bytes that take its place.
+pub fn changed_lines(file: &Rewrite) -> Vec<(Span, Vec<u8>)> {
+    let (old, new) = (lines(&file.before.bytes), lines(&file.after.bytes));
+    let (mut start, mut changes) = (0, Vec::new());
+    for op in capture_diff_slices(Algorithm::Myers, &old, &new) {
+        let end = start + old[op.old_range()].iter().map(|line| line.len()).sum::<usize>();
+        if op.tag() != DiffTag::Equal {
+            changes.push((Span::new(start, end), new[op.new_range()].concat()));
+        }
+        start = end;
+    }
+    changes
 }
 
 /// Only LF ends a line, as in git. `similar` would also split at a lone CR.

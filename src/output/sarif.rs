@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::Path;
+use std::ptr;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::outcome::{Region, Site, regions};
-use super::{Outcome, json};
+use super::{Outcome, json, patch};
 use crate::report::{Fix, Forecast};
 use crate::text::{Edit, Piece, SourceFile, Span, render};
 
@@ -137,8 +138,20 @@ fn identity(fix: &Fix) -> *const Fix {
 fn artifact_changes(outcome: &Outcome) -> FxHashMap<*const Fix, Vec<Value>> {
     let mut changes = FxHashMap::default();
     let mut by_file: BTreeMap<&Path, (&SourceFile, Vec<_>)> = BTreeMap::new();
+    if outcome.setting.written {
+        return changes;
+    }
+    let carriers = carriers(outcome);
+    for file in outcome.rewrites.iter() {
+        let Some(&fix) = carriers.get(&*file.before.path) else { continue };
+        let as_text = |(span, bytes)| Some((span, String::from_utf8(bytes).ok()?));
+        let replacements = patch::changed_lines(file).into_iter().map(as_text);
+        let entry = by_file.entry(&file.before.path).or_insert((&file.before, Vec::new()));
+        entry.1.extend(replacements.collect::<Option<_>>().map(|all| (fix, all)));
+    }
     for fix in outcome.edits.iter().filter_map(|site| site.fix) {
-        if outcome.setting.written || changes.contains_key(&identity(fix)) {
+        let is_carried = fix.edits.iter().any(|(file, _)| carriers.contains_key(&*file.path));
+        if is_carried || changes.contains_key(&identity(fix)) {
             continue;
         }
         changes.insert(identity(fix), Vec::new());
@@ -161,6 +174,23 @@ fn artifact_changes(outcome: &Outcome) -> FxHashMap<*const Fix, Vec<Value>> {
     }
     changes.retain(|_, changes| !changes.is_empty());
     changes
+}
+
+/// A Go file's imports and layout follow from all its edits, so one fix carries those of the others.
+fn carriers<'a>(outcome: &Outcome<'a>) -> FxHashMap<&'a Path, &'a Fix> {
+    let fixes = || outcome.edits.iter().filter_map(|site| site.fix);
+    let mut carriers: FxHashMap<&Path, &Fix> = FxHashMap::default();
+    for fix in fixes().filter(|fix| fix.tidy.is_some()) {
+        let paths = || fix.edits.iter().map(|(file, _)| file.path.as_path());
+        let first = paths().find_map(|path| carriers.get(path).copied()).unwrap_or(fix);
+        for path in paths() {
+            // A fix that spans two files joins their carriers.
+            if let Some(other) = carriers.insert(path, first).filter(|it| !ptr::eq(*it, first)) {
+                carriers.values_mut().filter(|it| ptr::eq(**it, other)).for_each(|it| *it = first);
+            }
+        }
+    }
+    carriers
 }
 
 type Replacement = (Span, String);

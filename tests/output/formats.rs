@@ -2,7 +2,7 @@
 
 use crate::reports::{Folder, findings, print, wrap_old};
 use sdkshift::output::{Format, Look, Setting};
-use sdkshift::report::{Certainty, Finding, Fix, Report, Skipped, Upgrade};
+use sdkshift::report::{Certainty, Finding, Fix, Report, Skipped, Tidy, Upgrade};
 use sdkshift::template;
 use sdkshift::text::{Edit, Span};
 use serde_json::{Value, json};
@@ -310,4 +310,26 @@ fn markdown_fits_a_comment_and_says_what_it_left_out() {
     assert!((50_000..59_000).contains(&shown.len()), "{}", shown.len());
     assert_eq!(shown.matches("- Not shown: ").count(), 5);
     assert!(shown.contains(" of 400 files)</summary>") && shown.contains("### Notes"));
+}
+
+#[test]
+fn sarif_offers_the_fixes_of_a_tidied_file_as_one() {
+    let folder = Folder::new();
+    let file = folder.file("a.go", "import a\none\nkept\ntwo\n");
+    let tidy: Tidy = |_, after| after.then(&[Edit::delete(Span::new(0, 9))]);
+    let fix = |word: &str| {
+        let sites = findings(&file, word);
+        let edits = vec![(file.clone(), Edit::replace(sites[0].span, word.to_uppercase()))];
+        Fix { sites, edits, tidy: Some(tidy) }
+    };
+    let report = Report { fixes: vec![fix("one"), fix("two")], ..Report::default() };
+    let results = &parsed(Format::Sarif, &report, &folder.setting())["runs"][0]["results"];
+    let lines = |start: usize, end: usize, text: &str| {
+        let region =
+            json!({ "startLine": start, "startColumn": 1, "endLine": end, "endColumn": 1 });
+        json!({ "deletedRegion": region, "insertedContent": { "text": text } })
+    };
+    let replacements = &results[0]["fixes"][0]["artifactChanges"][0]["replacements"];
+    assert_eq!(*replacements, json!([lines(1, 3, "ONE\n"), lines(4, 5, "TWO\n")]));
+    assert_eq!(results[1]["fixes"], Value::Null);
 }
