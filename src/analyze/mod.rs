@@ -79,6 +79,8 @@ pub struct Unit {
     pub is_test: bool,
     /// It holds only some of the file's statements.
     pub is_excerpt: bool,
+    /// The file at the base, if it has changed and imports show the SDK's version.
+    pub earlier: Option<Arc<[u8]>>,
 }
 
 /// An expression of a program.

@@ -9,7 +9,7 @@ use crate::fetch::{Release, Version};
 use crate::project::Runtime;
 
 pub enum Choice {
-    /// With a clause for each range, which says what it was taken to mean.
+    /// With a clause for each range or stand-in, which says what it was taken to mean.
     Two { old: Release, new: Release, reasons: Vec<String> },
     /// An install gives the same version before and after.
     Same,
@@ -23,6 +23,7 @@ pub struct Shelf<'a> {
     pub installed: &'a [Release],
     pub list: &'a dyn Fn() -> Result<Vec<Release>>,
     pub listed: OnceCell<Result<Vec<Release>>>,
+    pub takes_stand_ins: bool,
 }
 
 impl Shelf<'_> {
@@ -50,6 +51,9 @@ impl Shelf<'_> {
             |version: &Version| !allows_new || Some(version.major()) < major(is.floor());
         let from = self.take(old, stale, &mut reasons, |it| was.allows(it) && is_earlier(it))?;
         reasons.reverse();
+        if from == to && self.takes_stand_ins {
+            return Err(Error::new("no two releases show what changed", ""));
+        }
         Ok(if from == to { Choice::Same } else { Choice::Two { old: from, new: to, reasons } })
     }
 
@@ -68,6 +72,18 @@ impl Shelf<'_> {
         self.installed.iter().find(|release| fits(&release.ordered()))
     }
 
+    fn listed(&self) -> Result<&Vec<Release>> {
+        self.listed.get_or_init(self.list).as_ref().map_err(Error::clone)
+    }
+
+    /// The version itself, or else the next patch of its minor, or else the last.
+    fn nearest(&self, version: &Version) -> Result<Option<&Release>> {
+        let minor = |version: &Version| (version.major(), version.minor());
+        let patches = self.listed()?.iter().filter(|it| minor(&it.ordered()) == minor(version));
+        let later = patches.clone().filter(|it| it.ordered() >= *version);
+        Ok(later.min_by_key(|it| it.ordered()).or(patches.max_by_key(|it| it.ordered())))
+    }
+
     fn take(
         &self,
         wanted: &Wanted,
@@ -77,11 +93,17 @@ impl Shelf<'_> {
     ) -> Result<Release> {
         let none = || Error::new(format!("no version that can be had fits {}", wanted.text()), "");
         let (release, why) = match (wanted, installed) {
+            (Wanted::Pin(pin), _) if self.takes_stand_ins => {
+                let release = self.nearest(&pin.version())?.ok_or_else(none)?;
+                if release.ordered() == pin.version() {
+                    return Ok(release.clone());
+                }
+                (release, "the nearest that has a package to read")
+            }
             (Wanted::Pin(pin), _) => return (self.release)(pin.release.version()).ok_or_else(none),
             (_, Some(release)) => (release, "which is installed"),
             _ => {
-                let listed = self.listed.get_or_init(self.list).as_ref().map_err(Error::clone)?;
-                let fitting = listed.iter().filter(|release| fits(&release.ordered()));
+                let fitting = self.listed()?.iter().filter(|release| fits(&release.ordered()));
                 let best = fitting.max_by_key(|it| (!it.ordered().is_prerelease(), it.ordered()));
                 (best.ok_or_else(none)?, "its best match")
             }

@@ -49,7 +49,7 @@ pub fn find(repository: &Repository) -> Result<Vec<Regenerated>> {
         let others = repository.projects.iter().chain(&repository.nested).map(|it| &**it);
         let others = others.chain([folder]).filter(|it| !included.contains(*it));
         let scope =
-            Scope { excluded: others.map(Path::to_owned).collect(), included, runtime: None };
+            Scope { excluded: others.map(Path::to_owned).collect(), included, ..Scope::default() };
         Some(Regenerated {
             folder: folder.into(),
             manifest: path.into(),

@@ -1,9 +1,9 @@
 //! Versions that a manifest takes from another file: a property, a catalog, a parent, a `replace`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::files::{Files, join, with_includes};
+use super::files::{Files, with_includes};
 use super::manifest::{INHERITED, Manifest, ManifestFormat, go};
 use crate::project::Runtime;
 
@@ -20,19 +20,19 @@ pub fn link(files: &mut Files) {
             by_folder.entry(folder).or_default().push(path);
         }
     }
+    // Each go.work, and then the go.mod files that it uses.
+    let is_workspace = |path: &&PathBuf| files[*path].format == ManifestFormat::GoWork;
+    let workspaces = files.keys().filter(is_workspace).map(|work| with_includes(work, files));
+    let workspaces: Vec<_> = workspaces.collect();
     let mut linked = Vec::new();
     for (path, file) in files.iter().filter(|(_, file)| !file.format.is_lock()) {
         let above = path.ancestors().filter_map(|folder| by_folder.get(folder)).flatten();
         let runtime = file.format.runtime();
         let mut manifest = Manifest::clone(&file.manifest);
         if runtime == Runtime::Go {
-            let uses_it = |work: &&&Path| {
-                let mut used = files[**work].manifest.includes.iter();
-                used.any(|it| join(work.parent().unwrap_or(work), it) == *path)
-            };
-            let workspace = above.filter(uses_it).map(|work| &files[*work].manifest.variables);
-            let tables: Vec<_> = workspace.chain([&file.manifest.variables]).collect();
-            go::replace(&mut manifest, &tables);
+            let workspace = workspaces.iter().find(|all| all[1..].iter().any(|it| it.0 == path));
+            let others: Vec<_> = workspace.into_iter().flatten().map(|it| it.1).collect();
+            go::select(&mut manifest, &others);
             manifest.includes.clear();
         } else {
             let own = with_includes(path, files);

@@ -66,7 +66,8 @@ pub fn discover(
         let cause = format!("is outside the repository {}", repository.root.display());
         return Err(Error::at(outside, cause, "Run once for each repository."));
     }
-    let Search { bumps, mut report, mut doubts, .. } = Search::run(&repository, &paths, fetcher)?;
+    let Search { mut bumps, mut report, mut doubts, .. } =
+        Search::run(&repository, &paths, fetcher)?;
     doubts.retain(|doubt| !exclusions.covers(&doubt.path));
     if bumps.is_empty() && !doubts.is_empty() {
         return Err(cannot_tell(&repository, &doubts));
@@ -80,6 +81,7 @@ pub fn discover(
              committed already, pass --base with a revision from before it, such as main or HEAD~1."
         ));
     }
+    majors::recall_sources(&repository, &mut bumps)?;
     Ok(Discovery { bumps, report, baseline: Baseline(repository) })
 }
 

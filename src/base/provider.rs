@@ -47,6 +47,8 @@ pub struct Judge<'a> {
 struct Source<'a> {
     ecosystem: Ecosystem,
     names: [&'a str; 2],
+    /// A version that the registry lacks may be read from another patch of the same minor.
+    takes_stand_ins: bool,
 }
 
 impl<'a> Judge<'a> {
@@ -99,12 +101,14 @@ impl<'a> Judge<'a> {
     }
 
     fn is_used(&self, change: &VersionChange) -> bool {
-        self.is_likely(change) && change.is_declared || self.is_imported(change)
+        let is_declared = change.is_declared && indirect_module(change).is_none();
+        self.is_likely(change) && is_declared || self.is_imported(change)
     }
 
     fn judge(&self, change: &VersionChange) -> Verdict {
         let Some(ecosystem) = ecosystem(self.runtime) else { return self.judge_twins(change) };
-        let source = Source { ecosystem, names: [change.old.package(), change.new.package()] };
+        let names = [change.old.package(), change.new.package()];
+        let source = Source { ecosystem, names, takes_stand_ins: false };
         let folders: Vec<_> = change.scope.included.iter().map(|it| &**it).collect();
         let copies = installed(ecosystem, &change.import, &folders);
         let is_likely = self.is_likely(change);
@@ -129,8 +133,11 @@ impl<'a> Judge<'a> {
     fn judge_twins(&self, change: &VersionChange) -> Verdict {
         let name = change.new.package();
         let mut first = None;
-        for (ecosystem, package) in twins::packages(name) {
-            let source = Source { ecosystem, names: [&package, &package] };
+        // Some releases reached only some of the registries.
+        let packages = twins::packages(name);
+        let attempts = [false, true].map(|loose| packages.iter().map(move |it| (it, loose)));
+        for (&(ecosystem, ref package), takes_stand_ins) in attempts.into_iter().flatten() {
+            let source = Source { ecosystem, names: [package, package], takes_stand_ins };
             match self.open(change, &source, &[]) {
                 Verdict::Provider(bump, _)
                     if bump.new.package().provider != twins::provider(name) => {}
@@ -154,7 +161,7 @@ impl<'a> Judge<'a> {
         source: &Source,
         copies: &[Installed],
     ) -> Result<Choice> {
-        let Source { ecosystem, names: [old_name, name] } = *source;
+        let Source { ecosystem, names: [old_name, name], takes_stand_ins } = *source;
         let installed: Vec<_> = copies.iter().map(|copy| copy.release.clone()).collect();
         let shelf = Shelf {
             runtime: self.runtime,
@@ -162,6 +169,7 @@ impl<'a> Judge<'a> {
             installed: &installed,
             list: &|| self.fetcher.releases(ecosystem, name, home(&change.scope)),
             listed: OnceCell::new(),
+            takes_stand_ins,
         };
         match (&change.old, &change.new) {
             // An npm alias may move to another package.
@@ -302,9 +310,15 @@ impl<'a> Judge<'a> {
             // A generated Python SDK is imported by its distribution's name.
             Runtime::Python => change.import.replace('-', "_"),
             Runtime::Jvm => twins::provider(change.new.package()).replace('-', ""),
-            _ => change.import.clone(),
+            _ => indirect_module(change).unwrap_or_else(|| change.import.clone()),
         }
     }
+}
+
+/// The Go module that a change leaves, if go.mod said that nothing imports it.
+fn indirect_module(change: &VersionChange) -> Option<String> {
+    let old = go::module_path(change.old.pin().filter(|pin| pin.is_indirect)?);
+    (old != go::module_path(change.new.pin()?)).then_some(old)
 }
 
 fn needs_core(change: &VersionChange) -> Option<bool> {

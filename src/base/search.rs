@@ -172,7 +172,9 @@ impl<'a> Search<'a> {
                 }
                 let mut notes = Vec::new();
                 if !reasons.is_empty() {
-                    notes.push(format!("{import} is not locked, so {}.", reasons.join(", and ")));
+                    let is_pinned = change.old.pin().and(change.new.pin()).is_some();
+                    let why = if is_pinned { "is read from another form" } else { "is not locked" };
+                    notes.push(format!("{import} {why}, so {}.", reasons.join(", and ")));
                 }
                 if !change.forks.is_empty() {
                     notes.push(format!(

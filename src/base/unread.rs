@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::git::Repository;
-use super::manifest::ManifestFormat;
+use super::manifest::{ManifestFormat, twins};
 use super::mentions::{self, RUNTIMES, usual_word};
 use crate::error::Result;
 use crate::text::decode;
@@ -94,6 +94,8 @@ fn stated(text: &str, is_manifest: bool) -> Stated {
         };
         let (name, rest) =
             rest.split_at((0..bytes.len()).find(|&at| !goes_on(at)).unwrap_or(bytes.len()));
+        // Go's `pulumi-azure-native-sdk`.
+        let name = name.trim_end_matches("-sdk");
         let Some(start) = rest.bytes().take(REACH).position(|it| it.is_ascii_digit()) else {
             continue;
         };
@@ -108,7 +110,8 @@ fn stated(text: &str, is_manifest: bool) -> Stated {
         if is_joined
             && is_version
             && !marks.trim_end_matches('v').contains(char::is_alphabetic)
-            && !["", "pulumi", "policy"].contains(&name)
+            && !name.is_empty()
+            && !twins::LIBRARIES.contains(&name)
         {
             let (versions, is_npm) = stated.entry(name.replace('_', "-")).or_default();
             versions.insert(version.to_owned());

@@ -54,6 +54,10 @@ impl Version {
         self.numbers.first().copied().unwrap_or(0)
     }
 
+    pub fn minor(&self) -> u64 {
+        self.numbers.get(1).copied().unwrap_or(0)
+    }
+
     pub fn is_prerelease(&self) -> bool {
         self.stage < Stage::Final
     }

@@ -288,6 +288,7 @@ impl LanguageRun<'_> {
             computes_imports: node.computes_imports,
             is_test: node.is_test,
             is_excerpt: false,
+            earlier: self.run.scope.earlier.get(node.path).cloned(),
             is_entry: node.importers.iter().all(is_its_test) || is_main(),
         }
     }

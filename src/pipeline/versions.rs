@@ -3,11 +3,15 @@
 
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analyze::{Flow, Program};
-use crate::report::{Evidence, Finding, Fix};
+use crate::report::{Certainty, Evidence, Finding};
 use crate::rewrite::{self, Findings};
+use crate::text::{line_end, line_start};
+
+const MAY_BE_MIGRATED: &str = "Its import has moved since the base, and this line has not changed. \
+    Check that the code around it is written for the new SDK.";
 
 /// Adds the moves of the old imports, and the sites behind the new ones, to what was found.
 /// `None` if the program is past its budget.
@@ -39,13 +43,68 @@ pub fn complete(program: &Program, findings: &mut Findings) -> Option<()> {
         sites.filter(shows_age).map(|site| &*site.file.path).collect();
     let is_old =
         |site: &Finding| site.evidence == Evidence::Old || old_files.contains(&*site.file.path);
-    let fixes = behind.report.fixes.iter().filter(|fix: &&Fix| fix.sites.iter().any(is_old));
+    let history = History::of(program);
     let known = report.fixes.len();
-    report.fixes.extend(fixes.cloned());
-    report.manual.extend(behind.report.manual.iter().filter(|site| is_old(site)).cloned());
+    for fix in &behind.report.fixes {
+        let untouched = || fix.sites.iter().filter(|site| history.is_untouched(site));
+        if fix.sites.iter().any(is_old) || (history.only_imports_moved && untouched().count() > 0) {
+            report.fixes.push(fix.clone());
+        } else {
+            let doubted = untouched().map(|site| site.clone().left_because(MAY_BE_MIGRATED));
+            report.manual.extend(doubted.map(|it| Finding { certainty: Certainty::Unseen, ..it }));
+        }
+    }
+    let manual = behind.report.manual.iter();
+    report.manual.extend(manual.filter(|it| is_old(it) || history.is_untouched(it)).cloned());
     if report.fixes.len() > known {
         findings.relied_on.extend(&behind.relied_on);
         findings.may_erase_evidence |= behind.may_erase_evidence;
     }
     Some(())
+}
+
+/// What the base shows of the files that have gone from the old imports to the new.
+struct History<'a> {
+    /// The lines of code that each of those had.
+    lines: FxHashMap<&'a Path, FxHashSet<Vec<u8>>>,
+    /// No code in the program has changed, so none of it can have been migrated.
+    only_imports_moved: bool,
+}
+
+impl<'a> History<'a> {
+    fn of(program: &'a Program) -> Self {
+        let (language, migration) = (program.language, program.migration);
+        let mut history = Self { lines: FxHashMap::default(), only_imports_moved: true };
+        for unit in &program.units {
+            let (Some(earlier), file) = (&unit.earlier, &unit.module.file) else { continue };
+            let imported = language.specifiers(earlier);
+            let leads_to =
+                |version| imported.iter().any(|it| language.sdk_module(version, it).is_some());
+            let code = code_lines(earlier, &imported);
+            history.only_imports_moved &=
+                code == code_lines(&file.bytes, &language.specifiers(&file.bytes));
+            if leads_to(migration.old_package()) && !leads_to(migration.new_package()) {
+                history.lines.insert(&file.path, code.into_iter().collect());
+            }
+        }
+        history
+    }
+
+    fn is_untouched(&self, site: &Finding) -> bool {
+        let Some(earlier) = self.lines.get(&*site.file.path) else { return false };
+        let (source, span) = (&site.file.bytes, site.span);
+        let text = &source[line_start(source, span.start)..line_end(source, span.end)];
+        code_lines(text, &[]).iter().all(|line| earlier.contains(line))
+    }
+}
+
+/// The lines that are no imports, without the white space that a formatter may change.
+fn code_lines(source: &[u8], imported: &[String]) -> Vec<Vec<u8>> {
+    let is_import = |line: &[u8]| {
+        let quoted = line.split(|&byte| byte == b'"').nth(1);
+        imported.iter().any(|path| Some(path.as_bytes()) == quoted)
+    };
+    let lines = source.split(|&byte| byte == b'\n').filter(|line| !is_import(line));
+    let lines = lines.map(|line| line.iter().copied().filter(|it| !it.is_ascii_whitespace()));
+    lines.map(Vec::from_iter).filter(|line| !line.is_empty()).collect()
 }

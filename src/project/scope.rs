@@ -1,7 +1,8 @@
 //! The part of a repository that one migration applies to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// The deepest listed folder above a file decides. With none listed, everything is in scope.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -12,6 +13,8 @@ pub struct Scope {
     pub excluded: BTreeSet<PathBuf>,
     /// A pin governs only the programs that it installs the SDK for. `None` governs all.
     pub runtime: Option<Runtime>,
+    /// Where imports show the version, the files that changed since the base, as they were there.
+    pub earlier: Arc<BTreeMap<PathBuf, Arc<[u8]>>>,
 }
 
 /// Where a program gets its SDKs from.

@@ -1,5 +1,12 @@
 //! Bumps of Go, .NET, Java and YAML programs, whose API comes from the wheel of the same version.
 
+use std::path::Path;
+
+use sdkshift::pipeline::{self, Job};
+use sdkshift::plan::Migration;
+use sdkshift::report::rewrite;
+use sdkshift::sdk;
+
 use crate::scratch::Scratch;
 
 /// `<V>` is 1.0.0 at the base, and 2.0.0 now. `<M>` is the major.
@@ -214,6 +221,67 @@ fn go_majors_side_by_side() {
 }
 
 #[test]
+fn a_go_workspace_builds_with_the_highest_version_of_each_major() {
+    let (work, program) = ("use (\n./a\n./b\n./c\n)\n", "\"github.com/pulumi/pulumi-x/sdk/go/x\"");
+    for (new, other, want) in [
+        ("1.1.0", "1.0.0", "1.0.0 1.1.0 in a b c"),
+        ("1.1.0", "1.0.0?", "1.0.0 1.1.0 in a b c"),
+        ("1.1.0", "1.1.0", ""),
+        ("2.0.0", "1.0.0", "1.0.0 2.0.0 in a c"),
+    ] {
+        let files = [
+            ("go.work", work, work),
+            ("a/go.mod", &*go_mod("1.0.0"), &*go_mod(new)),
+            ("b/go.mod", &*go_mod(other), &*go_mod(other)),
+            ("b/b.go", program, program),
+            ("c/go.mod", "module c", "module c"),
+            ("apart/go.mod", &*go_mod("1.0.0"), &*go_mod("1.0.0")),
+        ];
+        let scratch = Scratch::changing(&files).with_sdks(&["pypi:pulumi-x"]);
+        let want = Vec::from_iter((!want.is_empty()).then(|| format!("pulumi_x {want}")));
+        assert_eq!(scratch.bumps(&["a", "b", "c", "apart"]), want, "{new} beside {other}");
+    }
+}
+
+#[test]
+fn an_indirect_module_that_goes_is_a_bump_only_if_it_is_imported() {
+    let program = "import \"github.com/pulumi/pulumi-x/sdk/go/x\"";
+    for (old, new, want) in [("1.0.0?", "2.0.0", 1), ("2.0.0?", "1.0.0", 0)] {
+        let files = [("go.mod", &*go_mod(old), &*go_mod(new)), ("a.go", program, program)];
+        let scratch = Scratch::changing(&files).with_sdks(&["pypi:pulumi-x"]);
+        assert_eq!(scratch.bumps(&["."]).len(), want, "{old} to {new}");
+    }
+}
+
+#[test]
+fn a_version_without_a_package_is_read_from_another_patch() {
+    let program = "import \"github.com/pulumi/pulumi-x/sdk/go/x\"";
+    let from = |old| {
+        let files = [("go.mod", &*go_mod(old), &*go_mod("2.0.3")), ("a.go", program, program)];
+        Scratch::changing(&files).with_sdks(&["pypi:pulumi-x"])
+    };
+    let scratch = from("1.0.0");
+    assert_eq!(scratch.bumps(&["."]), ["pulumi_x 1.0.0 2.0.3 in ."]);
+    assert!(scratch.notes().contains("2.0.3 was taken as 2.0.0"));
+    for old in ["1.2.0", "2.0.1"] {
+        assert!(from(old).error("HEAD").contains("neither installed nor cached"), "{old}");
+    }
+}
+
+#[test]
+fn pulumis_go_libraries_and_root_modules_raise_no_doubt() {
+    let at = |version| {
+        let modules = ["go-provider", "azure-native-sdk"];
+        go_mod(&modules.map(|it| format!("github.com/pulumi/pulumi-{it}={version}")).join(" "))
+    };
+    let program = "import \"github.com/pulumi/pulumi-go-provider/infer\"\n\
+                   import \"github.com/pulumi/pulumi-azure-native-sdk/web\"";
+    let files = [("go.mod", &*at("1.0.0"), &*at("1.1.0")), ("a.go", program, program)];
+    let scratch = Scratch::changing(&files).with_sdks(&["pypi:pulumi-azure-native"]);
+    assert_eq!(scratch.discover("HEAD", ".").unwrap().report.skipped, []);
+}
+
+#[test]
 fn go_replacements_and_commits() {
     let sdk = "github.com/pulumi/pulumi-x/sdk";
     let work = |line: &str| format!("use ./a\n{line}\n");
@@ -251,4 +319,35 @@ fn the_modules_of_azure_native_make_one_bump() {
     let [bump] = &scratch.discover("HEAD", ".").unwrap().bumps[..] else { panic!("not one bump") };
     assert_eq!(bump.old.package().go_modules, [module("network", ""), module("web", "")]);
     assert_eq!(bump.new.package().go_modules, [module("network", "/v2"), module("web", "/v2")]);
+}
+
+/// The edits and the manual sites, once the imports have moved and `other.go` has become this.
+fn after_a_bot(other: &str) -> (Vec<String>, usize) {
+    let program = |major| {
+        format!(
+            "package main\nimport \"github.com/pulumi/pulumi-acme/sdk/v{major}/go/acme/compute\"\n\
+             func script(group *compute.Group) {{ show(group.UserData) }}\n"
+        )
+    };
+    let files = [
+        ("go.mod", &*go_mod("1.0.0"), &*go_mod("2.0.0")),
+        ("main.go", &*program(9), &*program(10)),
+        ("other.go", "package main\nfunc show(it any) {}\n", other),
+    ];
+    let scratch = Scratch::changing(&files).with_sdks(&["pypi:pulumi-x"]);
+    let scope = scratch.discover("HEAD", ".").unwrap().bumps.remove(0).scope;
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/sdks/acme-go");
+    let [old, new] = ["old.json", "new.json"].map(|it| sdk::open(&fixture.join(it)).unwrap());
+    let migrations = vec![(Migration::derive(old, new, false).unwrap(), scope)];
+    let job = Job { paths: vec![scratch.root.clone()], migrations, ..Job::default() };
+    let report = pipeline::run(&job).unwrap();
+    let edited = rewrite(&report.fixes).unwrap().into_iter();
+    (edited.map(|it| String::from_utf8(it.after.bytes).unwrap()).collect(), report.manual.len())
+}
+
+#[test]
+fn the_base_shows_that_only_a_go_files_imports_have_moved() {
+    let (edited, manual) = after_a_bot("package main\n\nfunc show(it any) {}\n");
+    assert!(edited[0].contains("show(group.UserData.Elem()) }\n") && manual == 0, "{edited:?}");
+    assert_eq!(after_a_bot("package main\nfunc show(it any) { adapt(it) }\n"), (vec![], 1));
 }

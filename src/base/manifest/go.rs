@@ -64,8 +64,30 @@ fn require(manifest: &mut Manifest, module: &str, version: &str, is_indirect: bo
     }
 }
 
+/// Gives a module the versions that it is built with. `workspace` is empty, or a go.work and all
+/// its modules. These share one version of each SDK: the highest that any of them requires.
+pub fn select(manifest: &mut Manifest, workspace: &[&Manifest]) {
+    let required = || workspace.iter().flat_map(|member| &member.pins).map(|(_, pin)| pin);
+    // A module may import what only another requires.
+    let named: Vec<_> = manifest.statements().iter().map(|[it, ..]| (*it).to_owned()).collect();
+    for pin in required().filter(|pin| !pin.is_indirect && !named.contains(&pin.import)) {
+        if manifest.pins.iter().all(|(_, own)| module_path(own) != module_path(pin)) {
+            manifest.pins.push((String::new(), pin.clone()));
+        }
+    }
+    for (_, pin) in &mut manifest.pins {
+        let same = required().filter(|other| module_path(other) == module_path(pin));
+        if let Some(highest) = same.max_by_key(|other| other.version()) {
+            pin.release = highest.release.clone();
+        }
+    }
+    let own = manifest.variables.clone();
+    let tables: Vec<_> = workspace.iter().map(|member| &member.variables).chain([&own]).collect();
+    replace(manifest, &tables);
+}
+
 /// Applies `replace` lines, of which those in the first table come first.
-pub fn replace(manifest: &mut Manifest, tables: &[&BTreeMap<String, String>]) {
+fn replace(manifest: &mut Manifest, tables: &[&BTreeMap<String, String>]) {
     for (folder, pin) in std::mem::take(&mut manifest.pins) {
         let (module, version) = (module_path(&pin), pin.release.version());
         let keys = [format!("{module} v{version}"), module.clone()];

@@ -21,7 +21,7 @@ const HYPHENATED: [&str; 12] = [
     "tls-self-signed-cert",
 ];
 /// Pulumi's own libraries, whose names look like a provider's.
-const LIBRARIES: [&str; 9] =
+pub const LIBRARIES: [&str; 9] =
     ["pulumi", "policy", "automation", "fsharp", "dotnet", "java", "kotlin", "esc", "go-provider"];
 
 pub fn name(owner: &str, provider: &str) -> Option<String> {
