@@ -15,7 +15,10 @@ pub enum Fact {
 
 impl Module {
     pub fn is_known_present(&self, id: ExprId) -> bool {
-        self.facts(id).contains(&Fact::Present)
+        // Go's `&a` is never nil, whatever `a` is.
+        let outer = self.grouped(id);
+        (matches!(self.expr(outer), Expr::Group(_)) && self.text(outer).starts_with(b"&"))
+            || self.facts(id).contains(&Fact::Present)
     }
 
     pub fn facts(&self, id: ExprId) -> Vec<Fact> {

@@ -50,6 +50,8 @@ pub enum Action {
     Reexport { access: ExprId, path: Vec<String>, name: String },
     /// Import this path too, under the name `local`, as the `Access` `beside` does its own.
     Import { beside: ExprId, path: Vec<String>, local: String },
+    /// Take out an import of all that a module has.
+    Unimport { import: ExprId },
 }
 
 impl Action {

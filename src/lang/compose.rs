@@ -55,6 +55,9 @@ pub fn spell(phrases: &dyn Phrases, page: Page, action: &Action) -> Spelled {
             append_argument(phrases, writer(call), keyword, value)
         }
         Action::Retype { .. } => Ok(Vec::new()),
+        Action::Unimport { import } => {
+            Ok(vec![super::imports::remove(module, *import, &[*import])])
+        }
         Action::Extract { .. }
         | Action::Reexport { .. }
         | Action::Reimport { .. }

@@ -222,8 +222,15 @@ impl Migration {
                     && place.spelling != Spelling::Python
                     && self.knows_only_python() =>
             {
-                let advice = format!("Its successor is what Python calls `{path}`.");
-                Succession::Removed { advice, likely: None }
+                let (enumeration, member) = split(&path);
+                // A member that keeps its name in Python keeps it in each language.
+                if member == split(&subject.path).1 {
+                    let path = join(enumeration, place.name);
+                    Succession::Renamed(Successor::new(subject.kind, &path))
+                } else {
+                    let advice = format!("Its successor is what Python calls `{path}`.");
+                    Succession::Removed { advice, likely: None }
+                }
             }
             other => other,
         };
@@ -279,7 +286,7 @@ impl Migration {
 }
 
 impl Symbol {
-    /// The same nested type, as the namesake of its `usual` successor in another module.
+    /// The same nested type, with another successor than its `usual` one.
     /// `written` is its path in the program, below the package.
     pub fn redirected(&self, written: &[&str], usual: &str, other: &str) -> Option<Self> {
         let mut path = match &self.fate {
@@ -288,12 +295,17 @@ impl Symbol {
             _ => return None,
         };
         let ((from, name), (to, other_name)) = (split(usual), split(other));
-        let from: Vec<_> = from.split('.').collect();
-        let start = path
-            .windows(from.len())
-            .position(|steps| steps == from)
-            .filter(|_| name == other_name)?;
-        path.splice(start..start + from.len(), to.split_terminator('.').map(str::to_owned));
+        if from != to {
+            let from: Vec<_> = from.split('.').collect();
+            let start = path.windows(from.len()).position(|steps| steps == from)?;
+            path.splice(start..start + from.len(), to.split_terminator('.').map(str::to_owned));
+        }
+        if name != other_name {
+            // A language adds an ending, such as `Args`. Go's `Type` is for a clash of the old name.
+            let class = upper_first(&path.pop()?);
+            let ending = class.strip_prefix(name).filter(|it| !it.starts_with("Type"))?;
+            path.push(format!("{other_name}{ending}"));
+        }
         let fate = if path == written { Fate::Kept } else { Fate::Renamed(path) };
         Some(Self { fate, ..self.clone() })
     }

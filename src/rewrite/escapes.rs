@@ -158,8 +158,13 @@ pub(super) fn escape(
     const REASON: &str =
         "It is handed to code that sdkshift cannot see. Check whether that code uses the property.";
     // Only the program's own code knows its classes' fields, and reads them blindly if they come back.
+    // Nobody assigns to a resource's outputs.
+    let is_resource = value.ty.is_some_and(|ty| matches!(scene.flow.ty(ty), Type::Resource(_)));
     let is_read_blindly = |word: &str| {
-        accesses_by(scene, word).any(|(_, base)| scene.flow.values(base).iter().any(is_blind))
+        accesses_by(scene, word).any(|(at, base)| {
+            scene.flow.values(base).iter().any(is_blind)
+                && !(is_resource && scene.module(at).is_target(at.id))
+        })
     };
     let topic = match leak.holder {
         None => scene.mentioned_change(record)?,

@@ -8,6 +8,7 @@ use crate::lang::nominal::edits::{add_import, import_statements};
 use crate::lang::nominal::is_name_byte;
 use crate::lang::writer::Writer;
 
+const NAMESPACES: &str = include_str!("namespaces.txt");
 const UNNAMED: &str = "Its type in C# is not known here. Change it by hand.";
 
 /// Makes the file use one of the libraries' namespaces.
@@ -104,7 +105,10 @@ pub fn spelled(writer: &Writer, step: &str) -> Result<String, String> {
     let aliased = aliased
         .filter(|text| alias_of_name(writer.module, text.split('.').next().unwrap_or_default()))
         .flat_map(|text| split(text).0.split('.').skip(1));
-    let mut known = stated.chain(lines.flat_map(|line| line.split('.'))).chain(aliased);
+    let listed = NAMESPACES.lines().filter_map(|line| line.split_once(' '));
+    let listed = listed.filter(|it| it.0 == package.provider).flat_map(|it| it.1.split(' '));
+    let mut known =
+        stated.chain(lines.flat_map(|line| line.split('.'))).chain(aliased).chain(listed);
     match known.find(|name| name.eq_ignore_ascii_case(step) && name.starts_with(char::is_uppercase))
     {
         Some(name) => Ok(name.to_owned()),

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::tokens::{Lexeme, code};
 use crate::api::Package;
+use crate::ir::ExprId;
+use crate::lang::Page;
 use crate::plan::Migration;
 use crate::report::{Certainty, Evidence, Finding, Fix};
 use crate::text::{Edit, SourceFile, Span, line_ending};
@@ -230,4 +232,14 @@ pub fn moved(file: &Arc<SourceFile>, migration: &Migration) -> Option<Fix> {
         fix.edits.push((file.clone(), Edit::replace(span, moved)));
     }
     (!fix.edits.is_empty()).then_some(fix)
+}
+
+/// Makes an import of the old SDK one of a module of the new, under the same name.
+pub fn reimport(page: Page, import: ExprId, module: &[String], local: &str) -> Option<Edit> {
+    let (file, migration) = (page.module, page.migration);
+    let steps: Vec<_> = module.iter().map(String::as_str).collect();
+    let old = SdkPath::parse(file.specifier(import)?, migration.old_package())?;
+    let alias = if steps.last() == Some(&local) { String::new() } else { format!("{local} ") };
+    let spec = format!("{alias}\"{}\"", old.to(migration.new_package(), &steps));
+    Some(Edit::replace(file.span(file.parent(import)?), spec))
 }

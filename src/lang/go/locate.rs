@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::Go;
+use crate::lang::nominal::packages::after_keyword;
 use crate::lang::{Language, Locator};
 use crate::project::{Tree, nearest, read};
 
@@ -76,10 +77,20 @@ impl Locator for Folders<'_> {
 }
 
 fn module_name(path: &Path) -> Option<String> {
-    let file = read(path).ok()?;
-    let text = str::from_utf8(&file.bytes).ok()?.trim_start_matches('\u{feff}');
-    let line = text.lines().find_map(|line| line.trim_start().strip_prefix("module"))?;
-    Some(line.split_whitespace().next()?.trim_matches('"').to_owned())
+    directive(&read(path).ok()?.bytes, "module")
+}
+
+/// Whether a file's module asks for at least this minor of Go 1.
+pub fn has_go(file: &Path, minor: u32) -> bool {
+    let manifest = file.ancestors().skip(1).find_map(|folder| read(&folder.join("go.mod")).ok());
+    let version = manifest.and_then(|manifest| directive(&manifest.bytes, "go"));
+    version.and_then(|it| it.split('.').nth(1)?.parse().ok()).is_some_and(|own: u32| own >= minor)
+}
+
+/// The word after a verb of go.mod.
+fn directive(manifest: &[u8], verb: &str) -> Option<String> {
+    let rest = str::from_utf8(after_keyword(manifest, verb).next()?).ok()?;
+    Some(rest.split_whitespace().next()?.trim_matches('"').to_owned())
 }
 
 /// `go mod vendor` writes these copies, and checks them against go.mod.

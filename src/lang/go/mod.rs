@@ -133,8 +133,14 @@ impl Language for Go {
     }
 
     /// `tidy` sees what all the edits together leave unused.
-    fn spell_imports(&self, _page: Page, actions: &[&Action], _unused: &[ExprId]) -> Spelled {
-        if actions.is_empty() { Ok(Vec::new()) } else { Err(super::phrase::UNWRITABLE.into()) }
+    fn spell_imports(&self, page: Page, actions: &[&Action], _unused: &[ExprId]) -> Spelled {
+        let edit = |action: &&Action| match action {
+            Action::Reimport { access, path, local } => {
+                imports::reimport(page, *access, &path[1..], local)
+            }
+            _ => None,
+        };
+        actions.iter().map(edit).collect::<Option<_>>().ok_or(super::phrase::UNWRITABLE.into())
     }
 
     fn tidy(&self) -> Option<Tidy> {

@@ -10,6 +10,9 @@ use crate::lang::{Builtin, Op, Term, Typed};
 use crate::template;
 use crate::text::{Template, line_ending};
 
+/// Go 1.22 added `cmp.Or`.
+const CMP_OR_SINCE: u32 = 22;
+
 /// A value on its way to the type `to`, and the statements that lead to it.
 pub struct Body {
     statements: Vec<Template>,
@@ -270,6 +273,19 @@ impl Body {
         let is_same = self.ty.ty == self.to.ty
             || matches!((&self.ty.ty, &self.to.ty), (Ty::Object(_), Ty::Object(_)));
         if is_same && is_pointer(&self.ty) == is_pointer(&self.to) {
+            return Ok(());
+        }
+        let is_scalar = matches!(self.ty.ty, Ty::Scalar(_));
+        if is_same
+            && is_scalar
+            && is_pointer(&self.ty)
+            && self.statements.is_empty()
+            && self.fallback.is_none()
+            && super::locate::has_go(&writer.module.file.path, CMP_OR_SINCE)
+        {
+            let (cmp, zero) = (library(writer, "cmp")?, plain_name(writer, &self.to)?);
+            let value = &self.value.template;
+            self.value = Code::comparison(template!["*", cmp, ".Or(", value, ", new(", zero, "))"]);
             return Ok(());
         }
         self.dereference(writer)?;

@@ -183,6 +183,15 @@ fn retype(mut writer: Writer) -> Spelled {
             _ => Ok(Vec::new()),
         };
     }
+    // `ProtocolArray{"https"}` gave the constant its type, and a `StringArray` does not.
+    if matches!((&from.ty, &to.ty), (Ty::Enum(_), Ty::Scalar(_)))
+        && !to.plain
+        && is_untyped_constant(module, value)
+    {
+        let name = family_name(&mut writer, &required(&to.ty))?;
+        let span = module.span(value);
+        return put(writer, span, Layer::Convert, template![name, "(", span, ")"]);
+    }
     let is_alike = match (from.ty.innermost(), to.ty.innermost()) {
         (Ty::Unknown, _)
         | (_, Ty::Unknown)
@@ -257,6 +266,16 @@ fn retype(mut writer: Writer) -> Spelled {
         )?);
     }
     Ok([writer.edits, edits].concat())
+}
+
+/// `"a"`, or a name that is declared as that without a type.
+fn is_untyped_constant(module: &Module, value: ExprId) -> bool {
+    match module.expr(value) {
+        Expr::Literal(_) => !module.is_absent(value) && core_call(module, value).is_none(),
+        Expr::Name { binds, .. } => binds.iter().any(|&bind| is_untyped_constant(module, bind)),
+        Expr::Bind { value, annotation: None, .. } => is_untyped_constant(module, *value),
+        _ => false,
+    }
 }
 
 fn is_text_of(module: &Module, value: ExprId, code: &Code) -> bool {

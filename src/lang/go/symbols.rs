@@ -236,26 +236,31 @@ impl Place<'_> {
             };
             let mut symbol = Symbol::clone(&*self.twin(&[], &[owner, member])?);
             if let Fate::Renamed(steps) = &mut symbol.fate {
-                let (member, path) = (steps.pop()?, steps.join("."));
-                let owner = steps.pop()?;
-                let member = member
-                    .strip_prefix(&format!("{owner}_"))
-                    .map_or(member.clone(), |rest| format!("_{rest}"));
-                let joint = if member.contains('_') && !member.starts_with('_') { "_" } else { "" };
-                steps.push(format!(
-                    "{}{joint}{member}",
-                    type_name(self.migration.new_api(), &path, true)
-                ));
-                // Go raises the letter after a hyphen, and the SDK's other forms do not show hyphens.
-                if member.split('_').skip(1).any(|part| part.starts_with(char::is_lowercase)) {
-                    symbol.fate = Fate::Removed(Advice::from(format!(
-                        "Use Go's name for `{path}.{member}`."
-                    )));
-                }
+                let (new, path) = (steps.pop()?, steps.join("."));
+                let new_owner = steps.pop()?;
+                let ending =
+                    if new == member { Some(rest.to_owned()) } else { ending(&new_owner, &new) };
+                let Some(ending) = ending else {
+                    let advice = format!("Use Go's name for `{path}.{new}`.");
+                    return Some(Symbol { fate: Fate::Removed(advice.into()), ..symbol });
+                };
+                steps.push(type_name(self.migration.new_api(), &path, true) + &ending);
             }
             Some(symbol)
         })
     }
+}
+
+/// What follows an enum's name in that of its member. `None` if that may depend on a hyphen: Go
+/// raises the letter after one, and the SDK's other forms do not show it.
+fn ending(enumeration: &str, member: &str) -> Option<String> {
+    let ending = match member.strip_prefix(&format!("{enumeration}_")) {
+        Some(rest) => format!("_{rest}"),
+        None if member.contains('_') && !member.starts_with('_') => format!("_{member}"),
+        None => member.to_owned(),
+    };
+    let is_sure = !ending.split('_').skip(1).any(|part| part.starts_with(char::is_lowercase));
+    is_sure.then_some(ending)
 }
 
 fn item(api: Sdk, path: &str) -> Option<Arc<Item>> {

@@ -180,7 +180,7 @@ fn import(writer: &mut Writer, path: &str, named: &str, prefix: &str) -> Result<
     let is_version = own.starts_with('v') && own[1..].starts_with(char::is_numeric);
     let is_free = !is_version && !writer.module.mentions(&own);
     let name = if is_free { own } else { format!("{prefix}{own}") };
-    let alias = (!path.ends_with(&format!("/{name}")) && path != name).then_some(name.as_str());
+    let alias = (!is_free || !named.ends_with(&name)).then_some(name.as_str());
     let edit = imports::insertion(&writer.module.file.bytes, alias, path)
         .filter(|_| !writer.module.mentions(&name));
     writer

@@ -127,7 +127,8 @@ pub(super) fn decide<'a>(
             }
         }
     }
-    decisions.extend(references.lost_modules(&moves, &decisions));
+    let imports = references.lost_modules(&moves, &mut decisions);
+    decisions.extend(imports);
     decisions.extend(aliases::decide(scene, sites));
     if scene.traits().exact_types && !scene.traits().has_pointers {
         decisions.extend(clashes::decide(scene, sites));

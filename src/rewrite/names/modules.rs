@@ -59,7 +59,11 @@ impl References<'_, '_> {
     }
 
     /// An import of a module that is gone fails, even after all its uses have moved elsewhere.
-    pub(super) fn lost_modules(&self, moves: &ModuleMoves, decided: &[Decision]) -> Vec<Decision> {
+    pub(super) fn lost_modules(
+        &self,
+        moves: &ModuleMoves,
+        decided: &mut [Decision],
+    ) -> Vec<Decision> {
         let mut reimported = FxHashSet::default();
         for (rewriting, _) in decided.iter().filter_map(|decision| decision.outcome.as_ref().ok()) {
             reimported.extend(
@@ -102,6 +106,15 @@ impl References<'_, '_> {
                         );
                         self.scene.decide(at, topic, Ok(edit), "Import the new module.")
                     }
+                    None if self.scene.traits().exact_types
+                        && module.wildcards.contains(&at.id)
+                        && self.tie_uses(at, decided) =>
+                    {
+                        let topic = Topic::new("removed", format!("{name} was removed"));
+                        let edit = Rewriting::evident(at, Action::Unimport { import: at.id });
+                        let edit = Rewriting { tie: Some(at), ..edit };
+                        self.scene.decide(at, topic, Ok(edit), "Remove its import.")
+                    }
                     None => self.scene.refuse(
                         at,
                         Topic::new("removed", format!("{name} was removed")),
@@ -111,6 +124,25 @@ impl References<'_, '_> {
             }
         }
         decisions
+    }
+
+    /// Whether all that is taken through `using Lost;` gets a new name. The import is what shows
+    /// those names to be the SDK's, so it then goes with their edits or not at all.
+    fn tie_uses(&self, import: At, decided: &mut [Decision]) -> bool {
+        let (scene, lost) = (self.scene, self.scene.sdk_path(import).unwrap_or_default());
+        let is_global = scene.module(import).exports.iter().any(|it| it.value == import.id);
+        let is_use = |at: &At| {
+            (is_global || at.unit == import.unit)
+                && scene.sdk_path(*at).is_some_and(|path| path.starts_with(lost))
+        };
+        let uses = self.all.iter().map(|reference| reference.at).filter(is_use);
+        let uses: FxHashSet<_> = uses.map(|at| (at.unit, scene.program.span(at))).collect();
+        let own = decided.iter_mut().filter(|it| uses.contains(&(it.unit, it.span)));
+        let Ok(edits) = own.map(|it| it.outcome.as_mut()).collect::<Result<Vec<_>, _>>() else {
+            return false;
+        };
+        edits.into_iter().for_each(|(edit, _)| edit.tie = edit.tie.or(Some(import)));
+        true
     }
 
     /// Whether each use of an import gets a new name, which leaves the import unused, or one is reported.

@@ -1,4 +1,4 @@
-//! Resources that shared a nested class may now each have their own, in their own module. An
+//! Resources that shared a nested class may now each have their own, by module or by name. An
 //! instance takes the class of the one that receives it, even if its old class is still there.
 
 use std::collections::BTreeSet;
@@ -67,12 +67,14 @@ struct ClassReceivers<'s, 'a> {
     by_origin: FxHashMap<At, Vec<&'s Sink<'a>>>,
     /// The values that each annotation describes.
     annotated: FxHashMap<At, Vec<Value>>,
+    /// The objects in each list, by its unit and where it starts, as Go's do with their type.
+    listed: FxHashMap<(u32, usize), Vec<At>>,
 }
 
 impl<'s, 'a> ClassReceivers<'s, 'a> {
     fn collect(scene: &'s Scene<'a>, sites: &'s Sites<'a>) -> Self {
-        let mut found =
-            Self { scene, by_origin: FxHashMap::default(), annotated: FxHashMap::default() };
+        let (by_origin, annotated, listed) = Default::default();
+        let mut found = Self { scene, by_origin, annotated, listed };
         for declared in scene.flow.declarations() {
             let annotation = match scene.expr(declared.place) {
                 Expr::Annotated { annotation, .. } => Some(*annotation),
@@ -87,7 +89,15 @@ impl<'s, 'a> ClassReceivers<'s, 'a> {
         // Annotations and the classes around an object expect its old class, and tell nothing.
         for sink in sites.sinks.iter().filter(|sink| !sink.expectation.is_declared) {
             for &object in &sink.contents.objects {
-                found.by_origin.entry(scene.flow.origin(object)).or_default().push(sink);
+                let origin = scene.flow.origin(object);
+                found.by_origin.entry(origin).or_default().push(sink);
+                if let Some(list) = scene.program.parent(origin)
+                    && scene.traits().has_pointers
+                    && matches!(scene.expr(list), Expr::List(_))
+                {
+                    let place = (list.unit, scene.program.span(list).start);
+                    found.listed.entry(place).or_default().push(origin);
+                }
             }
         }
         found
@@ -98,6 +108,8 @@ impl<'s, 'a> ClassReceivers<'s, 'a> {
         let module = self.scene.module(name);
         if let Some(call) = module.call_of(name.id) {
             return vec![name.with(call)];
+        } else if let Some(items) = self.listed.get(&(name.unit, module.span(name.id).start)) {
+            return items.clone();
         }
         let flow = &self.scene.flow;
         let mut around = [name.id].into_iter().chain(module.ancestors(name.id));
@@ -106,9 +118,15 @@ impl<'s, 'a> ClassReceivers<'s, 'a> {
             Kind::Object(object) => Some(object),
             _ => None,
         };
+        let (is_exact, module_of) = (self.scene.traits().exact_types, |at| self.scene.module(at));
         let is_instance = |&origin: &At| {
-            let Expr::Call { callee, .. } = self.scene.expr(origin) else { return false };
-            self.scene.symbol_at(origin.with(*callee)).is_some_and(|own| own.path == symbol.path)
+            let class = match (self.scene.expr(origin), module_of(origin).parent_expr(origin.id)) {
+                (Expr::Call { callee, .. }, _) => callee,
+                // `new Args { }` and `Args.builder()`
+                (_, Some(Expr::Annotated { annotation, .. })) if is_exact => annotation,
+                _ => return false,
+            };
+            self.scene.symbol_at(origin.with(*class)).is_some_and(|own| own.path == symbol.path)
         };
         let mut origins = Vec::new();
         for object in described.into_iter().flatten().filter_map(object_of) {
@@ -128,7 +146,7 @@ impl<'s, 'a> ClassReceivers<'s, 'a> {
         let mut classes = BTreeSet::new();
         for origin in self.origins(name, symbol) {
             for sink in self.by_origin.get(&origin).into_iter().flatten() {
-                classes.extend(class_taken(sink, symbol, usual));
+                classes.extend(class_taken(sink, symbol, usual, self.scene.traits().exact_types));
             }
         }
         let classes = Vec::from_iter(classes);
@@ -136,7 +154,9 @@ impl<'s, 'a> ClassReceivers<'s, 'a> {
         let redirected = match classes[..] {
             [] => return NewClass::Open,
             [only] if only == usual => return NewClass::Usual,
-            [only] => symbol.redirected(written, usual, only),
+            [only] if self.scene.traits().exact_types || split(only).1 == split(usual).1 => {
+                symbol.redirected(written, usual, only)
+            }
             _ => None,
         };
         redirected.map_or_else(
@@ -146,14 +166,19 @@ impl<'s, 'a> ClassReceivers<'s, 'a> {
     }
 }
 
-/// The class that a receiver now takes in this one's place. Only its module is in question here.
-fn class_taken<'s>(sink: &'s Sink, symbol: &Symbol, usual: &'s str) -> Option<&'s str> {
+/// The class that a receiver now takes in this one's place. Only a compiler minds its name too.
+fn class_taken<'s>(
+    sink: &'s Sink,
+    symbol: &Symbol,
+    usual: &'s str,
+    is_exact: bool,
+) -> Option<&'s str> {
     // Python also accepts a lookalike from another module, and the upgrade does not change that.
     if symbol.fate == Fate::Kept && split(&sink.record.owner).0 != split(&symbol.path).0 {
         return None;
     }
     let members: Vec<_> = sink.record.successor.as_deref()?.split('|').collect();
-    if members.iter().any(|member| split(member).0 == split(usual).0) {
+    if members.iter().any(|&it| it == usual || (!is_exact && split(it).0 == split(usual).0)) {
         return Some(usual);
     }
     members.iter().find(|member| split(member).1 == split(usual).1).or(members.first()).copied()

@@ -44,11 +44,28 @@ impl<'a> References<'_, 'a> {
                 )));
             }
             _ if self.scene.traits().versions_in_imports => {
-                vec![(at, Action::Qualify { reference: at.id, path })]
+                let moved = self.with_lost_package(reference, &path, moves);
+                moved.unwrap_or(vec![(at, Action::Qualify { reference: at.id, path })])
             }
             _ => self.dotted(reference, path, moves),
         };
         Ok(Rewriting { actions, is_evident: true, ..Rewriting::default() })
+    }
+
+    /// `storage "storage/v20240801"` becomes `"storage"`, unless the file calls it `v20240801`.
+    fn with_lost_package(
+        &self,
+        reference: &Reference,
+        path: &[String],
+        moves: &ModuleMoves,
+    ) -> Option<Vec<(At, Action)>> {
+        let (root, _) = self.root_of(reference.at);
+        let old = self.old_path(root)?;
+        let new = moves.get(&old)?.as_ref()?;
+        if matches!(self.scene.expr(root), Expr::Name { name, .. } if Some(name) == old.last()) {
+            return None;
+        }
+        self.through_module(reference, new, path.get(new.len()..)?, moves)
     }
 
     /// The name that an import gives, to its file or to those that import it.
@@ -188,7 +205,7 @@ impl<'a> References<'_, 'a> {
         let (&bind, old) = (binds.first()?, self.old_path(root)?);
         let import = module.imported_by(bind).map(|id| root.with(id)).filter(|_| old.len() > 1)?;
         let from = |local: &str| {
-            let to = format!("{local}.{}", rest.join("."));
+            let to = [&[local.to_owned()], rest].concat().join(".");
             let is_same =
                 local == name && self.old_path(at).is_some_and(|own| own[old.len()..] == *rest);
             Vec::from_iter((!is_same).then_some((at, Action::RenameName { name: at.id, to })))
