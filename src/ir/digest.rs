@@ -106,7 +106,9 @@ impl Module {
             Expr::Literal(Literal::String(_))
                 | Expr::Operation { operator: Operator::Gives(Scalar::String), .. }
         );
-        if is_string && self.text(id).contains(&b'\n') {
+        // The key of a method has the span of all of it.
+        let is_text = self.layout.is_some() || matches!(self.text(id), [.., b'"' | b'\'' | b'`']);
+        if is_string && is_text && self.text(id).contains(&b'\n') {
             digest.multiline_strings.push(self.span(id));
         }
     }
