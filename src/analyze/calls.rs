@@ -405,6 +405,19 @@ impl<'a> Flow<'a> {
             let mut exposure = Exposure::Escaped;
             if let Expr::Access { base, .. } = self.program.expr(call.at.with(*callee)) {
                 let receiver = call.at.with(*base);
+                // `lost.apply(() => a)` is an Output of `a`, whatever was lost.
+                if self.values_in(self.var(receiver)).is_empty()
+                    && self.method_called(call.at.with(*callee)) == Some(Method::Apply)
+                    && let [callback] = &call.arguments.positional[..]
+                    && matches!(
+                        self.values_in(callback.var),
+                        [Value { kind: Kind::Function(_), .. }]
+                    )
+                {
+                    let lost = Value::from(Kind::Unknown).at(Timing::Output);
+                    self.call_method(lost, id, Method::Apply, true);
+                    continue;
+                }
                 // Where a record's methods are its entries, one that it lacks does nothing to it.
                 let has_library_methods = |object| {
                     self.heap[object].kind != ObjectKind::Record
