@@ -244,6 +244,7 @@ impl<'a> ScannedFile<'a> {
                 true => !scanned.names_sdk || signs.registers_token(text),
                 false => !scanned.names_sdk && is_minified(text),
             };
+            scanned.is_vendored |= is_stub_of(path, signs.package);
             // What is generated for custom resources imports the SDK, and must import the new one.
             scanned.is_vendored =
                 scanned.is_vendored && signs.language.moved_imports(file, run.migration).is_none();
@@ -260,6 +261,13 @@ impl<'a> ScannedFile<'a> {
         }
         scanned
     }
+}
+
+/// `typings/pulumi_aws/__init__.pyi` describes the SDK to a type checker, and does not use it.
+fn is_stub_of(path: &Path, package: &str) -> bool {
+    let is_package = |folder: &str| folder.trim_end_matches("-stubs") == package;
+    path.to_string_lossy().contains(".pyi.")
+        && path.iter().filter_map(|it| it.to_str()).any(is_package)
 }
 
 fn indexes(marked: &[bool]) -> Vec<usize> {

@@ -13,8 +13,8 @@ const LANGUAGES: [(&str, &[&str]); 6] = [
 ];
 
 /// Prose, data, manifests, and languages that have no Pulumi SDK. Any other kind of file is opened.
-const NO_PROGRAM: &str = "adoc bak c cc cfg cpp crt csproj css csv diff gif gradle gz h hcl hpp \
-    htm html ico ini jar jpeg jpg json jsonl key less lock lockb log map markdown md mdx mod orig \
+const NO_PROGRAM: &str = "adoc bak c cc cfg cpp crt csproj css csv diff disabled gif gradle gz h hcl hpp \
+    htm html ico ignore ini jar jpeg jpg json jsonl key less lock lockb log map markdown md mdx mod old orig \
     patch pdf pem php png po proto pyc rb rej rs rst sarif scss snap sql sum svg swift tf tgz tmp \
     toml ttf txt webp whl woff woff2 xml zip";
 
