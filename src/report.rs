@@ -17,12 +17,23 @@ pub struct Report {
     pub passed_over: Vec<Finding>,
     /// Advice that asks for no edit.
     pub notes: Vec<String>,
+    /// Advice on the parts of the SDK that programs use.
+    pub remarks: Vec<Remark>,
     /// Advice on deploying the fix of one site, each placed at that site.
     pub cautions: Vec<Finding>,
     /// With `--state`, the deployed resources that the upgrade affects, the gravest first.
     pub state: Option<Vec<Forecast>>,
     /// Every file that refers to a migrated provider, and every changed file that pins one.
     pub account: Vec<Accounted>,
+}
+
+/// Advice that may hold for many subjects, and is then given once.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Remark {
+    pub advice: String,
+    /// What differs between them, or nothing: "2021-03-01 to 2023-05-01".
+    pub detail: String,
+    pub subject: String,
 }
 
 /// What became of one file. Whoever finds nothing to report in a file says why here; the standing
@@ -101,6 +112,8 @@ pub struct Finding {
     pub kind: &'static str,
     /// The change in the SDK, with its subject as the first word: "compute.ServerGroup.policies is now a list".
     pub change: String,
+    /// The same, if the file's language spells its names in another way than the schema.
+    pub respelled: Option<String>,
     /// For a fix, what the edit does. For a manual site, why it is one and what to do.
     pub message: String,
     pub evidence: Evidence,
@@ -165,6 +178,7 @@ impl Report {
         self.skipped.extend(other.skipped);
         self.passed_over.extend(other.passed_over);
         self.notes.extend(other.notes);
+        self.remarks.extend(other.remarks);
         self.cautions.extend(other.cautions);
         self.account.extend(other.account);
     }
@@ -207,6 +221,11 @@ impl Fix {
 impl Finding {
     pub fn place(&self) -> (&Path, Span) {
         (&self.file.path, self.span)
+    }
+
+    /// The change, as a person is told it.
+    pub fn title(&self) -> &str {
+        self.respelled.as_deref().unwrap_or(&self.change)
     }
 
     /// What changed: `compute.ServerGroup.policies`.

@@ -165,6 +165,13 @@ impl<'a> Flow<'a> {
         written.filter(|&at| !matches!(self.program.expr(self.program.bare(at)), Expr::Record(_)))
     }
 
+    /// The `base` of `{ ...base, more }`.
+    pub fn first_spread(&self, object: ObjectId) -> Option<&[Value]> {
+        let object = &self.heap[object];
+        let &(position, source) = object.spreads.first()?;
+        (position == 0 && object.without.is_empty()).then(|| self.values_in(self.var(source)))
+    }
+
     /// What a list or map was given.
     pub fn items(&self, object: ObjectId) -> &[ObjectEntry<'a>] {
         &self.heap[object].entries

@@ -41,6 +41,7 @@ pub fn move_own_pins(report: &Report) -> Vec<Fix> {
                 change: format!("{provider} is now {to}"),
                 message: "Pin the version that the program is rewritten for.".into(),
                 evidence: Evidence::Old,
+                respelled: None,
                 suggestion: None,
                 certainty: Certainty::Broken,
                 source: None,

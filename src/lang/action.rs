@@ -18,6 +18,8 @@ pub enum Action {
     Retype { value: ExprId, op: Op, layer: Layer, types: Retyping },
     /// Replace a `List` of one item by the item, or an empty one by an absent value.
     Unbracket { list: ExprId, to: Typed },
+    /// Take an item out of its `List`. `all` are those that leave it.
+    RemoveItem { item: ExprId, all: Vec<ExprId> },
     /// Replace an expression by new code, which may quote it or its parts.
     Replace { value: ExprId, with: Term, layer: Layer, to: Typed },
     /// Replace a statement by `target = value`.

@@ -28,6 +28,12 @@ pub fn spell(phrases: &dyn Phrases, page: Page, action: &Action) -> Spelled {
         Action::Unbracket { list, .. } => {
             restructure::unbracket(phrases.punctuation(), module, *list)
         }
+        Action::RemoveItem { item, all } => {
+            let Some(Expr::List(items)) = module.parent_expr(*item) else {
+                unreachable!("an item is in a list")
+            };
+            Ok(vec![rearrange::removal(module, *item, items, |id| all.contains(id))])
+        }
         Action::Assign { statement, target, value } => {
             let assignment = template![module.span(*target), " = ", module.span(*value)];
             let edits = vec![Edit::new(module.span(*statement), Layer::Reshape, assignment)];

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::outcome::Site;
-use super::{Outcome, count, printable};
+use super::{Outcome, count, notes, printable};
 use crate::report::Forecast;
 
 /// GitHub shows this many annotations of each level for a step.
@@ -21,7 +21,9 @@ pub fn print(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         (format!("{path},title=sdkshift skipped this file"), file.reason.clone())
     });
     let edits = outcome.edits.iter().map(|site| at_site(outcome, site));
-    let notes = outcome.notes.iter().map(|&note| (TITLE.to_owned(), note.clone()));
+    let notes = notes::placeless(outcome)
+        .into_iter()
+        .map(|note| (TITLE.to_owned(), note.paragraph(notes::SHOWN)));
     let cautions = outcome.cautions.iter().map(|site| at_site(outcome, site));
     let groups = outcome.forecast_groups();
     let state = |is_grave| {
@@ -69,7 +71,7 @@ fn at_site(outcome: &Outcome, site: &Site) -> Annotation {
         format!("endLine={}", end.line)
     };
     let (file, title) =
-        (file_property(outcome, &finding.file.path), escape_property(&finding.change));
+        (file_property(outcome, &finding.file.path), escape_property(finding.title()));
     (format!("{file},line={},{extent},title={title}", start.line), site.advice())
 }
 

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::Outcome;
 use super::look::is_control;
 use super::outcome::Site;
+use super::{Outcome, notes};
 use crate::report::{Certainty, Forecast};
 
 #[derive(Serialize)]
@@ -14,7 +14,7 @@ struct Document<'a> {
     edits: Vec<JsonSite<'a>>,
     manual: Vec<JsonSite<'a>>,
     skipped: Vec<Skipped<'a>>,
-    notes: Vec<Note>,
+    notes: Vec<JsonNote>,
     #[serde(skip_serializing_if = "Option::is_none")]
     state: Option<Vec<Resource<'a>>>,
     upgrades: Vec<Upgrade<'a>>,
@@ -53,7 +53,7 @@ struct Skipped<'a> {
 }
 
 #[derive(Serialize)]
-struct Note {
+struct JsonNote {
     message: String,
 }
 
@@ -84,7 +84,10 @@ pub fn print(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         skipped: skipped
             .map(|file| Skipped { path: outcome.local(&file.path), reason: &file.reason })
             .collect(),
-        notes: outcome.all_notes().into_iter().map(|message| Note { message }).collect(),
+        notes: notes::all(outcome)
+            .iter()
+            .map(|note| JsonNote { message: note.paragraph(usize::MAX) })
+            .collect(),
         state: outcome.state.map(|all| all.iter().map(resource).collect()),
         upgrades: upgrades.collect(),
     };

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::outcome::Site;
 use super::work_list::{Task, tasks};
-use super::{Look, Outcome, count, patch, printable, text};
+use super::{Look, Outcome, count, notes, patch, printable, text};
 use crate::report::{Certainty, Forecast, Upgrade};
 
 // The bytes that each part may take. Together they stay under GitHub's 65,536 characters.
@@ -37,7 +37,9 @@ pub fn print(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     head += &list("### Automatic edits\n\n", changes(outcome), CHANGES, "change");
 
     let mut tail = how_to_apply(outcome);
-    let notes = outcome.all_notes().into_iter().map(|note| format!("- {}\n", prose(&note)));
+    let notes = notes::all(outcome)
+        .into_iter()
+        .map(|note| format!("- {}\n", prose(&note.paragraph(notes::SHOWN))));
     tail += &list("### Notes\n\n", notes, NOTES, "note");
 
     let patch = folded_patch(outcome, TOTAL.saturating_sub(head.len() + tail.len()))?;

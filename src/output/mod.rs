@@ -4,6 +4,7 @@ mod github;
 mod json;
 mod look;
 mod markdown;
+mod notes;
 mod outcome;
 mod patch;
 mod sarif;

@@ -1,12 +1,12 @@
 //! A report made ready to print: sorted, with lines and columns, and with short paths.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::report::{Finding, Fix, Forecast, Report, Rewrite, Skipped, Upgrade, rewrite};
+use crate::report::{Finding, Fix, Forecast, Remark, Report, Rewrite, Skipped, Upgrade, rewrite};
 use crate::text::{LineIndex, Position, Span};
 
 /// What the formats need to know of the run. Folders are absolute, with links resolved.
@@ -32,6 +32,7 @@ pub struct Outcome<'a> {
     pub(super) manual: Vec<Site<'a>>,
     pub(super) skipped: BTreeSet<&'a Skipped>,
     pub(super) notes: BTreeSet<&'a String>,
+    pub(super) remarks: BTreeSet<&'a Remark>,
     /// Placed as `manual` is.
     pub(super) cautions: Vec<Site<'a>>,
     /// `None` without `--state`.
@@ -84,6 +85,7 @@ impl<'a> Outcome<'a> {
             state: report.state.as_deref(),
             skipped: report.skipped.iter().collect(),
             notes: report.notes.iter().collect(),
+            remarks: report.remarks.iter().collect(),
             rewrites,
             setting,
             upgrades,
@@ -103,26 +105,6 @@ impl<'a> Outcome<'a> {
     /// The forecasts in groups that say the same.
     pub(super) fn forecast_groups(&self) -> Vec<&'a [Forecast]> {
         self.forecasts().chunk_by(|a, b| (a.effect, &a.message) == (b.effect, &b.message)).collect()
-    }
-
-    /// Each caution once, with its places, and then the other notes.
-    pub(super) fn all_notes(&self) -> Vec<String> {
-        const PLACES: usize = 10;
-        let mut places = BTreeMap::<&str, Vec<String>>::new();
-        for site in &self.cautions {
-            let place =
-                format!("{}:{}", self.local(&site.finding.file.path), site.region.start.line);
-            places.entry(&site.finding.message).or_default().push(place);
-        }
-        let mut notes = Vec::new();
-        for (message, mut places) in places {
-            places.dedup();
-            let rest = places.drain(PLACES.min(places.len())..).len();
-            let more = if rest > 0 { format!(" and {rest} more") } else { String::new() };
-            notes.push(format!("{}{more}: {message}", places.join(", ")));
-        }
-        notes.extend(self.notes.iter().map(|&note| note.clone()));
-        notes
     }
 
     /// The bytes that the site's span counts in.

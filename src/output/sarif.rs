@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::outcome::{Region, Site, regions};
-use super::{Outcome, json, patch};
+use super::{Outcome, json, notes, patch};
 use crate::report::{Fix, Forecast};
 use crate::text::{Edit, Piece, SourceFile, Span, render};
 
@@ -43,10 +43,9 @@ pub fn print(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let rules = kinds
         .iter()
         .map(|id| json!({ "id": id, "shortDescription": message(&id.replace('-', " ")) }));
-    let notes = outcome
-        .all_notes()
+    let notes = notes::all(outcome)
         .into_iter()
-        .map(|note| json!({ "level": "note", "message": message(&note) }));
+        .map(|note| json!({ "level": "note", "message": message(&note.paragraph(usize::MAX)) }));
     let mut log = json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
@@ -72,7 +71,7 @@ fn site_result(outcome: &Outcome, site: &Site) -> Value {
     let artifact = artifact(outcome, &finding.file.path);
     let place = json!({ "artifactLocation": artifact, "region": region(site.region) });
     let level = if site.fix.is_some() { "warning" } else { "error" };
-    let text = format!("{}. {}", finding.change, site.advice());
+    let text = format!("{}. {}", finding.title(), site.advice());
     let mut result = result(finding.kind, level, &text, &place);
     if site.fix.is_none() {
         result["properties"]["certainty"] = json!(finding.certainty);

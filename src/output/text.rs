@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::outcome::Site;
 use super::work_list::tasks;
-use super::{Look, Outcome, count, printable};
+use super::{Look, Outcome, count, notes, printable};
 use crate::report::{Certainty, Effect, Upgrade};
 use crate::text::{BOM, Span};
 
@@ -42,8 +42,18 @@ pub fn print_remaining(outcome: &Outcome, look: Look, out: &mut dyn Write) -> io
         group.iter().try_for_each(|forecast| writeln!(out, "    {}", printable(&forecast.urn)))?;
         writeln!(out)?;
     }
-    for message in &outcome.all_notes() {
-        writeln!(out, "{note}note{note:#}: {}", printable(message))?;
+    for one in notes::all(outcome) {
+        if one.concerns.len() < 2 {
+            writeln!(out, "{note}note{note:#}: {}", printable(&one.paragraph(1)))?;
+            continue;
+        }
+        writeln!(out, "{note}note{note:#}: {}", printable(one.message))?;
+        for concern in one.concerns.iter().take(notes::SHOWN) {
+            writeln!(out, "    {}", printable(concern))?;
+        }
+        if let more @ 1.. = one.concerns.len().saturating_sub(notes::SHOWN) {
+            writeln!(out, "    and {more} more, which --format json lists")?;
+        }
     }
     Ok(())
 }
@@ -118,6 +128,13 @@ fn print_tasks(
         writeln!(out, "{style}{label}{style:#}: {bold}{change}{bold:#} ({sites})")?;
         for advice in &task.steps {
             writeln!(out, "  {}", printable(advice.message))?;
+            if let Some(suggestion) = advice.suggestion() {
+                writeln!(
+                    out,
+                    "  `sdkshift apply -i` offers to make {} everywhere.",
+                    printable(suggestion)
+                )?;
+            }
             if let Some(source) = advice.source {
                 writeln!(out, "  Source: {}", printable(source))?;
             }

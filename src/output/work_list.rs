@@ -24,7 +24,7 @@ pub fn tasks<'a>(sites: &'a [Site<'a>]) -> Vec<Task<'a>> {
     for site in sites {
         let finding = site.finding;
         let certainty = if site.fix.is_some() { Certainty::Broken } else { finding.certainty };
-        let task = grouped.entry((certainty, &*finding.change)).or_default();
+        let task = grouped.entry((certainty, finding.title())).or_default();
         task.entry((&*finding.message, finding.source.as_deref())).or_default().push(site);
     }
     let advice = |((message, source), sites)| Remedy { message, source, sites };
@@ -34,6 +34,13 @@ pub fn tasks<'a>(sites: &'a [Site<'a>]) -> Vec<Task<'a>> {
         steps: steps.into_iter().map(advice).collect(),
     });
     tasks.collect()
+}
+
+impl Remedy<'_> {
+    /// The unproven change that would fix these sites.
+    pub fn suggestion(&self) -> Option<&str> {
+        self.sites.iter().find_map(|site| site.finding.suggestion.as_deref())
+    }
 }
 
 impl Task<'_> {

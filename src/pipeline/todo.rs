@@ -44,6 +44,7 @@ pub fn find(file: &Arc<SourceFile>) -> Vec<Finding> {
             change,
             message: "`apply` left this to a person. Deal with it, then delete the comment.".into(),
             evidence: Evidence::Old,
+            respelled: None,
             suggestion: None,
             certainty: Certainty::Broken,
             source: None,

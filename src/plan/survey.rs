@@ -17,6 +17,8 @@ pub struct Survey<'a> {
     pub affected: FxHashSet<RecordId>,
     /// What a plan calls each nested record.
     pub labels: FxHashMap<RecordId, String>,
+    /// The types of arguments, if a generator has changed them all for TypeScript's compiler.
+    loosened: Vec<String>,
 }
 
 pub struct SurveyRow {
@@ -44,7 +46,8 @@ impl<'a> Survey<'a> {
         let rows: Vec<_> =
             subjects.into_par_iter().filter_map(|(s, facet)| row(migration, s, facet)).collect();
         let (reached, affected) = explore(migration, rows.iter().filter_map(|row| row.record));
-        let mut survey = Self { migration, rows, affected, labels: FxHashMap::default() };
+        let loosened = loosened_types(migration, &rows);
+        let mut survey = Self { migration, rows, affected, labels: FxHashMap::default(), loosened };
         survey.label(reached);
         let mut rows = std::mem::take(&mut survey.rows);
         rows.retain(|row| survey.is_affected(row));
@@ -101,7 +104,7 @@ impl<'a> Survey<'a> {
 
     /// See `Migration::affected_words`.
     pub fn words(&self) -> Vec<String> {
-        let mut all = BTreeSet::new();
+        let mut all = BTreeSet::from_iter(self.loosened.iter().cloned());
         for SurveyRow { subject, .. } in &self.rows {
             let name = split(subject.title()).1;
             all.extend([name.to_owned(), upper_first(name), self.migration.python_name(subject)]);
@@ -146,6 +149,24 @@ fn row(migration: &Migration, subject: Subject, facet: Facet) -> Option<SurveyRo
     };
     let record = record.filter(|_| !matches!(succession, Succession::Removed { .. }));
     Some(SurveyRow { subject, facet, succession, record })
+}
+
+/// `Input<T>` becomes `Input<T | undefined>` in a whole SDK at once, so a few resources show it.
+fn loosened_types(migration: &Migration, rows: &[SurveyRow]) -> Vec<String> {
+    const SAMPLE: usize = 16;
+    let is_wanted =
+        |row: &&SurveyRow| row.subject.kind == SubjectKind::Resource && row.facet == Facet::Input;
+    let resources = rows.iter().filter(is_wanted);
+    let is_loosened = |id: RecordId| {
+        let record = migration.record(id);
+        let mut optional = record.properties.iter().filter(|property| property.was_optional);
+        optional.next().is_some_and(|it| migration.now_resolves_to_nothing(id, &it.name))
+    };
+    if !resources.clone().filter_map(|row| row.record).take(SAMPLE).any(is_loosened) {
+        return Vec::new();
+    }
+    let names = resources.map(|row| format!("{}Args", split(row.subject.title()).1));
+    names.chain(["OutputArgs", "types.input", "types/input"].map(String::from)).collect()
 }
 
 /// Every record that `starts` lead to, and the affected ones among them.

@@ -123,6 +123,7 @@ fn finding(
         change,
         message,
         evidence: Evidence::Old,
+        respelled: None,
         suggestion: None,
         certainty: Certainty::Broken,
         source: None,

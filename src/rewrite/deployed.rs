@@ -97,7 +97,7 @@ pub(super) fn pins(scene: &Scene, sites: &Sites, sink: &Sink) -> Vec<StatePin> {
         }
     }
     for (index, property) in record.properties.iter().enumerate() {
-        let chosen = super::sites::applicable(scene, property, Some(&sink.contents));
+        let chosen = sink.applicable(scene, property);
         let change = chosen.iter().flatten().map(|&at| &property.changes[at]).next();
         let steps = change.map_or(&[][..], |change| &change.steps);
         let own = Destination::named(property.name.clone());

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::decision::{Decision, Refusal};
 use super::describe::{self, is_changed};
@@ -120,7 +120,6 @@ fn lost_reads(scene: &Scene) -> Vec<Decision> {
     }
     let unclaimed: BTreeSet<RecordId> =
         flow.unclaimed_results().filter_map(|value| outputs(value.ty)).collect();
-    let typed_reads: FxHashSet<At> = flow.reads.iter().map(|read| read.at).collect();
     let mut decisions = Vec::new();
     for (name, (record, topic)) in &changes {
         for (at, base) in accesses_by(scene, name) {
@@ -132,7 +131,7 @@ fn lost_reads(scene: &Scene) -> Vec<Decision> {
             let is_read = !matches!(scene.expr(at), Expr::Access { form: AccessForm::Import, .. })
                 && module.call_of(at.id).is_none()
                 && !module.is_target(at.id);
-            if is_lost && is_read && !typed_reads.contains(&at) {
+            if is_lost && is_read && !scene.is_typed_read(at) {
                 decisions.push(scene.refuse(at, topic.clone(), Refusal::unseen(REASON)));
             }
         }

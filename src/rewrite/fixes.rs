@@ -10,11 +10,10 @@ use super::decision::{Decision, Placement, Refusal, Rewriting};
 use super::placements::rearrangement;
 use super::scene::Scene;
 use super::unused::unused_imports;
+use super::wording;
 use crate::analyze::{At, Kind};
-use crate::api::Name;
 use crate::ir::Expr;
 use crate::lang::{Action, Op, Page, Term};
-use crate::plan::Spelling;
 use crate::report::{Finding, Fix};
 use crate::text::Edit;
 
@@ -286,17 +285,14 @@ impl Speller<'_, '_> {
             }
             Err(refusal) => refusal,
         };
-        let is_python = self.scene.traits().spelling == Spelling::Python;
         Finding {
             file: self.page(decision.unit).module.file.clone(),
             span: decision.span,
             kind: decision.topic.kind,
             change: decision.topic.text.clone(),
-            message: if is_python {
-                with_snake_names(&refusal.reason)
-            } else {
-                refusal.reason.clone()
-            },
+            respelled: Some(wording::title(self.scene, &decision.topic.text))
+                .filter(|title| *title != decision.topic.text),
+            message: wording::advice(self.scene, &refusal.reason),
             evidence: refusal.evidence,
             suggestion: refusal.suggestion.clone(),
             certainty: refusal.certainty,
@@ -338,40 +334,4 @@ fn may_erase_evidence(scene: &Scene, decision: &Decision) -> bool {
     !(rewriting.is_evident
         && rewriting.placements.is_empty()
         && rewriting.actions.iter().all(shows))
-}
-
-/// Advice names properties as the schema does: `httpConfig.expectedBody`.
-fn with_snake_names(advice: &str) -> String {
-    let respelled = |step: &str| match step.starts_with(char::is_lowercase)
-        && step.contains(char::is_uppercase)
-    {
-        true => {
-            step.split("[]").map(|name| Name::from_camel(name).snake).collect::<Vec<_>>().join("[]")
-        }
-        false => step.to_owned(),
-    };
-    let mut parts: Vec<String> = advice.split('`').map(str::to_owned).collect();
-    for index in (1..parts.len()).step_by(2) {
-        // A property path in an option keeps the engine's spelling.
-        let is_name = parts[index].chars().all(|c| c.is_ascii_alphanumeric() || ".[]".contains(c));
-        if is_name && !parts[index - 1].ends_with("path ") {
-            parts[index] = parts[index].split('.').map(respelled).collect::<Vec<_>>().join(".");
-        }
-    }
-    parts.join("`")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::with_snake_names;
-
-    #[test]
-    fn advice_is_respelled_for_python_only_in_names() {
-        assert_eq!(
-            with_snake_names(
-                "Set `rules[].maxAge` on `s3.BucketAcl`, or the path `a.maxAge`. Run `pulumi upX`."
-            ),
-            "Set `rules[].max_age` on `s3.BucketAcl`, or the path `a.maxAge`. Run `pulumi upX`."
-        );
-    }
 }

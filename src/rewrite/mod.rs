@@ -22,6 +22,7 @@ mod settings;
 mod sites;
 mod unparsed;
 mod unused;
+mod wording;
 mod writes;
 
 use std::collections::BTreeSet;
@@ -61,7 +62,8 @@ pub fn find(flow: Flow) -> Findings {
     decisions.extend(unparsed::decide(&scene, &decisions));
 
     let mut findings = fixes::spell(&scene, decisions);
-    findings.report.notes = notes::all(&scene, &sites);
+    findings.report.remarks = notes::remarks(&scene, &sites);
+    findings.report.notes = notes::exports(&scene);
     findings.report.notes.extend(settings::note(&scene));
     // A stack's state says what will happen, where these can only say what may.
     if scene.program.stacks.all.is_empty() {

@@ -9,46 +9,65 @@ use super::declared::{makes_resource, option_words};
 use super::deployed;
 use super::escapes::{is_resource_or_result, record_of};
 use super::scene::Scene;
-use super::sites::Sites;
-use crate::analyze::Exposure;
+use super::sites::{Sink, Sites};
+use super::wording;
+use crate::analyze::{At, Exposure};
 use crate::plan::{Destination, RecordId, Step};
-use crate::report::{Finding, Fix};
+use crate::report::{Finding, Fix, Remark};
 
-pub(super) fn all(scene: &Scene, sites: &Sites) -> Vec<String> {
+/// What plans and SDKs say about the resources and functions in use, and their unset inputs.
+pub(super) fn remarks(scene: &Scene, sites: &Sites) -> Vec<Remark> {
     let mut notes = BTreeSet::new();
     for call in scene.flow.sdk_calls() {
-        notes.extend(call.symbol.notes.iter().map(|note| format!("{}: {note}", call.symbol.path)));
+        notes.extend(call.symbol.notes.iter().map(|note| (call.symbol.path.clone(), &**note)));
     }
-    for sink in sites
-        .sinks
-        .iter()
-        .filter(|sink| sink.expectation.is_complete && sink.contents.unseen.is_empty())
-    {
-        let noted = sink
-            .record
-            .properties
-            .iter()
-            .enumerate()
-            .filter(|(_, property)| !property.changes.is_empty());
-        for (index, property) in
-            noted.filter(|(_, property)| sink.entries_named(&property.name).next().is_none())
+    for sink in &sites.sinks {
+        if sink.expectation.is_complete && sink.contents.unseen.is_empty() {
+            notes.extend(about_unset_inputs(scene, sites, sink));
+        }
+    }
+    let remark = |(subject, note): (String, &str)| {
+        // "Another API version is now used. (2021-03-01 to 2023-05-01)"
+        let parts = note.strip_suffix(')').and_then(|rest| rest.rsplit_once(". ("));
+        let (advice, detail) = match parts {
+            Some((advice, detail)) => (format!("{advice}."), detail),
+            None => (note.to_owned(), ""),
+        };
+        Remark {
+            advice: wording::advice(scene, &advice),
+            detail: wording::advice(scene, detail),
+            subject: wording::title(scene, &subject),
+        }
+    };
+    notes.into_iter().map(remark).collect()
+}
+
+fn about_unset_inputs<'s>(scene: &Scene, sites: &Sites, sink: &'s Sink) -> Vec<(String, &'s str)> {
+    let mut notes = Vec::new();
+    for property in &sink.record.properties {
+        let name = &property.name;
+        if property.changes.is_empty()
+            || sink.entries_named(name).next().is_some()
+            || sink.record.newly_required.contains(name)
+            || property.is_newly_required()
         {
-            let is_required =
-                sink.record.newly_required.contains(&property.name) || property.is_newly_required();
-            for &change in
-                sink.target(scene, index).chosen.iter().flatten().filter(|_| !is_required)
+            continue;
+        }
+        for change in sink.applicable(scene, property).into_iter().flatten() {
+            if let Some(Step::NoteIfUnset(note)) = property.changes[change].steps.first()
+                && !deployed::is_pinned(scene, sites, sink, name)
             {
-                if let Some(Step::NoteIfUnset(note)) = property.changes[change].steps.first()
-                    && !deployed::is_pinned(scene, sites, sink, &property.name)
-                {
-                    notes.insert(format!(
-                        "{}.{} is left unset. {note}",
-                        sink.record.owner, property.name.camel
-                    ));
-                }
+                notes
+                    .push((format!("{}.{} is left unset", sink.record.owner, name.camel), &**note));
             }
         }
     }
+    notes
+}
+
+/// For each changed resource that a stack exports whole.
+pub(super) fn exports(scene: &Scene) -> Vec<String> {
+    let mut notes = BTreeSet::new();
     for (value, _) in
         scene.flow.sdk_leaks().into_iter().filter(|(_, leak)| leak.exposure == Exposure::Exported)
     {
@@ -84,21 +103,28 @@ pub(super) fn cautions(scene: &Scene, sites: &Sites, fixes: &[Fix]) -> Vec<Findi
         return Vec::new();
     }
     let replacing = replacing_inputs(scene, sites);
+    let place = |at: At| (&*scene.module(at).file.path, scene.program.span(at));
     let mut ignored = FxHashSet::default();
     for site in sites.calls.iter().filter(|site| makes_resource(&site.call)) {
         let paths = option_words(scene, site, "ignoreChanges").into_iter();
-        ignored.extend(paths.map(|(at, _)| (&*scene.module(at).file.path, scene.program.span(at))));
+        ignored.extend(paths.map(|(at, _)| place(at)));
     }
+    // An edited read gives what it gave before.
+    let reads: FxHashSet<_> = scene.flow.reads.iter().map(|read| place(read.at)).collect();
     let mut cautions = Vec::new();
     for site in fixes.iter().flat_map(|fix| &fix.sites) {
-        let subject = site.subject();
+        let subject = wording::title(scene, site.subject());
         let message = if ignored.contains(&site.place()) {
             format!(
                 "The ignored path to {subject} is reset on the first update, since the state has the old one. \
                  First give the property its deployed value, then run `pulumi up` once without ignoring it, \
                  then ignore it again."
             )
-        } else if replacing.get(subject).is_some_and(|places| places.contains(&*site.file.path)) {
+        } else if replacing
+            .get(site.subject())
+            .is_some_and(|files| files.contains(&*site.file.path))
+            && !reads.contains(&site.place())
+        {
             format!(
                 "{subject} forces replacement, and this edit touches it. Run `pulumi preview` on each stack, \
                  and deploy only if it replaces nothing. `--state` checks a stack's export."

@@ -1,7 +1,7 @@
 //! Property paths in a resource's options. Pulumi accepts a stale one silently, and it then
 //! protects nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::decision::{Decision, Refusal, Rewriting, Topic};
 use super::describe::{self, is_changed};
@@ -9,7 +9,7 @@ use super::scene::Scene;
 use super::sites::Sites;
 use crate::analyze::{At, Kind, ObjectId, Value};
 use crate::api::Name;
-use crate::ir::{Expr, Literal, Operator};
+use crate::ir::{Expr, ExprId, Literal, Operator};
 use crate::lang::{Action, Term, Typed};
 use crate::plan::{PathSegment, PropertyPath, RecordId, SymbolKind};
 use crate::text::Layer;
@@ -25,8 +25,11 @@ struct Need {
     change: Option<(Topic, Result<Vec<String>, Refusal>)>,
 }
 
+/// By the string that gives the path.
+type Needs = BTreeMap<At, Vec<Need>>;
+
 pub(super) fn decide(scene: &Scene, sites: &Sites) -> Vec<Decision> {
-    let (mut decisions, mut needs) = (Vec::new(), BTreeMap::<At, Vec<Need>>::new());
+    let (mut decisions, mut needs) = (Vec::new(), Needs::new());
     let mut given: Vec<_> = (sites.calls.iter())
         .map(|site| {
             (site.call.at, &site.call.symbol, site.options.clone(), site.expectation.group.clone())
@@ -55,7 +58,7 @@ pub(super) fn decide(scene: &Scene, sites: &Sites) -> Vec<Decision> {
             decisions.extend(computed(scene, found.entry.value, record, 0));
         }
     }
-    decisions.extend(needs.iter().filter_map(|(&literal, needs)| meet(scene, literal, needs)));
+    decisions.extend(needs.keys().filter_map(|&literal| meet(scene, literal, &needs)));
     decisions
 }
 
@@ -141,33 +144,88 @@ pub(super) fn migrated(
     ))
 }
 
-fn meet(scene: &Scene, literal: At, needs: &[Need]) -> Option<Decision> {
-    let (topic, paths) = needs.iter().find_map(|need| need.change.clone())?;
-    let module = scene.module(literal);
-    let edit = paths.and_then(|paths| {
-        let is_own = |place: At| needs.iter().any(|need| need.place == place);
-        // A list that is written in a transform's options goes wherever Pulumi takes those.
-        let is_in_hook = |need: &Need| {
-            scene.flow.hook_options().iter().any(|(options, _)| *options == need.place)
-                && need.place.unit == literal.unit
-                && module.span(need.place.id).contains(module.span(literal.id))
-        };
-        let is_shared = |need: &Need| {
-            !need.change.as_ref().is_some_and(|(_, own)| own.as_ref().is_ok_and(|own| *own == paths))
-                || (!is_in_hook(need) && scene.flow.leaks_of(need.list).iter().any(|leak| !is_own(leak.place)))
-        };
-        let term = |path: &String| Term::Literal(Literal::String(path.clone()));
-        let replace = |value, with| Rewriting::evident(literal, Action::Replace { value, with, layer: Layer::Convert, to: Typed::UNKNOWN });
-        let is_listed = |id| matches!(module.parent_expr(id), Some(Expr::List(_)));
-        // `const PATH = "a"` may have only this use.
-        let is_named = |id| matches!(module.uses_of(id), [only] if is_listed(*only) && scene.behind_sole_use(literal.with(*only)).is_some());
-        let is_free = !needs.iter().any(is_shared);
-        match (&paths[..], module.parent(literal.id)) {
-            ([only], Some(parent)) if is_free && (is_listed(literal.id) || is_named(parent)) => Ok(replace(literal.id, term(only))),
-            ([], _) => Err(Refusal::old("This path now matches nothing. Remove it.")),
-            (several, _) if is_free && is_listed(literal.id) => Ok(replace(literal.id, Term::Items(several.iter().map(term).collect()))),
-            _ => Err(Refusal::old(format!("This path is shared with other code. Give the resource the path `{}`.", paths.join("`, and the path `")))),
-        }
-    });
+fn meet(scene: &Scene, literal: At, all: &Needs) -> Option<Decision> {
+    let (topic, paths) = all[&literal].iter().find_map(|need| need.change.clone())?;
+    let edit = paths.and_then(|paths| replacement(scene, literal, &paths, all));
     Some(scene.decide(literal, topic, edit, "Update the property path."))
+}
+
+fn replacement(
+    scene: &Scene,
+    literal: At,
+    paths: &[String],
+    all: &Needs,
+) -> Result<Rewriting, Refusal> {
+    let module = scene.module(literal);
+    let is_listed = |id| matches!(module.parent_expr(id), Some(Expr::List(_)));
+    // `const PATH = "a"` may have only this use.
+    let is_named = |bind| match module.uses_of(bind) {
+        &[only] => is_listed(only) && scene.behind_sole_use(literal.with(only)).is_some(),
+        _ => false,
+    };
+    let has_room = is_listed(literal.id)
+        || (paths.len() == 1 && module.parent(literal.id).is_some_and(is_named));
+    if paths.is_empty() {
+        return Err(Refusal::old("This path now matches nothing. Remove it."));
+    } else if !has_room || agreed_paths(scene, literal, all).is_none() {
+        let paths = paths.join("`, and the path `");
+        return Err(Refusal::old(format!(
+            "This path is shared with other code. Give the resource the path `{paths}`."
+        )));
+    }
+    let repeated = repeated_items(scene, literal, all);
+    if repeated.contains(&literal.id) {
+        let action = Action::RemoveItem { item: literal.id, all: repeated };
+        return Ok(Rewriting::evident(literal, action));
+    }
+    let term = |path: &String| Term::Literal(Literal::String(path.clone()));
+    let with = match paths {
+        [only] => term(only),
+        several => Term::Items(several.iter().map(term).collect()),
+    };
+    let (value, layer) = (literal.id, Layer::Convert);
+    Ok(Rewriting::evident(literal, Action::Replace { value, with, layer, to: Typed::UNKNOWN }))
+}
+
+/// What a path becomes, if every resource needs the same and nothing else sees it.
+fn agreed_paths<'n>(scene: &Scene, literal: At, all: &'n Needs) -> Option<&'n [String]> {
+    let (module, needs) = (scene.module(literal), all.get(&literal)?);
+    let paths_of = |need: &'n Need| need.change.as_ref()?.1.as_deref().ok();
+    // A list that is written in a transform's options goes wherever Pulumi takes those.
+    let is_in_hook = |need: &Need| {
+        scene.flow.hook_options().iter().any(|(options, _)| *options == need.place)
+            && need.place.unit == literal.unit
+            && module.span(need.place.id).contains(module.span(literal.id))
+    };
+    let is_own = |place: At| needs.iter().any(|need| need.place == place);
+    let is_private = |need: &Need| {
+        is_in_hook(need) || scene.flow.leaks_of(need.list).iter().all(|leak| is_own(leak.place))
+    };
+    let paths = paths_of(needs.first()?)?;
+    needs.iter().all(|need| paths_of(need) == Some(paths) && is_private(need)).then_some(paths)
+}
+
+/// The items of a path's list that would become what it has already: the last of
+/// `["clientId", "applicationId"]`.
+fn repeated_items(scene: &Scene, literal: At, all: &Needs) -> Vec<ExprId> {
+    let module = scene.module(literal);
+    // YAML's lists and a builder's have no commas to go by.
+    let has_commas = module.layout.is_none() && !scene.traits().takes_blocks;
+    let Some(Expr::List(items)) = module.parent_expr(literal.id).filter(|_| has_commas) else {
+        return Vec::new();
+    };
+    let stays = |&&id: &&ExprId| {
+        all.get(&literal.with(id)).is_some_and(|needs| needs.iter().all(|it| it.change.is_none()))
+    };
+    let mut present: BTreeSet<&str> =
+        items.iter().filter(stays).filter_map(|&id| module.word(id)).collect();
+    let mut repeated = Vec::new();
+    for &item in items {
+        if let Some([path]) = agreed_paths(scene, literal.with(item), all)
+            && !present.insert(path)
+        {
+            repeated.push(item);
+        }
+    }
+    repeated
 }

@@ -10,6 +10,7 @@ use super::decision::Topic;
 use super::describe::{self, is_changed};
 use crate::analyze::{At, Contents, Flow, Kind, ObjectKind, Program, Value};
 use crate::api::Name;
+use crate::api::path::split;
 use crate::ir::{AccessForm, Expr, ExprId, Fallback, Module};
 use crate::lang::{Method, Traits};
 use crate::plan::{Course, Fate, RecordId, Spelling, Symbol, SymbolKind};
@@ -30,13 +31,18 @@ pub(super) struct Scene<'a> {
     words: OnceCell<FxHashMap<&'a str, Vec<At>>>,
     /// The calls that make one of the SDK's nested types.
     constructions: OnceCell<FxHashSet<At>>,
+    /// The calls of resources and functions that are gone, each with its path.
+    removed_calls: OnceCell<FxHashMap<At, String>>,
+    /// The accesses that read one of the SDK's properties.
+    typed_reads: OnceCell<FxHashSet<At>>,
     changes: RefCell<FxHashMap<RecordId, ChangeList>>,
 }
 
 impl<'a> Scene<'a> {
     pub fn new(flow: Flow<'a>) -> Self {
-        let (words, constructions, changes) = Default::default();
-        Self { program: flow.program, flow, words, constructions, changes }
+        let (words, constructions, removed_calls, typed_reads, changes) = Default::default();
+        let program = flow.program;
+        Self { program, flow, words, constructions, removed_calls, typed_reads, changes }
     }
 
     pub fn traits(&self) -> &'static Traits {
@@ -104,6 +110,57 @@ impl<'a> Scene<'a> {
 
     pub fn has_word(&self, word: &str) -> bool {
         !self.occurrences(word).is_empty()
+    }
+
+    /// The same, apart from what is written straight into a call of another provider, and so
+    /// goes nowhere else: the `insecure` of `helm.Release("a", values={"insecure": True})`.
+    pub fn has_free_word(&self, word: &str) -> bool {
+        self.occurrences(word).iter().any(|&at| !self.goes_to_another_provider(at))
+    }
+
+    fn goes_to_another_provider(&self, at: At) -> bool {
+        let module = self.module(at);
+        let is_data = |id: ExprId| {
+            matches!(
+                module.expr(id),
+                Expr::Entry { .. } | Expr::Record(_) | Expr::List(_) | Expr::Group(_)
+            )
+        };
+        let user = module.ancestors(at.id).find(|&outer| !is_data(outer));
+        let Some(Expr::Call { callee, .. }) = user.map(|id| module.expr(id)) else { return false };
+        let is_another = |path: &[&str]| {
+            !["pulumi", self.program.package].contains(&path[0])
+                && self.program.language.is_pulumis_own(path)
+        };
+        let callees = self.flow.values(at.with(*callee));
+        !callees.is_empty()
+            && callees.iter().all(|&it| self.flow.segments(it).is_some_and(is_another))
+    }
+
+    pub fn is_typed_read(&self, at: At) -> bool {
+        let all = || self.flow.reads.iter().map(|read| read.at).collect();
+        self.typed_reads.get_or_init(all).contains(&at)
+    }
+
+    /// Whether a name stands in the arguments of something removed from its own module. Whoever
+    /// replaces that call writes them anew, so they are no work of their own.
+    pub fn is_part_of_removed_call(&self, at: At, own_path: &str) -> bool {
+        let removed = self.removed_calls.get_or_init(|| {
+            let calls = self.flow.sdk_calls().iter().filter(|call| {
+                matches!(call.symbol.fate, Fate::Removed(_))
+                    && !matches!(call.symbol.kind, SymbolKind::Type(_))
+            });
+            calls.map(|call| (call.at, call.symbol.path.clone())).collect()
+        });
+        let is_same_module = |path: &String| {
+            let module = split(path).0;
+            // All of a provider without modules would count.
+            !module.is_empty()
+                && own_path.strip_prefix(module).is_some_and(|it| it.starts_with('.'))
+        };
+        let mut around = self.module(at).ancestors(at.id);
+        !removed.is_empty()
+            && around.any(|id| removed.get(&at.with(id)).is_some_and(is_same_module))
     }
 
     /// Each change in a record or below it, nearest first.
@@ -278,12 +335,13 @@ impl<'a> Scene<'a> {
     pub fn is_filled_once(&self, list: Value) -> bool {
         let Kind::Object(list) = list.kind else { return false };
         let is_append = |change: &At| {
-            let mut reads =
-                self.flow.reads.iter().map(|read| read.at).filter(|read| read.unit == change.unit);
-            reads.any(|read| {
-                self.append_to(read).is_some_and(|(call, _)| {
-                    self.program.span(read.with(call)).contains(self.program.span(*change))
-                })
+            let module = self.module(*change);
+            let mut around = [change.id].into_iter().chain(module.ancestors(change.id));
+            around.any(|id| {
+                let Expr::Call { callee, .. } = module.expr(id) else { return false };
+                let Expr::Access { base, .. } = module.expr(*callee) else { return false };
+                let read = change.with(*base);
+                self.is_typed_read(read) && self.append_to(read).is_some()
             })
         };
         matches!(self.expr(self.flow.origin(list)), Expr::List(items) if items.is_empty())

@@ -23,6 +23,7 @@ fn site(scratch: &Scratch, path: &str, (from, to): (&str, &str), evidence: Evide
         change: "Gate.zones is now a single value".into(),
         message: String::new(),
         evidence,
+        respelled: None,
         suggestion: None,
         certainty: Certainty::Broken,
         source: None,

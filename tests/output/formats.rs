@@ -2,7 +2,7 @@
 
 use crate::reports::{Folder, findings, print, wrap_old};
 use sdkshift::output::{Format, Look, Setting};
-use sdkshift::report::{Certainty, Finding, Fix, Report, Skipped, Tidy, Upgrade};
+use sdkshift::report::{Certainty, Finding, Fix, Remark, Report, Skipped, Tidy, Upgrade};
 use sdkshift::template;
 use sdkshift::text::{Edit, Span};
 use serde_json::{Value, json};
@@ -53,6 +53,51 @@ main.go: skipped: It is Go.
 note: Mind the state.
 "#;
     assert_eq!(text(Format::Text, &sample(&folder), &folder.setting()), want);
+}
+
+#[test]
+fn a_note_is_given_once_with_all_that_it_concerns() {
+    let folder = Folder::new();
+    let remark = |subject: &str, detail: &str| Remark {
+        advice: "The API moved.".into(),
+        detail: detail.into(),
+        subject: subject.into(),
+    };
+    let mut report = Report { remarks: vec![remark("a.Disk", ""); 2], ..Report::default() };
+    assert_eq!(text(Format::Text, &report, &folder.setting()), "note: a.Disk: The API moved.\n");
+
+    report.remarks =
+        vec![remark("b.Net", "1 to 2"), remark("a.Disk", "3 to 4"), remark("b.Ip", "1 to 2")];
+    let want = "note: The API moved.\n    a.Disk (3 to 4)\n    b.Ip, b.Net (1 to 2)\n";
+    assert_eq!(text(Format::Text, &report, &folder.setting()), want);
+
+    report.remarks = (10..22).map(|number| remark(&format!("R{number}"), "")).collect();
+    assert!(
+        text(Format::Text, &report, &folder.setting())
+            .ends_with("R19\n    and 2 more, which --format json lists\n")
+    );
+    let notes = &parsed(Format::Json, &report, &folder.setting())["notes"];
+    assert_eq!(notes.as_array().unwrap().len(), 1);
+    assert!(notes[0]["message"].as_str().unwrap().ends_with("R20; R21."));
+}
+
+#[test]
+fn a_person_is_told_the_languages_own_names_and_how_to_accept_a_suggestion() {
+    let folder = Folder::new();
+    let site = Finding {
+        change: "Db.maxAge was removed".into(),
+        respelled: Some("Db.max_age was removed".into()),
+        suggestion: Some("Db.maxAge -> ttl".into()),
+        ..findings(&folder.file("a.py", "odd"), "odd").remove(0)
+    };
+    let report = Report { manual: vec![site], ..Report::default() };
+    for format in [Format::Text, Format::Markdown, Format::Github, Format::Sarif] {
+        assert!(text(format, &report, &folder.setting()).contains("Db.max_age"), "{format:?}");
+    }
+    let json = parsed(Format::Json, &report, &folder.setting());
+    assert_eq!(json["manual"][0]["change"], "Db.maxAge was removed");
+    let offer = "`sdkshift apply -i` offers to make Db.maxAge -> ttl everywhere.";
+    assert!(text(Format::Text, &report, &folder.setting()).contains(offer));
 }
 
 #[test]

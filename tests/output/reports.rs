@@ -52,6 +52,7 @@ pub fn findings(file: &Arc<SourceFile>, needle: &str) -> Vec<Finding> {
         change: "Group.policies is now a list".into(),
         message: "Wrap the value.".into(),
         evidence: Evidence::Old,
+        respelled: None,
         suggestion: None,
         certainty: Certainty::Broken,
         source: None,

@@ -140,4 +140,19 @@ fn what_the_new_sdk_sets_by_itself_is_said() {
         ],
     );
     check("a string", "a string; deletionProtection boolean # Defaults to `false`.", &[]);
+    check("a boolean", "a boolean = false", &[]);
+    check(
+        "a boolean # Defaults to `true`.",
+        "a boolean = false",
+        &["a if unset: The SDK now sets it to false, unless the program sets it."],
+    );
+}
+
+#[test]
+fn a_default_from_the_description_of_a_namesake_is_not_said() {
+    check(
+        "a string # Valid values are `Off` and `On`. Defaults to `Off`.",
+        "a string # Valid values are `Failed` and `All`. Defaults to `Failed`.",
+        &[],
+    );
 }

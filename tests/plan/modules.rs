@@ -60,10 +60,10 @@ fn another_version_of_the_api_is_said() {
         migration.symbol(Schema, &Vec::from_iter(path.split('.'))).unwrap().notes.join(" ")
     };
     assert!(
-        notes("a.R").contains("2022-01-01 in place of 2020-01-01")
+        notes("a.R").contains("(2020-01-01 to 2022-01-01;")
             && notes("a.R").contains("`a.v20200101.R`")
     );
-    assert!(notes("a.v20210101preview.R").contains("in place of 2021-01-01-preview"));
+    assert!(notes("a.v20210101preview.R").contains("(2021-01-01-preview to 2022-01-01)"));
     assert_eq!(notes("a.v20220101.R"), "");
     assert_eq!(fate(&migration, Schema, "a.v20220101.listKeys"), "a.listKeys");
 }

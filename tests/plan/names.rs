@@ -108,3 +108,11 @@ fn affected_words_cover_every_spelling_and_nothing_else() {
         assert_eq!(migration.affected_words(), expected);
     }
 }
+
+#[test]
+fn types_of_arguments_are_affected_once_they_take_an_output_of_nothing() {
+    let words = |old, new| derive(old, new).affected_words();
+    let (strict, loose) = ("resource a.Disk; size string", "resource a.Disk; size? string");
+    assert_eq!(words(strict, loose), ["DiskArgs", "OutputArgs", "types.input", "types/input"]);
+    assert!(words(loose, loose).is_empty());
+}

@@ -7,7 +7,8 @@
 //!   Fast fast
 //! ```
 //!
-//! `!` marks what is required. A property is an input and an output, unless `>` or `<` leads it:
+//! `!` marks what is required, and `?` what takes an Output of nothing.
+//! A property is an input and an output, unless `>` or `<` leads it:
 //! then it is only the one or the other.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -61,11 +62,11 @@ impl Sketch {
             let (line, fallback) = cut(line, " = ");
             let (name, ty) = line.split_once(' ').unwrap();
             Field {
-                name: Name::from_camel(name.trim_matches(['<', '>', '!'])),
+                name: Name::from_camel(name.trim_matches(['<', '>', '!', '?'])),
                 ty: self.ty(ty),
                 required: name.ends_with('!'),
                 forces_replacement: false,
-                may_resolve_to_nothing: false,
+                may_resolve_to_nothing: name.ends_with('?'),
                 fallback,
                 description: description.unwrap_or_default(),
                 deprecation,

@@ -225,6 +225,7 @@ pub fn moved(file: &Arc<SourceFile>, migration: &Migration) -> Option<Fix> {
             change: format!("{} is now {moved}", spec.path),
             message: "Import the new version.".into(),
             evidence: Evidence::Old,
+            respelled: None,
             suggestion: None,
             certainty: Certainty::Broken,
             source: None,

@@ -114,14 +114,16 @@ impl Sdks {
             .api_version(&subject.path)
             .and_then(|was| Some((was, self.new.api_version(new)?)));
         let Some((was, now)) = versions.filter(|(was, now)| was != now) else { return Vec::new() };
-        let mut note = format!(
-            "It now uses API version {now} in place of {was}, in which defaults and behaviour may differ."
-        );
         let (module, name) = split(new);
         let pinned = join(&join(module, &format!("v{}", was.replace('-', ""))), name);
-        if self.new.kind(&pinned).is_some() {
-            note += &format!(" `{pinned}` keeps the old version.");
-        }
+        let way_back = match self.new.kind(&pinned) {
+            Some(_) => format!("; `{pinned}` keeps the old one"),
+            None => String::new(),
+        };
+        let note = format!(
+            "Another API version is now used, in which defaults and behaviour may differ. \
+             ({was} to {now}{way_back})"
+        );
         vec![note]
     }
 }

@@ -106,7 +106,7 @@ pub fn new_input_changes(field: &Field) -> Option<Vec<Change>> {
         _ if guards_deletion && is_on && field.ty == Ty::Scalar(Scalar::Boolean) => {
             "It is new, and may be on unless it is set. While it is on, Pulumi can neither delete nor replace the resource.".to_owned()
         }
-        Some(value) if !matches!(&**value, "false" | "0" | "") => format!("It is new, and the SDK sets it to {value} unless the program sets it."),
+        Some(value) if !is_zero(value) => format!("It is new, and the SDK sets it to {value} unless the program sets it."),
         _ => return None,
     };
     Some(vec![Change::new(vec![Step::NoteIfUnset(note)], Basis::Derived)])
@@ -125,12 +125,18 @@ pub fn default_note(old: &Field, new: &Field) -> Option<Step> {
         (Some(was), None) if !new.required => {
             format!("The SDK no longer sets it to {was} where the program does not.")
         }
+        // That is what unset means unless something says otherwise.
+        (None, Some(now))
+            if is_zero(now) && prose::documented_default(&old.description).is_none() =>
+        {
+            return None;
+        }
         (None, Some(now))
             if prose::documented_default(&old.description).is_none_or(|was| !is_same(was, now)) =>
         {
             format!("The SDK now sets it to {now}, unless the program sets it.")
         }
-        _ if old.description == new.description => return None,
+        _ if old.description == new.description || describes_another(old, new) => return None,
         _ => {
             let was = prose::documented_default(&old.description)?;
             default_sentence(
@@ -139,6 +145,18 @@ pub fn default_note(old: &Field, new: &Field) -> Option<Step> {
             )
         }
     }))
+}
+
+fn is_zero(value: &str) -> bool {
+    matches!(&*value.to_ascii_lowercase(), "false" | "0" | "")
+}
+
+/// Generators give a nested property the description of its namesake in another block. It shows
+/// in allowed values that have nothing in common.
+fn describes_another(old: &Field, new: &Field) -> bool {
+    let [was, now] = [old, new].map(|field| prose::listed_values(&field.description));
+    let is_kept = |value: &&str| now.iter().any(|other| fold(other) == fold(value));
+    !was.is_empty() && !now.is_empty() && !was.iter().any(is_kept)
 }
 
 pub fn default_sentence(was: &str, now: &str) -> String {

@@ -18,6 +18,7 @@ use super::describe;
 use super::scene::Scene;
 use super::sites::Sites;
 use crate::analyze::At;
+use crate::api::Api;
 use crate::ir::Expr;
 use crate::lang::{Action, Term, Typed};
 use crate::plan::{Fate, Symbol, SymbolKind};
@@ -80,15 +81,18 @@ pub(super) fn decide<'a>(
             Fate::Removed(_) if aliases::is_aliased_already(scene, symbol) => {}
             Fate::Removed(advice) => {
                 let is_type = matches!(symbol.kind, SymbolKind::Type(_));
+                let is_constant = matches!(symbol.kind, SymbolKind::Constant | SymbolKind::Enum);
                 places.retain(|&place| {
                     !(references.is_extended(place)
                         || discarded.contains(&place)
-                        || (is_type && is_covered(place)))
+                        || (is_type && is_covered(place))
+                        || (is_constant && scene.is_part_of_removed_call(place, &symbol.path)))
                 });
                 let refusal = describe::removal(advice, "Replace it or remove it.");
-                decisions.extend(places.into_iter().map(|place| {
-                    scene.refuse(place, topic("removed", "was removed"), refusal.clone())
-                }));
+                let topic = topic("removed", what_became_of(scene, symbol));
+                for place in places {
+                    decisions.push(scene.refuse(place, topic.clone(), refusal.clone()));
+                }
             }
             Fate::Inlined(scalar) => {
                 let (topic, name) = (topic("removed", "was removed"), Term::TypeName(*scalar));
@@ -137,6 +141,17 @@ pub(super) fn decide<'a>(
     decisions.extend(tokens::decide(scene));
     decisions.extend(type_keys::decide(scene));
     decisions
+}
+
+/// A resource that counts as removed may still have a namesake, so that the code compiles.
+fn what_became_of(scene: &Scene, symbol: &Symbol) -> &'static str {
+    let migration = scene.program.migration;
+    let token = |api: Option<&dyn Api>| api?.tokens(&symbol.path).ok()?.pop();
+    match (token(migration.old_api()), token(migration.new_api())) {
+        (Some(old), Some(new)) if old != new => "has another type token",
+        (Some(_), Some(_)) => "is still there, but has changed",
+        _ => "was removed",
+    }
 }
 
 /// The expressions in code that an edit writes anew, or takes away.

@@ -120,9 +120,7 @@ impl Reads<'_, '_> {
     fn leads_to_member(&self, access: At) -> bool {
         match self.scene.module(access).access_on(access.id) {
             Some((item, Some("0"))) => self.leads_to_member(access.with(item)),
-            Some((member, Some(_))) => {
-                self.scene.flow.reads.iter().any(|read| read.at == access.with(member))
-            }
+            Some((member, Some(_))) => self.scene.is_typed_read(access.with(member)),
             _ => false,
         }
     }

@@ -2,18 +2,21 @@
 
 use serde_json::Value as Json;
 
-use crate::analyze::{Contents, Kind};
+use crate::analyze::{Contents, Kind, Value};
 use crate::api::Name;
 use crate::plan::{Condition, Property};
 use crate::rewrite::describe::is_about_own_value;
 use crate::rewrite::scene::Scene;
 use crate::rewrite::writes::json_of;
 
+/// All that a record holds, and what each of its parts may be.
+type Neighbours<'n, 'a> = (&'n Contents<'a>, &'n [Vec<Value>]);
+
 /// `None` if that depends on a value which is not known.
 pub fn applicable(
     scene: &Scene,
     property: &Property,
-    beside: Option<&Contents>,
+    beside: Option<Neighbours>,
 ) -> Option<Vec<usize>> {
     let mut chosen = Vec::new();
     for (index, change) in property.changes.iter().enumerate() {
@@ -31,10 +34,11 @@ pub fn applicable(
 }
 
 /// With `may`, one value that passes the test is enough.
-fn holds(scene: &Scene, condition: &Condition, beside: &Contents, may: bool) -> Option<bool> {
+fn holds(scene: &Scene, condition: &Condition, all: Neighbours, may: bool) -> Option<bool> {
+    let beside = all.0;
     match condition {
-        Condition::Set(name) => is_set(scene, name, beside),
-        Condition::Unset(name) => is_set(scene, name, beside).map(|is_set| !is_set),
+        Condition::Set(name) => is_set(scene, name, all),
+        Condition::Unset(name) => is_set(scene, name, all).map(|is_set| !is_set),
         Condition::Is { property, values } => {
             let entries =
                 beside.entries.iter().filter(|found| !found.is_hidden && property.is(found.name));
@@ -45,7 +49,7 @@ fn holds(scene: &Scene, condition: &Condition, beside: &Contents, may: bool) -> 
                 .map(|value| if value.is_absent() { Some(Json::Null) } else { data(value.kind) })
                 .map(|data| Some(values.contains(&data?)))
                 .collect();
-            match is_set(scene, property, beside) {
+            match is_set(scene, property, all) {
                 _ if may && passes.contains(&Some(true)) => Some(true),
                 Some(false) => Some(false),
                 Some(true) if passes.iter().all(|&passes| passes == Some(true)) => Some(true),
@@ -61,7 +65,7 @@ fn holds(scene: &Scene, condition: &Condition, beside: &Contents, may: bool) -> 
     }
 }
 
-fn is_set(scene: &Scene, name: &Name, beside: &Contents) -> Option<bool> {
+fn is_set(scene: &Scene, name: &Name, (beside, parts): Neighbours) -> Option<bool> {
     let entries = beside.entries.iter().filter(|found| !found.is_hidden && name.is(found.name));
     let entries: Vec<_> = entries
         .filter(|found| !scene.module(found.entry.value).is_absent(found.entry.value.id))
@@ -73,7 +77,20 @@ fn is_set(scene: &Scene, name: &Name, beside: &Contents) -> Option<bool> {
         let is_always_there = found.through.is_none_or(|whole| scene.flow.values(whole).len() == 1);
         found.entry.position.is_some() && is_always_there && !scene.may_be_absent(found.entry.value)
     };
-    entries.iter().any(is_certain).then_some(true)
+    // A helper's `{ ...args, ...more }` has other values for other callers.
+    let is_passed_on = || {
+        always_has(scene, parts, name)
+            && !entries.iter().any(|it| scene.may_be_absent(it.entry.value))
+    };
+    (entries.iter().any(is_certain) || is_passed_on()).then_some(true)
+}
+
+pub fn always_has(scene: &Scene, parts: &[Vec<Value>], name: &Name) -> bool {
+    let has_it = |&value: &Value| {
+        !scene.flow.may_lack(value, &name.camel) || !scene.flow.may_lack(value, &name.snake)
+    };
+    let is_actual = |value: &Value| value.kind != Kind::Declared;
+    parts.iter().any(|values| values.iter().any(is_actual) && values.iter().all(has_it))
 }
 
 /// A declared type adds nothing where the objects themselves are in sight.

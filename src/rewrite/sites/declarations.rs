@@ -59,7 +59,7 @@ impl Collector<'_, '_> {
         if let Some(id) = record {
             contents.unseen.clear();
             let record = self.scene.flow.record(id);
-            self.add_sink(record, Some(id), written, contents, expectation);
+            self.add_sink(record, Some(id), &[(objects.clone(), written)], contents, expectation);
         }
         for container in objects {
             let Kind::Object(object) = container.kind else { continue };

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-pub(super) use conditions::applicable;
+use conditions::applicable;
 
 use super::decision::Topic;
 use super::describe::{self, alters};
@@ -72,6 +72,8 @@ pub(super) struct Sink<'a> {
     /// `None` for a map.
     pub id: Option<RecordId>,
     pub written: Option<At>,
+    /// What each of the parts may be that together make the record.
+    pub parts: Vec<Vec<Value>>,
     pub contents: Contents<'a>,
 }
 
@@ -182,7 +184,7 @@ impl<'a> Sink<'a> {
                 entries: entries.copied().chain([found]).collect(),
                 ..Contents::default()
             };
-            let own = applicable(scene, property, Some(&alone));
+            let own = applicable(scene, property, Some((&alone, &[])));
             chosen.retain(|change| {
                 !is_own(change) || own.as_ref().is_none_or(|own| own.contains(change))
             });
@@ -190,8 +192,18 @@ impl<'a> Sink<'a> {
         target
     }
 
+    /// Which of a property's changes apply here. `None` if that depends on an unknown value.
+    pub fn applicable(&self, scene: &Scene, property: &Property) -> Option<Vec<usize>> {
+        applicable(scene, property, Some((&self.contents, &self.parts)))
+    }
+
+    /// Whether the record has this key, whichever of its values it is.
+    pub fn always_has(&self, scene: &Scene, name: &crate::api::Name) -> bool {
+        conditions::always_has(scene, &self.parts, name)
+    }
+
     pub fn target(&self, scene: &Scene, index: usize) -> Target {
-        let chosen = applicable(scene, &self.record.properties[index], Some(&self.contents));
+        let chosen = self.applicable(scene, &self.record.properties[index]);
         let Expectation { group, is_plain, .. } = &self.expectation;
         Target {
             record: self.record.clone(),

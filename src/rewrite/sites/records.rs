@@ -41,13 +41,7 @@ impl<'a> Collector<'_, 'a> {
             is_new |= self.visited.insert((expectation.place, object, id));
         }
         if is_new {
-            self.add_sink(
-                record,
-                Some(id),
-                parts.first().and_then(|part| part.1),
-                contents,
-                expectation,
-            );
+            self.add_sink(record, Some(id), parts, contents, expectation);
         }
     }
 
@@ -73,12 +67,17 @@ impl<'a> Collector<'_, 'a> {
         &mut self,
         record: Arc<Record>,
         id: Option<RecordId>,
-        written: Option<At>,
+        parts: &[Written],
         contents: Contents<'a>,
         expectation: &Expectation,
     ) {
         let is_rebuilt = contents.objects.iter().any(|object| self.rebuilt.contains(object));
-        if is_rebuilt && expectation.is_declared {
+        // A class that is renamed must change inside too, or its new name would hide that.
+        let is_abandoned = || {
+            record.successor.as_ref() == Some(&record.owner)
+                && self.scene.is_part_of_removed_call(expectation.place, &record.owner)
+        };
+        if expectation.is_declared && (is_rebuilt || is_abandoned()) {
             return;
         }
         let (sink, entries) = (self.sites.sinks.len(), contents.entries.clone());
@@ -86,7 +85,8 @@ impl<'a> Collector<'_, 'a> {
             expectation: expectation.clone(),
             record: record.clone(),
             id,
-            written,
+            written: parts.first().and_then(|part| part.1),
+            parts: parts.iter().map(|part| part.0.clone()).collect(),
             contents,
         });
         let inside = Expectation {
@@ -216,7 +216,7 @@ impl<'a> Collector<'_, 'a> {
             .iter()
             .map(|found| Name { camel: found.name.into(), snake: found.name.into() });
         let record = record_of_map(holder, inner, names);
-        self.add_sink(record.into(), None, written, contents, expectation);
+        self.add_sink(record.into(), None, &[(values.to_vec(), written)], contents, expectation);
     }
 }
 

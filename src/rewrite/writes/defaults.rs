@@ -1,6 +1,6 @@
 //! Inputs that a program leaves unset, and that must now say what that meant.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 
 use serde_json::Value as Json;
@@ -126,11 +126,17 @@ impl Writes<'_, '_> {
             parts.iter().copied().filter(|&part| !self.always_sets(part, pin)).collect();
         let objects: Vec<Value> =
             sink.contents.objects.iter().map(|&object| Kind::Object(object).into()).collect();
-        let is_set = entries.iter().any(|found| found.entry.position.is_some())
+        let is_set = sink.always_has(self.scene, &property.name)
+            || (pin.to.through.is_empty() && sink.always_has(self.scene, &pin.to.name))
             || self.is_set_inside(&objects, &Vec::from_iter(pin.to.names()));
         if parts.is_empty() && !is_set {
-            let literal = self.sole_literal(pin, objects);
-            let edit = literal.map_or_else(|| self.first_keyword(pin), |at| self.add(at, pin));
+            let whole = sink.parts.first().map_or(&[][..], Vec::as_slice);
+            let edit = match self.first_layers(pin, whole, 0).filter(|all| !all.is_empty()) {
+                Some(literals) => literals
+                    .into_iter()
+                    .try_fold(Rewriting::default(), |all, at| Ok(all.and(self.add(at, pin)?))),
+                None => self.first_keyword(pin),
+            };
             decisions.push(decide(site, edit));
         } else if !lacking.is_empty() {
             let all = lacking
@@ -347,6 +353,24 @@ impl Writes<'_, '_> {
         let is_pinned =
             values.iter().any(|value| value.ty.is_some_and(|ty| flow.record_of(ty).is_none()));
         self.scene.record_literal(origin).filter(|_| is_alone && !is_pinned)
+    }
+
+    /// The literals that these records start from and that lack the property, if each is this
+    /// sink's own. In `new Cache(...merged({ size: 1 }, overrides))` that is the one at the call,
+    /// as the helper's `{ ...args, ...overrides }` serves others too.
+    fn first_layers(&self, pin: &Pin, values: &[Value], depth: usize) -> Option<BTreeSet<At>> {
+        const DEEPEST: usize = 4;
+        let (flow, mut literals) = (&self.scene.flow, BTreeSet::new());
+        let key = self.scene.spelled(&pin.target.property().name);
+        for &value in values.iter().filter(|&&value| flow.may_lack(value, &key)) {
+            let Kind::Object(object) = value.kind else { return None };
+            let below = flow.first_spread(object).filter(|all| depth < DEEPEST && !all.is_empty());
+            match below.and_then(|below| self.first_layers(pin, below, depth + 1)) {
+                Some(found) => literals.extend(found),
+                None => literals.extend([self.sole_literal(pin, vec![value])?]),
+            }
+        }
+        Some(literals)
     }
 
     /// Adds the entry, where a spread that may set it too will win.

@@ -169,8 +169,9 @@ impl Writes<'_, '_> {
         // Data from outside can set a property that the program itself never names.
         let may_set_any = sink.expectation.group.is_some()
             || unseen.iter().any(|part| part.value.kind == Kind::Data);
-        let is_named =
-            |name: &Name| self.scene.has_word(&name.camel) || self.scene.has_word(&name.snake);
+        let is_named = |name: &Name| {
+            self.scene.has_free_word(&name.camel) || self.scene.has_free_word(&name.snake)
+        };
         // Under a computed key, only what is written out there is set inside.
         let may_reach = |name: &Name| {
             let holds_it = |part: &&Unseen| match part.value.kind {

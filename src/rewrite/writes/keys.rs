@@ -39,8 +39,8 @@ struct Link<'a> {
 }
 
 impl<'a> Writes<'_, 'a> {
-    pub(super) fn key_groups(&self, name: &str, typed_reads: &FxHashSet<At>) -> Vec<KeyGroup> {
-        let links = self.links(name, typed_reads);
+    pub(super) fn key_groups(&self, name: &str) -> Vec<KeyGroup> {
+        let links = self.links(name);
         let mut by_node: FxHashMap<At, Vec<usize>> = FxHashMap::default();
         for (index, link) in links.iter().enumerate() {
             link.nodes.iter().for_each(|&node| by_node.entry(node).or_default().push(index));
@@ -56,17 +56,12 @@ impl<'a> Writes<'_, 'a> {
                     );
                 }
             }
-            groups.extend(self.group(name, &connected, typed_reads));
+            groups.extend(self.group(name, &connected));
         }
         groups
     }
 
-    fn group(
-        &self,
-        name: &str,
-        links: &[&Link<'a>],
-        typed_reads: &FxHashSet<At>,
-    ) -> Option<KeyGroup> {
+    fn group(&self, name: &str, links: &[&Link<'a>]) -> Option<KeyGroup> {
         let new = links.iter().find_map(|link| link.new.as_ref())?;
         if links
             .iter()
@@ -91,7 +86,7 @@ impl<'a> Writes<'_, 'a> {
                 .flat_map(|key| self.scene.flow.observers(found.object, key));
             if found.is_ambiguous
                 || found.entry.name.is_none()
-                || !observers.all(|at| known.contains(&at) || typed_reads.contains(&at))
+                || !observers.all(|at| known.contains(&at) || self.scene.is_typed_read(at))
             {
                 return None;
             } else if self.sites.live_demands(value).is_empty() {
@@ -115,7 +110,7 @@ impl<'a> Writes<'_, 'a> {
         (!group.entries.is_empty()).then_some(group)
     }
 
-    fn links(&self, name: &str, typed_reads: &FxHashSet<At>) -> Vec<Link<'a>> {
+    fn links(&self, name: &str) -> Vec<Link<'a>> {
         let (scene, mut links, mut sinks) = (self.scene, Vec::new(), BTreeMap::new());
         for &key in scene.occurrences(name) {
             let Some(parent) = scene.program.parent(key) else { continue };
@@ -131,7 +126,7 @@ impl<'a> Writes<'_, 'a> {
                 _ => None,
             };
             if let Some(base) =
-                self.record_read_by(key, parent).filter(|_| !typed_reads.contains(&parent))
+                self.record_read_by(key, parent).filter(|_| !self.scene.is_typed_read(parent))
             {
                 let contents = scene.flow.contents(scene.flow.values(base), Some(base));
                 links.push(Link {

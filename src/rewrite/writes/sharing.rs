@@ -28,15 +28,13 @@ pub(super) struct Sharing {
 
 impl<'a> Writes<'_, 'a> {
     pub(super) fn sharing(&self, changed: &BTreeMap<At, Write>) -> Sharing {
-        let typed_reads: FxHashSet<At> = self.scene.flow.reads.iter().map(|read| read.at).collect();
         let mut staying: Vec<At> = changed
             .iter()
-            .filter(|(_, write)| self.is_needed_as_it_is(write, &typed_reads))
+            .filter(|(_, write)| self.is_needed_as_it_is(write))
             .map(|(&value, _)| value)
             .collect();
         let names: BTreeSet<&str> = staying.iter().map(|value| changed[value].found.name).collect();
-        let groups: Vec<_> =
-            names.into_iter().flat_map(|name| self.key_groups(name, &typed_reads)).collect();
+        let groups: Vec<_> = names.into_iter().flat_map(|name| self.key_groups(name)).collect();
         let entries = groups
             .iter()
             .enumerate()
@@ -69,7 +67,7 @@ impl<'a> Writes<'_, 'a> {
         Sharing { copied, groups, group_of }
     }
 
-    fn is_needed_as_it_is(&self, write: &Write, typed_reads: &FxHashSet<At>) -> bool {
+    fn is_needed_as_it_is(&self, write: &Write) -> bool {
         let (found, target, value) = (write.found, write.target, write.found.entry.value);
         // What needs a person is reported where it is written.
         if matches!(target.course(), Course::Report(_)) || !target.is_changed() {
@@ -90,7 +88,9 @@ impl<'a> Writes<'_, 'a> {
             self.sites.demands[&value].iter().map(|demand| expectation(demand).place).collect();
         let keeps_key = target.course() == Course::Stay && !write.vanishes;
         let is_harmless = |at: At| {
-            places.contains(&at) || typed_reads.contains(&at) || (keeps_key && self.only_tests(at))
+            places.contains(&at)
+                || self.scene.is_typed_read(at)
+                || (keeps_key && self.only_tests(at))
         };
         self.sites.pinned.contains_key(&value)
             || !self.scene.flow.observers(found.object, found.name).all(is_harmless)
