@@ -8,13 +8,14 @@ use serde_json::Value;
 
 use super::files::join;
 use super::git::Repository;
-use super::manifest::ManifestFormat;
+use super::manifest::{Manifest, ManifestFormat};
+use super::mentions;
 use super::pinned::Pinned;
 use super::{Bump, command_to_paste};
 use crate::api::{Api, Ecosystem};
 use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
-use crate::project::{Runtime, Scope};
+use crate::project::{Runtime, Scope, read};
 use crate::sdk;
 use crate::text::decode;
 
@@ -46,7 +47,8 @@ pub fn find(repository: &Repository) -> Result<Vec<Regenerated>> {
     let users = users(repository, &found.keys().copied().collect());
     let used = found.into_iter().filter_map(|(folder, (path, provider, versions))| {
         let included = users.get(folder)?.clone();
-        let others = repository.projects.iter().chain(&repository.nested).map(|it| &**it);
+        let apart = repository.projects.iter().filter(|project| has_own_sdk(project, &provider));
+        let others = apart.chain(&repository.nested).map(|it| &**it);
         let others = others.chain([folder]).filter(|it| !included.contains(*it));
         let scope =
             Scope { excluded: others.map(Path::to_owned).collect(), included, ..Scope::default() };
@@ -62,6 +64,23 @@ pub fn find(repository: &Repository) -> Result<Vec<Regenerated>> {
 }
 
 impl Regenerated {
+    /// Names the files that reach into the SDK's folder, as `../sdks/acme/bin/server.js` does.
+    pub fn note_on_path_imports(&self, repository: &Repository) -> Option<String> {
+        let name = self.folder.file_name()?.to_string_lossy();
+        let word = format!("{}/{name}", self.folder.parent()?.file_name()?.to_string_lossy());
+        let mut files = mentions::search(repository, Runtime::Node, std::slice::from_ref(&word))
+            .remove(&word)?;
+        files.retain(|file| self.scope.contains(file));
+        let names: Vec<_> = files.iter().map(|file| repository.name(file).to_string()).collect();
+        if names.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "What is imported from {word} by its path is not migrated. Import it by its package's name in {}.",
+            names.join(", ")
+        ))
+    }
+
     pub fn open(&self, repository: &Repository, fetcher: &Fetcher) -> Result<Bump> {
         let unreadable = |error: Error| {
             let command = command_to_paste(repository, &self.scope, "old.json", "new.json");
@@ -85,6 +104,26 @@ impl Regenerated {
         let (old, new) = (versioned(old, &self.versions[0]), versioned(new, &self.versions[1]));
         Ok(Bump { old, new, scope: Scope { runtime, ..self.scope.clone() } })
     }
+}
+
+/// A project that has neither a copy nor a version of its own gets the SDK from the folders above.
+fn has_own_sdk(project: &Path, provider: &str) -> bool {
+    let is_it =
+        |name: &str| name.strip_suffix(provider).is_some_and(|rest| rest.ends_with(['/', '-']));
+    let is_shared = |text: &str| text == "*" || text.starts_with("workspace:");
+    let names_it = |path: &Path| {
+        let format =
+            ManifestFormat::of(path).filter(|it| !it.is_lock() && it.runtime() != Runtime::Yaml)?;
+        let Manifest { pins, ranges, .. } = format.read(&read(path).ok()?.bytes).ok()?;
+        let is_pinned = pins.iter().any(|(_, pin)| is_it(pin.release.name()));
+        Some(
+            is_pinned
+                || ranges.iter().any(|range| is_it(&range.package) && !is_shared(&range.text)),
+        )
+    };
+    let mut files = fs::read_dir(project).into_iter().flatten().flatten();
+    project.join("sdks").join(provider).exists()
+        || files.any(|file| names_it(&file.path()) == Some(true))
 }
 
 /// The provider and its version, from a generated package.json or pulumi-plugin.json.

@@ -27,6 +27,7 @@ use crate::error::{Error, Result};
 use crate::fetch::Fetcher;
 use crate::project::{Exclusions, Scope, resolve};
 use crate::report::{Report, Skipped};
+use crate::text::shell_path;
 use git::Repository;
 use search::{Doubt, Search};
 
@@ -98,18 +99,8 @@ fn cannot_tell(repository: &Repository, doubts: &[Doubt]) -> Error {
 fn command_to_paste(repository: &Repository, scope: &Scope, from: &str, to: &str) -> String {
     let mut command = format!("`sdkshift diff --from {from} --to {to}");
     for folder in scope.included.iter().filter(|it| **it != repository.root).take(MOST_LISTED) {
-        command += &format!(" {}", quoted(folder.strip_prefix(&repository.root).unwrap_or(folder)));
+        command +=
+            &format!(" {}", shell_path(folder.strip_prefix(&repository.root).unwrap_or(folder)));
     }
     command + "`"
-}
-
-fn quoted(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    if text
-        .chars()
-        .all(|c| c.is_alphanumeric() || "/._".contains(c) || c == '-' && !text.starts_with(c))
-    {
-        return text.into_owned();
-    }
-    format!("'./{}'", text.replace('\'', r"'\''"))
 }

@@ -56,6 +56,7 @@ impl<'a> Search<'a> {
                 Ok(bump) => {
                     search.account(&sdk.manifest, format!("{moved}."));
                     search.bumps.push(bump);
+                    search.report.notes.extend(sdk.note_on_path_imports(repository));
                 }
                 Err(error) => unreadable.push((sdk, moved, error)),
             }

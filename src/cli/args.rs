@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueHint};
 
 use crate::output::Format;
+use crate::text::{shell_path, shell_word};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -132,25 +133,15 @@ impl RunArguments {
         let source = &self.source;
         let mut words = vec!["sdkshift apply".to_owned()];
         for path in self.paths.iter().filter(|_| self.paths != [Path::new(".")]) {
-            let is_like_option = path.as_os_str().as_encoded_bytes().starts_with(b"-");
-            words.push(quoted(&Path::new(if is_like_option { "." } else { "" }).join(path)));
+            words.push(shell_path(path));
         }
-        words.extend(source.from.iter().map(|old| format!("--from {}", quoted(old))));
-        words.extend(source.to.iter().map(|new| format!("--to {}", quoted(new))));
-        words.extend(source.base.iter().map(|base| format!("--base {}", quoted(base.as_ref()))));
-        words.extend(source.plans.iter().map(|plan| format!("--plan {}", quoted(plan))));
-        words.extend(self.exclude.iter().map(|it| format!("--exclude {}", quoted(it.as_ref()))));
-        words.extend(self.states.iter().map(|state| format!("--state {}", quoted(state))));
+        words.extend(source.from.iter().map(|old| format!("--from {}", shell_path(old))));
+        words.extend(source.to.iter().map(|new| format!("--to {}", shell_path(new))));
+        words.extend(source.base.iter().map(|base| format!("--base {}", shell_word(base))));
+        words.extend(source.plans.iter().map(|plan| format!("--plan {}", shell_path(plan))));
+        words.extend(self.exclude.iter().map(|it| format!("--exclude {}", shell_word(it))));
+        words.extend(self.states.iter().map(|state| format!("--state {}", shell_path(state))));
         words.extend(source.deprecations.then(|| "--deprecations".to_owned()));
         words.join(" ")
-    }
-}
-
-fn quoted(word: &Path) -> String {
-    let word = word.to_string_lossy();
-    if word.chars().all(|c| c.is_alphanumeric() || "@%+=:,./_-".contains(c)) {
-        word.into_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
     }
 }

@@ -2,6 +2,7 @@
 
 mod edit;
 mod lines;
+mod shell;
 
 use std::path::PathBuf;
 
@@ -9,6 +10,7 @@ pub use edit::{Edit, Layer, Overlap, Piece, Rendered, Template, render};
 pub use lines::{
     LineIndex, Position, comment_point, indentation, line_end, line_ending, line_start,
 };
+pub use shell::{shell_path, shell_word};
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 

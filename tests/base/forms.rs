@@ -133,6 +133,23 @@ fn an_sdk_that_is_generated_into_the_repository() {
         assert_eq!(scratch.bumps(&[".", "app", folder]), ["@pulumi/x 1.0.0 2.0.0 in app"]);
     }
     let scratch = regenerated("app/sdks/x", "{}");
+    for (project, range) in [("bare", None), ("member", Some("*")), ("pinned", Some("1.0.0"))] {
+        let dependencies =
+            range.map_or(String::new(), |range| format!(r#""@pulumi/x": "{range}""#));
+        scratch.write(&format!("app/{project}/Pulumi.yaml"), "name: x\nruntime: nodejs\n");
+        scratch.write(
+            &format!("app/{project}/package.json"),
+            &format!(r#"{{"dependencies": {{{dependencies}}}}}"#),
+        );
+    }
+    scratch.write("app/bare/index.ts", "import { Server } from '../sdks/x/bin/server.js';");
+    let found = scratch.discover("HEAD", ".").unwrap();
+    let is_governed =
+        |project| found.bumps[0].scope.contains(&scratch.root.join("app").join(project));
+    assert_eq!(["bare", "member", "pinned"].map(is_governed), [true, true, false]);
+    assert!(found.report.notes.concat().contains("sdks/x by its path"));
+
+    let scratch = regenerated("app/sdks/x", "{}");
     scratch.write(
         "app/sdks/x/package.json",
         r#"{"name": "y", "version": "3.0.0", "pulumi": {"resource": true}}"#,
