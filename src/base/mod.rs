@@ -19,7 +19,7 @@ pub mod requirement;
 mod search;
 mod unread;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::api::Api;

@@ -9,6 +9,7 @@ use tree_sitter::{
 
 use crate::error::{Error, Result};
 use crate::plan::Rule;
+use crate::syntax::parse_unless_stuck;
 use crate::text::{Piece, Span, Template};
 
 /// How often quoted code may hold quoted code.
@@ -86,8 +87,9 @@ impl<'r> Matcher<'r> {
             for range in std::mem::take(&mut quoted) {
                 if counts(Span::new(range.start_byte, range.end_byte), &except) {
                     parser.set_included_ranges(&[range]).expect("one range is in order");
-                    let inner =
-                        parser.parse(source, None).filter(|tree| !tree.root_node().has_error());
+                    let inner = parse_unless_stuck(parser, source)
+                        .ok()
+                        .filter(|tree| !tree.root_node().has_error());
                     quoted.extend(
                         inner.iter().flat_map(|t| self.collect(t.root_node(), source, &mut found)),
                     );

@@ -10,8 +10,8 @@ use crate::error::Result;
 use crate::plan::Rule;
 use crate::project::Tree;
 use crate::report::{Fix, Report};
-use crate::syntax::check_open_brackets;
-use crate::text::{Edit, SourceFile, Span, line_ending, render};
+use crate::syntax::{check_open_brackets, parse_unless_stuck};
+use crate::text::{Edit, SourceFile, Span, line_ending, line_start, render};
 use crate::yaml;
 
 /// How often a file's fixes are halved in search of those that do harm.
@@ -118,9 +118,14 @@ impl Rules<'_> {
         if self.extensions.contains(&"yaml") {
             yaml::check_limits(source)?;
         }
+        // Kotlin's scanner never returns from an annotation that no line break follows.
+        let last_line = &source[line_start(source, source.len())..];
+        if self.extensions.contains(&"kt") && last_line.trim_ascii_start().starts_with(b"@") {
+            return Err("The file ends in an annotation. End it with a line break.".into());
+        }
         let mut parser = Parser::new();
         parser.set_language(&self.grammar).expect("the grammar loads");
-        let syntax = parser.parse(source, None).expect("parsing is not cancelled");
+        let syntax = parse_unless_stuck(&mut parser, source)?;
         check_open_brackets(&syntax)?;
         let found = self.matchers.iter().map(|m| m.find(&mut parser, &syntax, source)).collect();
         Ok(Search { errors: errors(&syntax), syntax, found })

@@ -9,9 +9,10 @@ mod lower;
 mod query;
 
 use std::cell::RefCell;
+use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 pub use definitions::Binding;
 pub use form::Form;
@@ -47,7 +48,7 @@ impl Grammar {
         only: Option<&[Span]>,
         dialect: &'static dyn Dialect,
     ) -> Result<Module, String> {
-        let tree = self.parse(&dialect.masked(&file.bytes), only);
+        let tree = self.parse(&dialect.masked(&file.bytes), only)?;
         check_open_brackets(&tree)?;
         let forms = self.forms(&tree, &file.bytes);
         let broken = broken_statements(tree.root_node(), &forms);
@@ -59,7 +60,7 @@ impl Grammar {
 
     /// How many tokens are missing or stretches unexpected, without lowering anything.
     pub fn syntax_errors(&self, source: &[u8], dialect: &dyn Dialect) -> usize {
-        let tree = self.parse(&dialect.masked(source), None);
+        let Ok(tree) = self.parse(&dialect.masked(source), None) else { return usize::MAX };
         let (mut cursor, mut pending, mut errors) = (tree.walk(), vec![tree.root_node()], 0);
         while let Some(node) = pending.pop() {
             errors += usize::from(node.is_error() || node.is_missing());
@@ -68,7 +69,7 @@ impl Grammar {
         errors
     }
 
-    fn parse(&self, source: &[u8], only: Option<&[Span]>) -> Tree {
+    fn parse(&self, source: &[u8], only: Option<&[Span]>) -> Result<Tree, String> {
         let range = |span: &Span| tree_sitter::Range {
             start_byte: span.start,
             end_byte: span.end,
@@ -80,7 +81,7 @@ impl Grammar {
         PARSER.with_borrow_mut(|parser| {
             parser.set_language(&(self.language)()).expect("the grammar is built in");
             parser.set_included_ranges(&ranges).expect("the ranges are in order");
-            parser.parse(source, None).expect("parsing is never cancelled")
+            parse_unless_stuck(parser, source)
         })
     }
 
@@ -88,6 +89,35 @@ impl Grammar {
         let language = (self.language)();
         self.query.get_or_init(|| CompiledQuery::new(&language, self.query_text)).run(tree, source)
     }
+}
+
+/// Recovery from a syntax error may go round for ever, on a token of no width. `Err` is why the
+/// file must be skipped.
+pub fn parse_unless_stuck(parser: &mut Parser, source: &[u8]) -> Result<Tree, String> {
+    // A call comes every 100 steps. Balancing the finished tree takes some too, and does not advance.
+    let most_calls_in_place = 500 + source.len() / 20;
+    let (mut furthest, mut calls_in_place) = (0, 0);
+    let mut watch = |state: &ParseState| {
+        calls_in_place += 1;
+        if state.current_byte_offset() > furthest {
+            (furthest, calls_in_place) = (state.current_byte_offset(), 0);
+        }
+        if calls_in_place > most_calls_in_place {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    };
+    let options = ParseOptions::new().progress_callback(&mut watch);
+    let tree = parser.parse_with_options(
+        &mut |at, _| source.get(at..).unwrap_or_default(),
+        None,
+        Some(options),
+    );
+    tree.ok_or_else(|| {
+        parser.reset();
+        "The parser cannot get past a syntax error in the file. Mend that, and run again.".into()
+    })
 }
 
 /// Brackets that are never closed lie side by side in an error, where a query takes quadratic time.

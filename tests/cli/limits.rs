@@ -47,6 +47,11 @@ fn brackets_that_are_never_closed_are_skipped() {
 }
 
 #[test]
+fn a_file_on_which_the_parser_gets_stuck_is_skipped() {
+    assert_skipped("a.kt", include_str!("../../fixtures/stuck.kt").to_owned(), "cannot get past");
+}
+
+#[test]
 fn a_file_is_handled_up_to_the_size_limit_and_skipped_past_it() {
     let (name, program) = PROGRAMS[0];
     let mut text = program.replace('$', "'a'") + "//";
