@@ -10,7 +10,7 @@ import urllib.request
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-SOURCES = ("Cargo.lock", "Cargo.toml", "plans", "queries", "recipes", "src")
+SOURCES = ("Cargo.lock", "Cargo.toml", "build.rs", "plans", "queries", "recipes", "src")
 PLATFORMS = {"Linux": "linux", "macOS": "darwin", "Windows": "win32"}
 
 # Files that can hold a provider's version without naming Pulumi.

@@ -45,6 +45,8 @@ jobs:
           chmod +x "$BINARY"
           "$BINARY" diff --from fixtures/sdks/openstack-3.12.0 --to fixtures/sdks/openstack-3.12.1 fixtures/sample > sample.patch
           git apply --check sample.patch
+          python -m pip install dist/*.whl
+          sdkshift --version
       - uses: actions/upload-artifact@v6
         with:
           name: build-${{ matrix.platform }}
@@ -71,6 +73,7 @@ jobs:
             binaries+=("${platform%.exe}=$file")
           done
           node ../packaging/npm/pack.js "${binaries[@]}"
+          npx --yes --package ./sdkshift-*.tgz sdkshift --version
           python3 ../packaging/binary.py hash > SOURCE
           sha256sum sdkshift-* > SHA256SUMS
       - uses: actions/upload-artifact@v6
