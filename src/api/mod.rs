@@ -36,6 +36,16 @@ pub trait Api: Send + Sync {
         Ok(self.item(path)?.map(|item| item.tokens()).unwrap_or_default())
     }
 
+    /// Whether programs can import this file of an npm package, such as `["ec2", "vpcTopology"]`.
+    fn has_file(&self, _path: &[&str]) -> bool {
+        false
+    }
+
+    /// The declarations in such a file.
+    fn file_text(&self, _path: &[&str]) -> Option<String> {
+        None
+    }
+
     /// What C# calls a property of a resource or nested type, if a schema gives it another name.
     fn dotnet_name(&self, _owner: &str, _property: &str) -> Option<String> {
         None

@@ -45,6 +45,14 @@ impl Api for Pinned {
         self.api.dotnet_name(owner, property)
     }
 
+    fn has_file(&self, path: &[&str]) -> bool {
+        self.api.has_file(path)
+    }
+
+    fn file_text(&self, path: &[&str]) -> Option<String> {
+        self.api.file_text(path)
+    }
+
     fn bytes(&self) -> u64 {
         self.api.bytes()
     }

@@ -73,7 +73,16 @@ impl<'a> Signs<'a> {
 
     /// `None` if we do not know which names are affected.
     pub fn names_affected(&self, text: &[u8]) -> Option<bool> {
-        self.affected.as_ref().map(|words| words.is_match(text))
+        self.affected.as_ref().map(|words| words.is_match(text) || self.imports_lost_file(text))
+    }
+
+    fn imports_lost_file(&self, text: &[u8]) -> bool {
+        let prefix = format!("{}/", self.package);
+        memmem::find_iter(text, prefix.as_bytes()).any(|start| {
+            let specifier = text[start..].split(|byte| b"\"'`\n".contains(byte)).next();
+            let specifier = String::from_utf8_lossy(specifier.unwrap_or_default());
+            self.migration.lost_file(&self.language.segments(&specifier)[1..])
+        })
     }
 
     /// Whether a generated file is part of this very SDK, and not one that uses it.

@@ -244,6 +244,27 @@ impl Migration {
         self.sdks.as_ref().is_some_and(|sdks| !has(&sdks.new.api) && has(&sdks.old.api))
     }
 
+    /// Whether only the old npm package has a file or a folder for an import of this path.
+    pub fn lost_file(&self, path: &[&str]) -> bool {
+        self.sdks.as_ref().is_some_and(|sdks| {
+            let (old, new) = (&sdks.old.api, &sdks.new.api);
+            old.has_file(path) && !new.has_file(path) && !new.has_file(&[path, &["index"]].concat())
+        })
+    }
+
+    /// The file of the same name and text in a module that moved down, as `lb` to `classic.lb`.
+    pub fn moved_file(&self, path: &[&str]) -> Option<Vec<String>> {
+        let sdks = self.sdks.as_ref()?;
+        let ((name, module), text) = (path.split_last()?, sdks.old.api.file_text(path)?);
+        sdks.new.api.modules().iter().find_map(|other| {
+            let mut steps: Vec<_> = other.split_terminator('.').collect();
+            let is_namesake = steps.ends_with(module);
+            steps.push(name);
+            let is_same = is_namesake && sdks.new.api.file_text(&steps)? == text;
+            is_same.then(|| steps.into_iter().map(str::to_owned).collect())
+        })
+    }
+
     /// The resource or function with this old type token, in `Spelling::Schema`.
     pub fn by_token(&self, token: &str) -> Option<Arc<Symbol>> {
         let subject = self.subject_of_token(token)?;

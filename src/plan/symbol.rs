@@ -125,6 +125,9 @@ impl Migration {
         let (module, name) = split(&subject.path);
         match &self.sdks {
             _ if fold(file) == fold(name) => true,
+            Some(sdks) if sdks.old.api.has_file(&Vec::from_iter(join(module, file).split('.'))) => {
+                true
+            }
             _ if !matches!(subject.kind, SubjectKind::Enum | SubjectKind::Constant) => false,
             Some(sdks) => !sdks.old.api.modules().contains(&join(module, file)),
             None => true,

@@ -35,6 +35,11 @@ pub trait SdkLanguage: Send + Sync + 'static {
         Vec::new()
     }
 
+    /// The file that would declare what an import of this path gives. See `Api::has_file`.
+    fn imported_file(&self, _path: &[&str]) -> Option<String> {
+        None
+    }
+
     /// What `Api::tokens` gives for a file's one resource, if it can be had without the fields.
     fn tokens(&self, file: &str) -> Option<Vec<String>>;
 
@@ -144,6 +149,14 @@ impl<L: SdkLanguage> Api for SdkTree<L> {
         }
         modules.sort();
         modules
+    }
+
+    fn has_file(&self, path: &[&str]) -> bool {
+        self.language.imported_file(path).is_some_and(|file| self.language.files().has(&file))
+    }
+
+    fn file_text(&self, path: &[&str]) -> Option<String> {
+        self.language.files().read(&self.language.imported_file(path)?).ok()
     }
 
     fn names(&self, module: &str) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 mod aliases;
 mod clashes;
+mod files;
 mod methods;
 mod modules;
 mod receivers;
@@ -19,6 +20,7 @@ use super::scene::Scene;
 use super::sites::Sites;
 use crate::analyze::At;
 use crate::api::Api;
+use crate::api::path::{join, split};
 use crate::ir::Expr;
 use crate::lang::{Action, Term, Typed};
 use crate::plan::{Fate, Symbol, SymbolKind};
@@ -123,8 +125,16 @@ pub(super) fn decide<'a>(
                 }));
             }
             Fate::Renamed(below) => {
-                let topic = topic("renamed", &format!("is now {}", below.join(".")))
-                    .in_group((symbol.kind != SymbolKind::Constant).then(|| symbol.path.clone()));
+                // `RuleArgs is now PolicyArgs`, and not `Rule is now PolicyArgs`.
+                let written = references.old_path(at).and_then(|mut path| path.pop());
+                let (module, name) = split(&symbol.path);
+                let old = join(module, written.as_deref().unwrap_or(name));
+                let change = format!("{old} is now {}", below.join("."));
+                let topic =
+                    Topic { source: symbol.source.clone(), ..Topic::new("renamed", change) }
+                        .in_group(
+                            (symbol.kind != SymbolKind::Constant).then(|| symbol.path.clone()),
+                        );
                 let edit =
                     references.repath(reference, &moves, &discarded).map_err(Refusal::blocking);
                 decisions.push(scene.decide(at, topic, edit, "Use the new name."));

@@ -74,7 +74,7 @@ impl References<'_, '_> {
                     .map(|(at, _)| *at),
             );
         }
-        let mut decisions = Vec::new();
+        let mut decisions = self.lost_files(&reimported);
         for (unit, found) in (0..).zip(&self.scene.program.units) {
             let module = &found.module;
             for &import in module.imports() {
@@ -146,7 +146,7 @@ impl References<'_, '_> {
     }
 
     /// Whether each use of an import gets a new name, which leaves the import unused, or one is reported.
-    fn is_dealt_with_at_uses(&self, import: At) -> bool {
+    pub(super) fn is_dealt_with_at_uses(&self, import: At) -> bool {
         let module = self.scene.module(import);
         let is_bind = |&outer: &ExprId| matches!(module.expr(outer), Expr::Bind { .. });
         let uses =

@@ -255,6 +255,10 @@ impl SdkLanguage for Npm {
         self.generated().mixins(&text.unwrap_or_default())
     }
 
+    fn imported_file(&self, path: &[&str]) -> Option<String> {
+        Some(self.resolve(&self.index(""), &format!("./{}", path.join("/")))? + ".d.ts")
+    }
+
     fn tokens(&self, file: &str) -> Option<Vec<String>> {
         let (token, mut aliases) = items::identity(&items::script(self, file).ok()?)?;
         aliases.push(token);
