@@ -64,7 +64,9 @@ pub fn usual_word(runtime: Runtime, provider: &str) -> String {
     match runtime {
         Runtime::Node => format!("@pulumi/{provider}"),
         Runtime::Python => format!("pulumi_{}", provider.replace('-', "_")),
-        Runtime::Go => format!("pulumi-{provider}"),
+        Runtime::Go if provider.starts_with("azure-native") => format!("pulumi-{provider}"),
+        // A library may be called `pulumi-helpers` too, but has no `sdk` folder.
+        Runtime::Go => format!("pulumi-{provider}/sdk"),
         _ => format!("pulumi.{}", provider.replace('-', "")),
     }
 }

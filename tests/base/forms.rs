@@ -108,6 +108,11 @@ fn other_mentions_of_a_version_are_not_pins() {
         let notes = bumped(&[(name, text), ("main.py", "import pulumi_x")]).notes();
         assert!(notes.starts_with("No version changed"), "{text}");
     }
+    let library = [
+        ("go.mod", "module a\nrequire github.com/corp/pulumi-helpers v<V>\n"),
+        ("main.go", "import \"github.com/corp/pulumi-helpers/pkg/names\""),
+    ];
+    assert!(bumped(&library).notes().starts_with("No version changed"));
     let repeated = [
         ("requirements.txt", "pulumi-x==<V>"),
         ("Dockerfile", "pulumi-x==<V>"),

@@ -1,5 +1,6 @@
 //! The binary as scripts see it: streams, exit statuses and what it leaves on disk.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::process::{Command, Stdio};
 
@@ -187,4 +188,77 @@ fn after_a_failed_or_killed_write_running_again_finishes() {
         assert_eq!(sandbox.read("large.ts"), program(&[NEW]) + &padding);
         assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 3);
     }
+}
+
+#[test]
+fn an_import_of_a_file_that_is_gone_moves_or_is_reported() {
+    let sandbox = Sandbox::new(&[]);
+    let manifest = r#"{"name": "@pulumi/acme", "dependencies": {"@pulumi/pulumi": "3"}}"#;
+    let exporting =
+        |name: &str| format!("import * as {name} from \"./{name}\";\nexport {{ {name} }};\n");
+    let (check, zone) = ("export interface Check {}\n", "export declare const Home = \"a\";\n");
+    for (name, text) in [
+        ("old/package.json", manifest),
+        ("old/index.js", ""),
+        ("old/index.d.ts", &(exporting("api") + "export * from \"./zone\";\n")),
+        ("old/zone.d.ts", zone),
+        ("old/zone.js", "exports.Home = \"a\";\n"),
+        ("old/api/index.d.ts", "export {};\n"),
+        ("old/api/check.d.ts", check),
+        ("old/api/gone.d.ts", "export interface Gone {}\n"),
+        ("new/package.json", manifest),
+        ("new/index.js", ""),
+        ("new/index.d.ts", &(exporting("classic") + "export * from \"./places\";\n")),
+        ("new/places.d.ts", zone),
+        ("new/places.js", "exports.Home = \"a\";\n"),
+        ("new/classic/index.d.ts", &exporting("api")),
+        ("new/classic/api/index.d.ts", "export {};\n"),
+        ("new/classic/api/check.d.ts", check),
+    ] {
+        sandbox.write(&format!("sdks/{name}"), text);
+    }
+    let source = |check: &str, home: &str| {
+        format!(
+            "import {{ Check }} from \"@pulumi/acme{check}\";\n\
+             import * as checks from \"@pulumi/acme{check}\";\n\
+             import {{ Gone }} from \"@pulumi/acme/api/gone\";\n\
+             import {{ Home }} from \"@pulumi/acme{home}\";\n\
+             export const all: [Check?, checks.Check?, Gone?] = [];\nconsole.log(Home);\n"
+        )
+    };
+    sandbox.write("app/index.ts", &source("/api/check", "/zone"));
+    let ran = run(&sandbox, "apply app --from sdks/old --to sdks/new");
+    let migrated = sandbox.read("app/index.ts");
+    let sorted = |text: &str| BTreeSet::from_iter(text.lines().map(str::to_owned));
+    assert_eq!(sorted(&migrated), sorted(&source("/classic/api/check", "")), "{}", ran.err);
+    assert!(ran.status == Some(1) && ran.out.contains("manual: The file api/gone was removed"));
+}
+
+#[test]
+fn a_hand_written_go_struct_becomes_the_type_of_the_input_that_it_is_named_after() {
+    let sandbox = Sandbox::new(&[]);
+    let manifest =
+        r#"{"name": "@pulumi/acme", "version": "1.0.0", "dependencies": {"@pulumi/pulumi": "3"}}"#;
+    let image = "export declare class Image extends pulumi.CustomResource {\n    \
+                 constructor(name: string, args: ImageArgs, opts?: pulumi.CustomResourceOptions);\n}\n\
+                 export interface ImageArgs {\n    registry?: pulumi.Input<inputs.Registry>;\n}\n";
+    for side in ["old", "new"] {
+        sandbox.write(&format!("{side}/package.json"), manifest);
+        sandbox.write(&format!("{side}/index.js"), "");
+        sandbox.write(&format!("{side}/index.d.ts"), "export * from \"./image\";\n");
+    }
+    sandbox.write("old/image.d.ts", "export interface ImageRegistry {\n    server: string;\n}\n");
+    sandbox.write("old/image.js", "exports.x = 1;\n");
+    sandbox.write("new/image.js", "// *** WARNING\nImage.__pulumiType = 'acme:index:Image';\n");
+    sandbox.write("new/image.d.ts", image);
+    sandbox.write("new/types/input.d.ts", "export interface Registry {\n    server?: string;\n}\n");
+    let source = |name: &str| {
+        format!(
+            "package main\n\nimport \"github.com/pulumi/pulumi-acme/sdk/go/acme\"\n\n\
+             var registry = acme.{name}{{}}\n"
+        )
+    };
+    sandbox.write("app/main.go", &source("ImageRegistryArgs"));
+    let ran = run(&sandbox, "apply app --from old --to new");
+    assert_eq!(sandbox.read("app/main.go"), source("RegistryArgs"), "{}{}", ran.out, ran.err);
 }

@@ -218,11 +218,18 @@ pub fn moved(file: &Arc<SourceFile>, migration: &Migration) -> Option<Fix> {
             continue;
         }
         let span = Span::new(spec.span.end - 1 - spec.path.len(), spec.span.end - 1);
+        // One change for a module, however many of its packages are imported.
+        let (mut was, mut now) = (spec.path, moved.as_str());
+        while let (Some(old), Some(new)) = (was.rsplit_once('/'), now.rsplit_once('/'))
+            && old.1 == new.1
+        {
+            (was, now) = (old.0, new.0);
+        }
         fix.sites.push(Finding {
             file: file.clone(),
             span,
             kind: "import-path",
-            change: format!("{} is now {moved}", spec.path),
+            change: format!("{was} is now {now}"),
             message: "Import the new version.".into(),
             evidence: Evidence::Old,
             respelled: None,

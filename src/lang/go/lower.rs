@@ -36,13 +36,7 @@ impl Dialect for GoSyntax {
         let special =
             match (callee.child_by_field_name("operand"), callee.child_by_field_name("field")) {
                 (Some(base), Some(name)) => match imported(lowerer, base) {
-                    Some(path) => library_call(
-                        lowerer,
-                        node,
-                        (callee, name),
-                        path.starts_with(CORE),
-                        &arguments,
-                    ),
+                    Some(path) => library_call(lowerer, node, (callee, name), &path, &arguments),
                     None => method_call(lowerer, node, (base, name), &arguments),
                 },
                 // `f[T](a, b)`
@@ -173,10 +167,17 @@ fn library_call<'t>(
     lowerer: &mut Lowerer<'t>,
     node: Node<'t>,
     (callee, name): (Node<'t>, Node<'t>),
-    is_core: bool,
+    package: &str,
     arguments: &[Node<'t>],
 ) -> Option<ExprId> {
     let (word, &[only]) = (lowerer.text(name), arguments) else { return None };
+    let is_core = package.starts_with(CORE);
+    // `compute.RulePtrInput(rule)` is a conversion: no function of an SDK has such a name.
+    let is_sdk = package.contains("/pulumi-") && package.contains("sdk/");
+    if is_sdk && word.ends_with("Input") {
+        let (annotation, value) = (annotation(lowerer, callee), lowerer.expr(only));
+        return Some(lowerer.push(Expr::Annotated { value, annotation }, node));
+    }
     let is_literal = matches!(
         only.kind(),
         "interpreted_string_literal"

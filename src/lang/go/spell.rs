@@ -15,7 +15,9 @@ use crate::lang::writer::{Code, Phrase, Writer};
 use crate::lang::{Action, Op, Page, Retyping, Spelled, Term, Typed, compose};
 use crate::plan::{Spelling, SymbolKind};
 use crate::template;
-use crate::text::{Edit, Layer, Piece, Span, Template};
+use crate::text::{
+    Edit, Layer, Piece, Span, Template, indentation, line_end, line_ending, line_start,
+};
 
 const NOT_WHOLE: &str = "It is no whole number. Round it.";
 const NOT_WRITTEN: &str = "The value is not written out here. Give it a literal, then run again.";
@@ -452,7 +454,20 @@ fn add_alias(mut writer: Writer, token: &str) -> Spelled {
             let head = format!("append([]{pulumi}.ResourceOption{{{option}}}, ");
             Edit::new(module.span(last), Layer::Reshape, template![head, module.span(last), ")..."])
         }
-        _ => Edit::insert(module.span(last).end, format!(", {option}")),
+        _ => {
+            let (source, Span { start, end }) = (&module.file.bytes[..], module.span(last));
+            // The bracket is on a later line, so the option gets a line too.
+            let rest =
+                source[end..line_end(source, end)].strip_prefix(b",").map(<[u8]>::trim_ascii);
+            if source[line_start(source, start)..start].trim_ascii().is_empty()
+                && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(b"//"))
+            {
+                let (ending, indent) = (line_ending(source, end), indentation(source, start));
+                Edit::insert(line_end(source, end), format!("{ending}{indent}{option},"))
+            } else {
+                Edit::insert(end, format!(", {option}"))
+            }
+        }
     }))
 }
 

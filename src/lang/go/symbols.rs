@@ -207,10 +207,28 @@ impl Place<'_> {
         let was_there = matches!(*item(self.migration.old_api(), &path)?, Item::Helper { .. });
         let is_there = item(Some(new), &path).is_some()
             || matches!(new.object(&path, Side::Input), Ok(Some(_)));
-        let advice =
-            Advice::from("It was hand-written. Use the generated type in its place.".to_owned());
-        (was_there && !is_there)
-            .then(|| Symbol::new(path, SymbolKind::Constant, Fate::Removed(advice)))
+        if !was_there || is_there {
+            return None;
+        }
+        let advice = "It was hand-written. Use the generated type in its place.";
+        let fate =
+            self.type_of_input().map_or(Fate::Removed(advice.to_owned().into()), Fate::Renamed);
+        Some(Symbol::new(path, SymbolKind::Constant, fate))
+    }
+
+    /// The new type of the input that this name spells: for `ImageRegistryArgs`, that of `Image.registry`.
+    fn type_of_input(&self) -> Option<Vec<String>> {
+        let (base, new) = (self.name.strip_suffix("Args")?, self.migration.new_api());
+        base.match_indices(char::is_uppercase).find_map(|(at, _)| {
+            let owner = item(new, &join(&self.module.join("."), &base[..at]))?;
+            let Item::Resource(owner) = &*owner else { return None };
+            let name = lower_first(&base[at..]);
+            let Ty::Object(path) = &owner.inputs.iter().find(|it| it.name.camel == name)?.ty else {
+                return None;
+            };
+            let module = split(path).0.split_terminator('.').map(str::to_owned);
+            Some(module.chain([type_name(new, path, false) + "Args"]).collect())
+        })
     }
 
     /// `RecordTypeMX`, and `InstanceType_T2_Micro` for a member with an underscore.

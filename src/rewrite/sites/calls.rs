@@ -8,9 +8,12 @@ use crate::rewrite::scene::Written;
 
 impl Collector<'_, '_> {
     pub(super) fn call(&mut self, call: &SdkCall) {
+        // Go's `compute.Router{}` stands for the type. A constructor has at least a context.
+        let is_bare = self.scene.traits().passes_context && call.arguments.positional.is_empty();
         // How many arguments come before the properties, or before Python's `opts`.
         let (record, leading) = match (&call.symbol.kind, call.kind) {
             _ if matches!(call.symbol.fate, Fate::Removed(_)) => return,
+            (SymbolKind::Resource { .. }, _) if is_bare => return,
             (SymbolKind::Resource { inputs, .. }, SdkCallKind::Direct) => (*inputs, 1),
             (SymbolKind::Resource { state, .. }, SdkCallKind::Get) => (*state, 2),
             (SymbolKind::Function { arguments: record, .. } | SymbolKind::Type(record), _) => {
