@@ -1,7 +1,6 @@
 """The command line, and the order in which things happen."""
 
 import argparse
-import fnmatch
 import os
 import shlex
 import shutil
@@ -9,7 +8,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import JudgeError, report
+from judging import JudgeError
+from judging.cases import add_options, select
+
+from . import report
 from .cases import TIERS, Case, load_cases
 from .observe import Program, observe
 from .sdks import Sdk, sdk_pair
@@ -25,7 +27,8 @@ def main() -> int:
     options = _parser().parse_args()
     work = Path(tempfile.mkdtemp(prefix="sdkshift-judge-")).resolve()
     try:
-        outcomes, problems = _judge(_select(options), options.tool, work)
+        cases = select(load_cases(options.cases or [_DEFAULT_CASES]), options)
+        outcomes, problems = _judge(cases, options.tool, work)
     except JudgeError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
@@ -45,11 +48,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("--tool", type=command, default=_DEFAULT_TOOL, help="default: %(default)s")
-    add("--cases", type=Path, action="append", metavar="DIR", help="case folder (repeatable)")
-    add("--only", action="append", metavar="GLOB", help="case names to run (repeatable)")
-    add("--tier", choices=TIERS, help="run one tier")
-    add("--keep", action="store_true", help="keep the migrated projects")
-    add("--json", action="store_true", help="print every case's result as JSON")
+    add_options(parser, TIERS)
     return parser
 
 
@@ -57,18 +56,6 @@ def command(template: str) -> list[str]:
     if words := shlex.split(template):
         return words
     raise ValueError("empty command")
-
-
-def _select(options: argparse.Namespace) -> list[Case]:
-    cases = [
-        case
-        for case in load_cases(options.cases or [_DEFAULT_CASES])
-        if options.tier in (None, case.tier)
-        and any(fnmatch.fnmatchcase(case.name, glob) for glob in options.only or ["*"])
-    ]
-    if not cases:
-        raise JudgeError("no case matches")
-    return cases
 
 
 def _judge(cases: list[Case], template: list[str], work: Path) -> tuple[list[Outcome], list[str]]:

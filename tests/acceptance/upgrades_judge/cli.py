@@ -1,15 +1,17 @@
 """The command line, and the order in which things happen."""
 
 import argparse
-import fnmatch
 import os
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from . import JudgeError, report
-from .cases import TIERS, Case, Tree, load_cases
+from judging import JudgeError
+from judging.cases import Tree, add_options, select
+
+from . import report
+from .cases import TIERS, Case, load_cases
 from .observe import Observation, Program, observe
 from .soundness import invalidity, unsoundness
 from .tool import run_tool
@@ -22,7 +24,7 @@ def main() -> int:
     options = _parser().parse_args()
     work = Path(tempfile.mkdtemp(prefix="sdkshift-judge-")).resolve()
     try:
-        cases = _select(options)
+        cases = select(load_cases(options.cases or [_DEFAULT_CASES]), options)
         (work / "runs").mkdir()
         passed = (_check if options.check_cases else _judge)(cases, options, work)
     except (JudgeError, OSError) as error:
@@ -44,25 +46,9 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     tool = os.environ.get("SDKSHIFT") or "sdkshift"
     add("--tool", default=tool, metavar="BINARY", help="default: $SDKSHIFT, else sdkshift")
-    add("--cases", type=Path, action="append", metavar="DIR", help="case folder (repeatable)")
-    add("--only", action="append", metavar="GLOB", help="case names to run (repeatable)")
-    add("--tier", choices=TIERS, help="run one tier")
-    add("--json", action="store_true", help="print every case's result as JSON")
-    add("--keep", action="store_true", help="keep the migrated projects")
+    add_options(parser, TIERS)
     add("--check-cases", action="store_true", help="prove the cases; run no tool")
     return parser
-
-
-def _select(options: argparse.Namespace) -> list[Case]:
-    cases = [
-        case
-        for case in load_cases(options.cases or [_DEFAULT_CASES])
-        if options.tier in (None, case.tier)
-        and any(fnmatch.fnmatchcase(case.name, glob) for glob in options.only or ["*"])
-    ]
-    if not cases:
-        raise JudgeError("no case matches")
-    return cases
 
 
 def _check(cases: list[Case], options: argparse.Namespace, work: Path) -> bool:
