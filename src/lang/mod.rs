@@ -71,6 +71,11 @@ pub trait Language: Sync {
         false
     }
 
+    /// Whether programs write `DbName` for the schema's `dbName`.
+    fn capitalises_names(&self) -> bool {
+        false
+    }
+
     /// Lowers a file, or only the given statements of it. `Err` is why it must be skipped.
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String>;
 
@@ -237,8 +242,9 @@ impl Locator for SelfContained {
 /// On bytes, as it runs for every file and language.
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     let path = path.as_os_str().as_encoded_bytes();
-    extensions.iter().any(|extension| {
-        { let dot = path.len().saturating_sub(extension.len() + 1);
- matches!(&path[dot..], [b'.', found @ ..] if found.eq_ignore_ascii_case(extension.as_bytes())) }
-    })
+    let has = |extension: &&str| {
+        let (stem, end) = path.split_at(path.len().saturating_sub(extension.len()));
+        stem.ends_with(b".") && end.eq_ignore_ascii_case(extension.as_bytes())
+    };
+    extensions.iter().any(has)
 }

@@ -157,7 +157,8 @@ pub fn put_back(tree: &Tree, report: &mut Report) {
         fix.sites.iter_mut().for_each(|site| rename(&mut site.file));
         fix.edits.iter_mut().for_each(|(file, _)| rename(file));
     }
-    for site in report.manual.iter_mut().chain(&mut report.passed_over) {
+    for site in report.manual.iter_mut().chain(&mut report.passed_over).chain(&mut report.cautions)
+    {
         rename(&mut site.file);
     }
     let skipped = report.skipped.iter_mut().map(|file| &mut file.path);

@@ -12,7 +12,7 @@ use super::scene::Scene;
 #[derive(Debug, Clone)]
 pub(super) struct Topic {
     pub kind: &'static str,
-    /// Its first word is the subject.
+    /// Its first word is the subject. Other names of properties are in backticks.
     pub text: String,
     /// Sites with the same group are fixed together or not at all.
     pub group: Option<String>,

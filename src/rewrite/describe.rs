@@ -19,8 +19,10 @@ pub(super) fn change(record: &Record, property: &Property, change: Option<&Chang
         }
         (Course::Report(_) | Course::LookUp, _) => ("removed", "was removed".into()),
         (Course::Drop, _) => ("dropped", "had no effect, and was removed".into()),
-        (Course::Rename(new), None) => ("renamed", format!("is now {}", new.camel)),
-        (Course::Rename(new), Some((kind, now))) => (kind, format!("is now {}, {now}", new.camel)),
+        (Course::Rename(new), None) => ("renamed", format!("is now `{}`", new.camel)),
+        (Course::Rename(new), Some((kind, now))) => {
+            (kind, format!("is now `{}`, {now}", new.camel))
+        }
         (Course::Move(to), _) => {
             let path: Vec<_> = to
                 .through
@@ -32,7 +34,7 @@ pub(super) fn change(record: &Record, property: &Property, change: Option<&Chang
             (
                 "moved",
                 format!(
-                    "is now {}{}{place}",
+                    "is now {}`{}`{place}",
                     if to.joins { "part of " } else { "" },
                     path.join(".")
                 ),

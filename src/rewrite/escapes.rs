@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::decision::{Decision, Refusal};
 use super::describe::{self, is_changed};
 use super::scene::Scene;
-use crate::analyze::{At, Exposure, Kind, Leak, SdkCall, Type, TypeId, Value};
+use crate::analyze::{At, Exposure, Kind, Leak, Type, TypeId, Value};
 use crate::ir::{AccessForm, Expr};
 use crate::plan::{RecordId, SymbolKind};
 
@@ -27,7 +27,7 @@ pub(super) fn decide(scene: &Scene) -> Vec<Decision> {
             Exposure::Observed => {}
             Exposure::Escaped => decisions.extend(escape(scene, leak, record, value)),
             // That gets a note.
-            Exposure::Exported if is_resource_or_result(scene, value, record) => {}
+            Exposure::Exported if scene.is_resource_or_result(value, record) => {}
             Exposure::Exported => {
                 let first = scene.changes_in(record).first().cloned();
                 decisions.extend(
@@ -54,12 +54,6 @@ pub(super) fn record_of(scene: &Scene, value: Value) -> Option<RecordId> {
         (_, Some(Type::Sdk(shift, _))) => shift.nested_record(),
         _ => None,
     }
-}
-
-pub(super) fn is_resource_or_result(scene: &Scene, value: Value, record: RecordId) -> bool {
-    let gives_it = |call: &SdkCall| matches!(call.symbol.kind, SymbolKind::Function { result, .. } if result == record);
-    value.ty.is_some_and(|ty| matches!(scene.flow.ty(ty), Type::Resource(_)))
-        || scene.flow.sdk_calls().iter().any(gives_it)
 }
 
 /// An object of the SDK's that is turned into JSON gives its new keys to whatever reads the text.

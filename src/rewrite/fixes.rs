@@ -285,13 +285,14 @@ impl Speller<'_, '_> {
             }
             Err(refusal) => refusal,
         };
+        let text = &decision.topic.text;
+        let (change, title) = (text.replace('`', ""), wording::title(self.scene, text));
         Finding {
             file: self.page(decision.unit).module.file.clone(),
             span: decision.span,
             kind: decision.topic.kind,
-            change: decision.topic.text.clone(),
-            respelled: Some(wording::title(self.scene, &decision.topic.text))
-                .filter(|title| *title != decision.topic.text),
+            respelled: (title != change).then_some(title),
+            change,
             message: wording::advice(self.scene, &refusal.reason),
             evidence: refusal.evidence,
             suggestion: refusal.suggestion.clone(),

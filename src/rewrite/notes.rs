@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declared::{makes_resource, option_words};
 use super::deployed;
-use super::escapes::{is_resource_or_result, record_of};
+use super::escapes::record_of;
 use super::scene::Scene;
 use super::sites::{Sink, Sites};
 use super::wording;
@@ -73,8 +73,7 @@ pub(super) fn exports(scene: &Scene) -> Vec<String> {
     {
         let changed =
             record_of(scene, value).filter(|&record| !scene.changes_in(record).is_empty());
-        if let Some(record) = changed.filter(|&record| is_resource_or_result(scene, value, record))
-        {
+        if let Some(record) = changed.filter(|&record| scene.is_resource_or_result(value, record)) {
             let owner = &scene.flow.record(record).owner;
             notes.insert(format!("A stack exports a whole {owner}, so stacks that read that output will see its new shape."));
         }

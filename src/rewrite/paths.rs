@@ -3,6 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashSet;
+
 use super::decision::{Decision, Refusal, Rewriting, Topic};
 use super::describe::{self, is_changed};
 use super::scene::Scene;
@@ -58,7 +60,13 @@ pub(super) fn decide(scene: &Scene, sites: &Sites) -> Vec<Decision> {
             decisions.extend(computed(scene, found.entry.value, record, 0));
         }
     }
-    decisions.extend(needs.keys().filter_map(|&literal| meet(scene, literal, &needs)));
+    let plan = PathEdits::new(scene, &needs);
+    for (&literal, own) in &needs {
+        if let Some((topic, paths)) = own.iter().find_map(|need| need.change.clone()) {
+            let edit = paths.and_then(|paths| plan.replacement(scene, literal, &paths));
+            decisions.push(scene.decide(literal, topic, edit, "Update the property path."));
+        }
+    }
     decisions
 }
 
@@ -144,52 +152,90 @@ pub(super) fn migrated(
     ))
 }
 
-fn meet(scene: &Scene, literal: At, all: &Needs) -> Option<Decision> {
-    let (topic, paths) = all[&literal].iter().find_map(|need| need.change.clone())?;
-    let edit = paths.and_then(|paths| replacement(scene, literal, &paths, all));
-    Some(scene.decide(literal, topic, edit, "Update the property path."))
+/// What is known of the paths together, before each is edited.
+struct PathEdits<'n> {
+    agreed: BTreeMap<At, &'n [String]>,
+    /// By their list, the items that would become what it has already: the last of
+    /// `["clientId", "applicationId"]`.
+    repeated: BTreeMap<At, Vec<ExprId>>,
 }
 
-fn replacement(
-    scene: &Scene,
-    literal: At,
-    paths: &[String],
-    all: &Needs,
-) -> Result<Rewriting, Refusal> {
-    let module = scene.module(literal);
-    let is_listed = |id| matches!(module.parent_expr(id), Some(Expr::List(_)));
-    // `const PATH = "a"` may have only this use.
-    let is_named = |bind| match module.uses_of(bind) {
-        &[only] => is_listed(only) && scene.behind_sole_use(literal.with(only)).is_some(),
-        _ => false,
-    };
-    let has_room = is_listed(literal.id)
-        || (paths.len() == 1 && module.parent(literal.id).is_some_and(is_named));
-    if paths.is_empty() {
-        return Err(Refusal::old("This path now matches nothing. Remove it."));
-    } else if !has_room || agreed_paths(scene, literal, all).is_none() {
-        let paths = paths.join("`, and the path `");
-        return Err(Refusal::old(format!(
-            "This path is shared with other code. Give the resource the path `{paths}`."
-        )));
+impl<'n> PathEdits<'n> {
+    fn new(scene: &Scene, needs: &'n Needs) -> Self {
+        let agreed =
+            needs.iter().filter_map(|(&at, own)| Some((at, agreed_paths(scene, at, own)?)));
+        let mut edits = Self { agreed: agreed.collect(), repeated: BTreeMap::new() };
+        let lists: BTreeSet<At> =
+            edits.agreed.keys().filter_map(|&at| scene.program.parent(at)).collect();
+        edits.repeated =
+            lists.into_iter().map(|list| (list, edits.repeated_in(scene, list, needs))).collect();
+        edits
     }
-    let repeated = repeated_items(scene, literal, all);
-    if repeated.contains(&literal.id) {
-        let action = Action::RemoveItem { item: literal.id, all: repeated };
-        return Ok(Rewriting::evident(literal, action));
+
+    fn repeated_in(&self, scene: &Scene, list: At, needs: &Needs) -> Vec<ExprId> {
+        let module = scene.module(list);
+        // YAML's lists and a builder's have no commas to go by.
+        let has_commas = module.layout.is_none() && !scene.traits().takes_blocks;
+        let (Expr::List(items), true) = (module.expr(list.id), has_commas) else {
+            return Vec::new();
+        };
+        let stays = |&&id: &&ExprId| {
+            needs.get(&list.with(id)).is_some_and(|own| own.iter().all(|it| it.change.is_none()))
+        };
+        let mut present: BTreeSet<&str> =
+            items.iter().filter(stays).filter_map(|&id| module.word(id)).collect();
+        let mut repeated = Vec::new();
+        for &item in items {
+            if let Some([path]) = self.agreed.get(&list.with(item))
+                && !present.insert(path)
+            {
+                repeated.push(item);
+            }
+        }
+        repeated
     }
-    let term = |path: &String| Term::Literal(Literal::String(path.clone()));
-    let with = match paths {
-        [only] => term(only),
-        several => Term::Items(several.iter().map(term).collect()),
-    };
-    let (value, layer) = (literal.id, Layer::Convert);
-    Ok(Rewriting::evident(literal, Action::Replace { value, with, layer, to: Typed::UNKNOWN }))
+
+    fn replacement(
+        &self,
+        scene: &Scene,
+        literal: At,
+        paths: &[String],
+    ) -> Result<Rewriting, Refusal> {
+        let module = scene.module(literal);
+        let is_listed = |id| matches!(module.parent_expr(id), Some(Expr::List(_)));
+        // `const PATH = "a"` may have only this use.
+        let is_named = |bind| match module.uses_of(bind) {
+            &[only] => is_listed(only) && scene.behind_sole_use(literal.with(only)).is_some(),
+            _ => false,
+        };
+        let has_room = is_listed(literal.id)
+            || (paths.len() == 1 && module.parent(literal.id).is_some_and(is_named));
+        if paths.is_empty() {
+            return Err(Refusal::old("This path now matches nothing. Remove it."));
+        } else if !has_room || !self.agreed.contains_key(&literal) {
+            let paths = paths.join("`, and the path `");
+            return Err(Refusal::old(format!(
+                "This path is shared with other code. Give the resource the path `{paths}`."
+            )));
+        }
+        let repeated = scene.program.parent(literal).and_then(|list| self.repeated.get(&list));
+        if let Some(all) = repeated.filter(|all| all.contains(&literal.id)) {
+            let action = Action::RemoveItem { item: literal.id, all: all.clone() };
+            return Ok(Rewriting::evident(literal, action));
+        }
+        let term = |path: &String| Term::Literal(Literal::String(path.clone()));
+        let with = match paths {
+            [only] => term(only),
+            several => Term::Items(several.iter().map(term).collect()),
+        };
+        let (value, layer) = (literal.id, Layer::Convert);
+        Ok(Rewriting::evident(literal, Action::Replace { value, with, layer, to: Typed::UNKNOWN }))
+    }
 }
 
 /// What a path becomes, if every resource needs the same and nothing else sees it.
-fn agreed_paths<'n>(scene: &Scene, literal: At, all: &'n Needs) -> Option<&'n [String]> {
-    let (module, needs) = (scene.module(literal), all.get(&literal)?);
+fn agreed_paths<'n>(scene: &Scene, literal: At, needs: &'n [Need]) -> Option<&'n [String]> {
+    let module = scene.module(literal);
     let paths_of = |need: &'n Need| need.change.as_ref()?.1.as_deref().ok();
     // A list that is written in a transform's options goes wherever Pulumi takes those.
     let is_in_hook = |need: &Need| {
@@ -197,35 +243,11 @@ fn agreed_paths<'n>(scene: &Scene, literal: At, all: &'n Needs) -> Option<&'n [S
             && need.place.unit == literal.unit
             && module.span(need.place.id).contains(module.span(literal.id))
     };
-    let is_own = |place: At| needs.iter().any(|need| need.place == place);
-    let is_private = |need: &Need| {
-        is_in_hook(need) || scene.flow.leaks_of(need.list).iter().all(|leak| is_own(leak.place))
-    };
     let paths = paths_of(needs.first()?)?;
-    needs.iter().all(|need| paths_of(need) == Some(paths) && is_private(need)).then_some(paths)
-}
-
-/// The items of a path's list that would become what it has already: the last of
-/// `["clientId", "applicationId"]`.
-fn repeated_items(scene: &Scene, literal: At, all: &Needs) -> Vec<ExprId> {
-    let module = scene.module(literal);
-    // YAML's lists and a builder's have no commas to go by.
-    let has_commas = module.layout.is_none() && !scene.traits().takes_blocks;
-    let Some(Expr::List(items)) = module.parent_expr(literal.id).filter(|_| has_commas) else {
-        return Vec::new();
-    };
-    let stays = |&&id: &&ExprId| {
-        all.get(&literal.with(id)).is_some_and(|needs| needs.iter().all(|it| it.change.is_none()))
-    };
-    let mut present: BTreeSet<&str> =
-        items.iter().filter(stays).filter_map(|&id| module.word(id)).collect();
-    let mut repeated = Vec::new();
-    for &item in items {
-        if let Some([path]) = agreed_paths(scene, literal.with(item), all)
-            && !present.insert(path)
-        {
-            repeated.push(item);
-        }
-    }
-    repeated
+    let places: BTreeSet<At> = needs.iter().map(|need| need.place).collect();
+    let lists: FxHashSet<ObjectId> =
+        needs.iter().filter(|it| !is_in_hook(it)).map(|it| it.list).collect();
+    let mut leaks = lists.into_iter().flat_map(|list| scene.flow.leaks_of(list));
+    let is_private = leaks.all(|leak| places.contains(&leak.place));
+    (is_private && needs.iter().all(|need| paths_of(need) == Some(paths))).then_some(paths)
 }

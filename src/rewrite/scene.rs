@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::decision::Topic;
 use super::describe::{self, is_changed};
-use crate::analyze::{At, Contents, Flow, Kind, ObjectKind, Program, Value};
+use crate::analyze::{At, Contents, Flow, Kind, ObjectKind, Program, SdkCall, Type, Value};
 use crate::api::Name;
 use crate::api::path::split;
 use crate::ir::{AccessForm, Expr, ExprId, Fallback, Module};
@@ -35,14 +35,17 @@ pub(super) struct Scene<'a> {
     removed_calls: OnceCell<FxHashMap<At, String>>,
     /// The accesses that read one of the SDK's properties.
     typed_reads: OnceCell<FxHashSet<At>>,
+    /// The records that the SDK's functions give here.
+    results: OnceCell<FxHashSet<RecordId>>,
     changes: RefCell<FxHashMap<RecordId, ChangeList>>,
 }
 
 impl<'a> Scene<'a> {
     pub fn new(flow: Flow<'a>) -> Self {
-        let (words, constructions, removed_calls, typed_reads, changes) = Default::default();
+        let (words, constructions, removed_calls, typed_reads, results, changes) =
+            Default::default();
         let program = flow.program;
-        Self { program, flow, words, constructions, removed_calls, typed_reads, changes }
+        Self { program, flow, words, constructions, removed_calls, typed_reads, results, changes }
     }
 
     pub fn traits(&self) -> &'static Traits {
@@ -135,6 +138,17 @@ impl<'a> Scene<'a> {
         let callees = self.flow.values(at.with(*callee));
         !callees.is_empty()
             && callees.iter().all(|&it| self.flow.segments(it).is_some_and(is_another))
+    }
+
+    /// Whether a value with these properties is a whole resource, or all that a function gives.
+    pub fn is_resource_or_result(&self, value: Value, record: RecordId) -> bool {
+        let result = |call: &SdkCall| match call.symbol.kind {
+            SymbolKind::Function { result, .. } => Some(result),
+            _ => None,
+        };
+        let results = || self.flow.sdk_calls().iter().filter_map(result).collect();
+        value.ty.is_some_and(|ty| matches!(self.flow.ty(ty), Type::Resource(_)))
+            || self.results.get_or_init(results).contains(&record)
     }
 
     pub fn is_typed_read(&self, at: At) -> bool {

@@ -1,15 +1,20 @@
 //! Statements that did not parse, and so may hide a site.
 
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
 use super::decision::{Decision, Refusal, Topic};
 use super::scene::Scene;
 use crate::analyze::At;
-use crate::plan::Fate;
+use crate::plan::{Fate, Symbol};
 
 const REASON: &str =
     "This statement has a syntax error, or syntax that sdkshift cannot parse. Check it by hand.";
 
 pub(super) fn decide(scene: &Scene, earlier: &[Decision]) -> Vec<Decision> {
-    let mut decisions = Vec::new();
+    let (mut decisions, used) = (Vec::new(), OnceCell::new());
     for (unit, found) in (0..).zip(&scene.program.units) {
         for &span in &found.module.broken {
             let is_named = |other: &Decision| {
@@ -20,7 +25,8 @@ pub(super) fn decide(scene: &Scene, earlier: &[Decision]) -> Vec<Decision> {
             // There is no syntax to ask, only the words.
             let text = String::from_utf8_lossy(span.of(&found.module.file.bytes));
             if !earlier.iter().any(is_named)
-                && let Some(topic) = change_named_in(scene, unit, &text)
+                && let Some(topic) =
+                    change_named_in(scene, unit, &text, used.get_or_init(|| symbols_in_use(scene)))
             {
                 decisions.push(Decision {
                     unit,
@@ -35,7 +41,13 @@ pub(super) fn decide(scene: &Scene, earlier: &[Decision]) -> Vec<Decision> {
     decisions
 }
 
-fn change_named_in(scene: &Scene, unit: u32, text: &str) -> Option<Topic> {
+fn symbols_in_use(scene: &Scene) -> Vec<Arc<Symbol>> {
+    let mut seen = FxHashSet::default();
+    let all = scene.program.expressions().filter_map(|at| scene.symbol_at(at));
+    all.filter(|symbol| seen.insert(Arc::as_ptr(symbol))).collect()
+}
+
+fn change_named_in(scene: &Scene, unit: u32, text: &str, used: &[Arc<Symbol>]) -> Option<Topic> {
     let program = scene.program;
     // Without its import, nothing in the file is known to be the SDK's.
     if text.contains(program.package) && (text.contains("import") || text.contains("require")) {
@@ -43,7 +55,7 @@ fn change_named_in(scene: &Scene, unit: u32, text: &str) -> Option<Topic> {
     }
     let dotted = text.split(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | '.')));
     let paths: Vec<Vec<&str>> = dotted.map(|path| path.split('.').collect()).collect();
-    let mut symbols: Vec<_> = program.expressions().filter_map(|at| scene.symbol_at(at)).collect();
+    let mut symbols = used.to_vec();
     let wildcards = program.units[unit as usize].module.wildcards.iter();
     let prefixes: Vec<_> = wildcards.filter_map(|&id| scene.sdk_path(At { unit, id })).collect();
     let imported =

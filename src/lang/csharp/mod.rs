@@ -61,6 +61,10 @@ impl Language for CSharp {
         Some(Runtime::Dotnet)
     }
 
+    fn capitalises_names(&self) -> bool {
+        true
+    }
+
     fn is_test(&self, path: &Path) -> bool {
         let name = path.file_stem().unwrap_or_default().as_encoded_bytes();
         name.ends_with(b"Tests") || name.ends_with(b"Test")

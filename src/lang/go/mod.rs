@@ -68,6 +68,10 @@ impl Language for Go {
         Some(Runtime::Go)
     }
 
+    fn capitalises_names(&self) -> bool {
+        true
+    }
+
     fn is_test(&self, path: &Path) -> bool {
         path.as_os_str().as_encoded_bytes().ends_with(b"_test.go")
     }

@@ -1,21 +1,21 @@
 //! A resource whose successor takes over its state only if the program says so.
 
+use rustc_hash::FxHashSet;
+
 use crate::analyze::{At, Kind, SdkCallKind};
 use crate::ir::Expr;
 use crate::lang::{Action, Member, Term, Typed};
-use crate::plan::{Fate, Symbol, SymbolKind};
+use crate::plan::{Fate, Symbol};
 use crate::report::Evidence;
 use crate::rewrite::decision::{Decision, Placement, Refusal, Rewriting, Topic};
+use crate::rewrite::declared::{makes_resource, option_words};
 use crate::rewrite::scene::Scene;
 use crate::rewrite::sites::{CallSite, Sites};
 use crate::text::Layer;
 
 pub(super) fn decide(scene: &Scene, sites: &Sites) -> Vec<Decision> {
     let mut decisions = Vec::new();
-    for site in sites.calls.iter().filter(|site| {
-        site.call.kind == SdkCallKind::Direct
-            && matches!(site.call.symbol.kind, SymbolKind::Resource { .. })
-    }) {
+    for site in sites.calls.iter().filter(|site| makes_resource(&site.call)) {
         let (at, symbol) = (site.call.at, &site.call.symbol);
         let Some(token) = symbol.alias.as_ref().filter(|token| !has_alias(scene, site, token))
         else {
@@ -41,39 +41,38 @@ pub(super) fn decide(scene: &Scene, sites: &Sites) -> Vec<Decision> {
     decisions
 }
 
-/// Whether a class that kept its name under another token is used only with an alias for the old one.
-pub(super) fn is_aliased_already(scene: &Scene, symbol: &Symbol) -> bool {
-    let Fate::Removed(advice) = &symbol.fate else { return false };
-    let keeps_name =
-        advice.suggestion.as_ref().is_some_and(|name| *name == format!("{0} -> {0}", symbol.path));
-    let names_it = |at: At| {
-        let token = scene.word(at).filter(|word| word.contains(':'));
-        token
-            .and_then(|token| scene.program.migration.by_token(token))
-            .is_some_and(|own| own.path == symbol.path)
-            && super::tokens::is_in_aliases(scene, at)
+/// The classes that kept their name under another token, and are made only with an alias for the
+/// old one.
+pub(super) fn aliased_already<'s>(scene: &'s Scene) -> FxHashSet<&'s str> {
+    let keeps_name = |symbol: &Symbol| match &symbol.fate {
+        Fate::Removed(advice) => advice.suggestion == Some(format!("{0} -> {0}", symbol.path)),
+        _ => false,
     };
-    let is_aliased = |call: At| {
-        let (module, span) = (scene.module(call), scene.program.span(call));
-        module.ids().any(|id| span.contains(module.span(id)) && names_it(call.with(id)))
-    };
-    let mut calls = scene
-        .flow
-        .sdk_calls()
-        .iter()
-        .filter(|call| call.symbol.path == symbol.path && call.kind == SdkCallKind::Direct);
-    keeps_name && calls.all(|call| is_aliased(call.at))
+    let kept = scene.flow.symbols().filter(|symbol| keeps_name(symbol));
+    let mut paths: FxHashSet<&str> = kept.map(|symbol| &*symbol.path).collect();
+    for call in scene.flow.sdk_calls().iter().filter(|call| call.kind == SdkCallKind::Direct) {
+        if paths.contains(&*call.symbol.path) && !names_own_token(scene, call.at, &call.symbol) {
+            paths.remove(&*call.symbol.path);
+        }
+    }
+    paths
+}
+
+/// Whether there is an alias for this symbol anywhere in an expression.
+fn names_own_token(scene: &Scene, at: At, symbol: &Symbol) -> bool {
+    if let Some(token) = scene.word(at).filter(|word| word.contains(':')) {
+        return scene.program.migration.by_token(token).is_some_and(|own| own.path == symbol.path)
+            && super::tokens::is_in_aliases(scene, at);
+    }
+    let mut is_named = false;
+    scene
+        .expr(at)
+        .each_part(|part| is_named = is_named || names_own_token(scene, at.with(part), symbol));
+    is_named
 }
 
 fn has_alias(scene: &Scene, site: &CallSite, token: &str) -> bool {
-    let lists =
-        scene.gather(&site.options).entries.into_iter().filter(|found| found.name == "aliases");
-    let is_inside = |list: At, word: &At| {
-        word.unit == list.unit && scene.program.span(list).contains(scene.program.span(*word))
-    };
-    lists
-        .into_iter()
-        .any(|found| scene.occurrences(token).iter().any(|word| is_inside(found.entry.value, word)))
+    option_words(scene, site, "aliases").iter().any(|(_, word)| word == token)
 }
 
 fn add(scene: &Scene, site: &CallSite, token: &str) -> Option<Rewriting> {
@@ -111,7 +110,11 @@ fn add(scene: &Scene, site: &CallSite, token: &str) -> Option<Rewriting> {
         {
             let literal = match module.expr(module.bare(options.id)) {
                 Expr::Record(_) => Some(module.bare(options.id)),
-                Expr::Call { args, keywords, .. } if args.is_empty() && scene.flow.values(*options).iter().all(|value| matches!(value.kind, Kind::Object(own) if module.span(options.id).contains(scene.program.span(scene.flow.origin(own))))) => *keywords,
+                Expr::Call { args, keywords, .. }
+                    if args.is_empty() && is_made_there(scene, *options) =>
+                {
+                    *keywords
+                }
                 _ => None,
             };
             Some(
@@ -167,4 +170,13 @@ fn add(scene: &Scene, site: &CallSite, token: &str) -> Option<Rewriting> {
         }
         _ => None,
     }
+}
+
+/// So for `ResourceOptions(parent=self)`, but not for `options_for(parent=self)`.
+fn is_made_there(scene: &Scene, call: At) -> bool {
+    scene.flow.values(call).iter().all(|value| {
+        let Kind::Object(object) = value.kind else { return false };
+        let origin = scene.flow.origin(object);
+        origin.unit == call.unit && scene.program.span(call).contains(scene.program.span(origin))
+    })
 }

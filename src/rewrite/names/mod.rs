@@ -19,12 +19,12 @@ use super::describe;
 use super::scene::Scene;
 use super::sites::Sites;
 use crate::analyze::At;
-use crate::api::Api;
 use crate::api::path::{join, split};
+use crate::api::{Api, Scalar};
 use crate::ir::Expr;
 use crate::lang::{Action, Term, Typed};
 use crate::plan::{Fate, Symbol, SymbolKind};
-use crate::text::{Layer, Span};
+use crate::text::Layer;
 
 /// An expression that names something which is not kept, or a class that may have to move.
 struct Reference {
@@ -51,93 +51,54 @@ pub(super) fn decide<'a>(
 ) -> Vec<Decision> {
     let mut references = References::collect(scene);
     let mut decisions = references.follow_receivers(sites);
-    let mut covered: FxHashMap<u32, Vec<Span>> = FxHashMap::default();
-    let removed_calls = scene.flow.sdk_calls().iter().filter(|call| {
-        // A struct literal does not vouch for its own type.
-        let is_literal = scene.traits().has_pointers && scene.is_construction(call.at);
-        matches!(call.symbol.fate, Fate::Removed(_)) && !is_literal
-    });
-    for at in earlier
-        .iter()
-        .flat_map(|decision| decision.covers.iter().copied())
-        .chain(removed_calls.map(|call| call.at))
-    {
-        covered.entry(at.unit).or_default().push(scene.program.span(at));
-    }
-    let is_covered = |at: At| {
-        covered
-            .get(&at.unit)
-            .is_some_and(|spans| spans.iter().any(|span| span.contains(scene.program.span(at))))
-    };
     let (discarded, moves) = (discarded(scene, earlier), references.module_moves());
+    let (covered, aliased) = (covered(scene, earlier), aliases::aliased_already(scene));
 
     for reference in references.all.iter().filter(|reference| !discarded.contains(&reference.at)) {
-        let (at, symbol) = (reference.at, &reference.symbol);
-        let topic = |kind, text: &str| Topic {
-            source: symbol.source.clone(),
-            ..Topic::new(kind, format!("{} {text}", symbol.path))
-        };
-        let mut places = if reference.uses.is_empty() { vec![at] } else { reference.uses.clone() };
+        let symbol = &reference.symbol;
         match &symbol.fate {
             Fate::Kept => {}
-            Fate::Removed(_) if aliases::is_aliased_already(scene, symbol) => {}
+            Fate::Removed(_) if aliased.contains(&*symbol.path) => {}
             Fate::Removed(advice) => {
-                let is_type = matches!(symbol.kind, SymbolKind::Type(_));
-                let is_constant = matches!(symbol.kind, SymbolKind::Constant | SymbolKind::Enum);
-                places.retain(|&place| {
-                    !(references.is_extended(place)
-                        || discarded.contains(&place)
-                        || (is_type && is_covered(place))
-                        || (is_constant && scene.is_part_of_removed_call(place, &symbol.path)))
-                });
+                let topic = reference.topic("removed", what_became_of(scene, symbol));
                 let refusal = describe::removal(advice, "Replace it or remove it.");
-                let topic = topic("removed", what_became_of(scene, symbol));
-                for place in places {
-                    decisions.push(scene.refuse(place, topic.clone(), refusal.clone()));
+                for &place in reference.places() {
+                    let is_part_of_other_work = match symbol.kind {
+                        SymbolKind::Type(_) => is_within(scene, place, &covered),
+                        SymbolKind::Constant | SymbolKind::Enum => {
+                            scene.is_part_of_removed_call(place, &symbol.path)
+                        }
+                        _ => false,
+                    };
+                    if !(is_part_of_other_work
+                        || references.is_extended(place)
+                        || discarded.contains(&place))
+                    {
+                        decisions.push(scene.refuse(place, topic.clone(), refusal.clone()));
+                    }
                 }
             }
             Fate::Inlined(scalar) => {
-                let (topic, name) = (topic("removed", "was removed"), Term::TypeName(*scalar));
-                let replace = |place: At| match scene.module(place).is_import(place.id)
-                    || references.relayed.contains(&symbol.path)
-                {
-                    true => Err(Refusal::old(format!(
-                        "It was another name for {}. Use that.",
-                        describe::scalar(*scalar)
-                    ))),
-                    false => Ok(Rewriting::evident(
-                        place,
-                        Action::Replace {
-                            value: place.id,
-                            with: name.clone(),
-                            layer: Layer::Name,
-                            to: Typed::UNKNOWN,
-                        },
-                    )),
-                };
-                decisions.extend(places.into_iter().map(|place| {
-                    scene.decide(
-                        place,
-                        topic.clone(),
-                        replace(place),
-                        "Use the type that it stood for.",
-                    )
-                }));
+                let places = reference.places().iter();
+                decisions.extend(places.map(|&place| references.inline(reference, place, *scalar)));
             }
             Fate::Renamed(below) => {
                 // `RuleArgs is now PolicyArgs`, and not `Rule is now PolicyArgs`.
-                let written = references.old_path(at).and_then(|mut path| path.pop());
+                let written = references.old_path(reference.at).and_then(|mut path| path.pop());
                 let (module, name) = split(&symbol.path);
                 let old = join(module, written.as_deref().unwrap_or(name));
                 let change = format!("{old} is now {}", below.join("."));
                 let topic =
-                    Topic { source: symbol.source.clone(), ..Topic::new("renamed", change) }
-                        .in_group(
-                            (symbol.kind != SymbolKind::Constant).then(|| symbol.path.clone()),
-                        );
+                    Topic { source: symbol.source.clone(), ..Topic::new("renamed", change) };
+                let group = (symbol.kind != SymbolKind::Constant).then(|| symbol.path.clone());
                 let edit =
                     references.repath(reference, &moves, &discarded).map_err(Refusal::blocking);
-                decisions.push(scene.decide(at, topic, edit, "Use the new name."));
+                decisions.push(scene.decide(
+                    reference.at,
+                    topic.in_group(group),
+                    edit,
+                    "Use the new name.",
+                ));
             }
         }
     }
@@ -151,6 +112,24 @@ pub(super) fn decide<'a>(
     decisions.extend(tokens::decide(scene));
     decisions.extend(type_keys::decide(scene));
     decisions
+}
+
+/// The code that is reported or taken away as a whole.
+fn covered(scene: &Scene, earlier: &[Decision]) -> FxHashSet<At> {
+    let mut all: FxHashSet<At> = earlier.iter().flat_map(|it| &it.covers).copied().collect();
+    for call in scene.flow.sdk_calls() {
+        // A struct literal does not vouch for its own type.
+        let is_literal = scene.traits().has_pointers && scene.is_construction(call.at);
+        if matches!(call.symbol.fate, Fate::Removed(_)) && !is_literal {
+            all.insert(call.at);
+        }
+    }
+    all
+}
+
+fn is_within(scene: &Scene, at: At, wholes: &FxHashSet<At>) -> bool {
+    let mut around = [at.id].into_iter().chain(scene.module(at).ancestors(at.id));
+    around.any(|id| wholes.contains(&at.with(id)))
 }
 
 /// A resource that counts as removed may still have a namesake, so that the code compiles.
@@ -180,6 +159,18 @@ fn discarded(scene: &Scene, decisions: &[Decision]) -> FxHashSet<At> {
         }
     }
     gone
+}
+
+impl Reference {
+    /// Where a person meets it: at its uses, if it is an import that has any.
+    fn places(&self) -> &[At] {
+        if self.uses.is_empty() { std::slice::from_ref(&self.at) } else { &self.uses }
+    }
+
+    fn topic(&self, kind: &'static str, event: &str) -> Topic {
+        let topic = Topic::new(kind, format!("{} {event}", self.symbol.path));
+        Topic { source: self.symbol.source.clone(), ..topic }
+    }
 }
 
 impl<'s, 'a> References<'s, 'a> {
@@ -221,6 +212,25 @@ impl<'s, 'a> References<'s, 'a> {
             reference.uses = uses.remove(&reference.at).unwrap_or_default();
         }
         found
+    }
+
+    /// `aws.ARN` becomes `string`.
+    fn inline(&self, reference: &Reference, place: At, scalar: Scalar) -> Decision {
+        let scene = self.scene;
+        let edit = if scene.module(place).is_import(place.id)
+            || self.relayed.contains(&reference.symbol.path)
+        {
+            let name = describe::scalar(scalar);
+            Err(Refusal::old(format!("It was another name for {name}. Use that.")))
+        } else {
+            let (with, layer) = (Term::TypeName(scalar), Layer::Name);
+            Ok(Rewriting::evident(
+                place,
+                Action::Replace { value: place.id, with, layer, to: Typed::UNKNOWN },
+            ))
+        };
+        let topic = reference.topic("removed", "was removed");
+        scene.decide(place, topic, edit, "Use the type that it stood for.")
     }
 
     /// Whether it is only the start of a longer name, as an enum is of its member.

@@ -17,7 +17,7 @@ pub(super) use inverse::old_shape;
 
 use super::decision::{Decision, Refusal, Rewriting};
 use super::scene::Scene;
-use super::sites::{Demand, Sites, Target};
+use super::sites::{Sites, Target};
 use super::writes::{Goal, Writes, referred_read};
 use crate::analyze::{At, Kind, Value, changes_outline};
 use crate::api::{Scalar, Side};
@@ -295,27 +295,19 @@ impl Reads<'_, '_> {
 
     /// All that the program writes to the input of a property's name.
     fn written_to(&self, target: &Target) -> impl Iterator<Item = &Value> {
-        let is_same = move |demand: &&Demand| {
-            demand.target.record.owner == target.record.owner
-                && demand.target.property().name == target.property().name
-        };
-        let written = self
-            .sites
-            .demands
-            .iter()
-            .filter(move |(_, demands)| demands.iter().any(|demand| is_same(&demand)));
-        written.flat_map(|(&value, _)| self.scene.flow.values(value))
+        self.sites.entries_for(target).iter().flat_map(|&value| self.scene.flow.values(value))
     }
 
     /// Whether every literal that the program writes to this property is still a string.
     fn is_written_as_old_only(&self, target: &Target) -> bool {
-        let forms: Vec<_> = self
-            .written_to(target)
-            .filter(|value| !matches!(value.kind, Kind::Read(_)))
+        let written = self.written_to(target).filter(|value| !matches!(value.kind, Kind::Read(_)));
+        let mut forms = written
             .filter_map(|&value| self.with_writes(|writes| writes.form_of(value)))
-            .collect();
+            .peekable();
         // A builder takes one string for a list too.
-        !forms.is_empty() && !forms.contains(&Form::List) && !self.scene.traits().exact_types
+        !self.scene.traits().exact_types
+            && forms.peek().is_some()
+            && forms.all(|form| form != Form::List)
     }
 
     fn assigns_pattern(&self, access: At) -> bool {

@@ -6,10 +6,11 @@ mod declarations;
 mod rebuilt;
 mod records;
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use conditions::applicable;
 
@@ -34,6 +35,9 @@ pub(super) struct Sites<'a> {
     pub typed_values: BTreeMap<At, Target>,
     /// Entries that one of the program's own types describes, by their value.
     pub pinned: BTreeMap<At, (Found<'a>, Vec<TypeId>)>,
+    /// For each type of resource, the sink of each call that gives one, if it has any.
+    makers: OnceCell<FxHashMap<TypeId, Vec<Option<usize>>>>,
+    by_property: OnceCell<FxHashMap<(String, String), Vec<At>>>,
 }
 
 /// A call of the SDK, with its arguments told apart.
@@ -122,23 +126,53 @@ impl<'a> Sites<'a> {
     pub fn inputs_behind<'s>(&self, scene: &'s Scene, read: At) -> Option<Vec<&'s [Value]>> {
         let Expr::Access { base, key, .. } = scene.expr(read) else { return None };
         let (name, mut given) = (scene.word(read.with(*key))?, Vec::new());
+        let makers = self.makers.get_or_init(|| self.sinks_by_resource(scene));
         for holder in scene.flow.values(read.with(*base)) {
-            let Type::Resource(outputs) = scene.flow.ty(holder.ty?) else { return None };
-            let owner = &scene.flow.record(*outputs).owner;
-            let makes_it = |site: &&CallSite| {
-                scene.flow.values(site.call.at).iter().any(|made| made.ty == holder.ty)
-            };
-            for site in self.calls.iter().filter(makes_it) {
-                let is_own = |sink: &&Sink| {
-                    sink.expectation.place == site.call.at && sink.record.owner == *owner
-                };
-                let sink =
-                    self.sinks.iter().find(is_own).filter(|sink| sink.expectation.is_complete)?;
+            if !matches!(scene.flow.ty(holder.ty?), Type::Resource(_)) {
+                return None;
+            }
+            for sink in makers.get(&holder.ty?).into_iter().flatten() {
+                let sink = Some(&self.sinks[(*sink)?]).filter(|it| it.expectation.is_complete)?;
                 let found = sink.entries_named(&sink.record.property(name)?.name).last();
                 given.push(found.map_or(&[][..], |found| scene.flow.values_in(found.entry.var)));
             }
         }
         (!given.is_empty()).then_some(given)
+    }
+
+    fn sinks_by_resource(&self, scene: &Scene) -> FxHashMap<TypeId, Vec<Option<usize>>> {
+        let sinks = self.sinks.iter().enumerate().rev();
+        let sinks: FxHashMap<_, _> = sinks
+            .map(|(index, sink)| ((sink.expectation.place, &sink.record.owner), index))
+            .collect();
+        let mut makers = FxHashMap::<_, Vec<_>>::default();
+        for call in self.calls.iter().map(|site| site.call.at) {
+            for ty in scene.flow.values(call).iter().filter_map(|made| made.ty) {
+                if let Type::Resource(outputs) = scene.flow.ty(ty) {
+                    let sink = sinks.get(&(call, &scene.flow.record(*outputs).owner)).copied();
+                    makers.entry(ty).or_default().push(sink);
+                }
+            }
+        }
+        makers
+    }
+
+    /// The values of the entries that set a property of this owner and name.
+    pub fn entries_for(&self, target: &Target) -> &[At] {
+        let key = |it: &Target| (it.record.owner.clone(), it.property().name.camel.clone());
+        let index = self.by_property.get_or_init(|| {
+            let mut index = FxHashMap::<_, Vec<At>>::default();
+            for (&value, demands) in &self.demands {
+                for demand in demands {
+                    let values = index.entry(key(&demand.target)).or_default();
+                    if values.last() != Some(&value) {
+                        values.push(value);
+                    }
+                }
+            }
+            index
+        });
+        index.get(&key(target)).map_or(&[], Vec::as_slice)
     }
 
     pub fn live_demands(&self, value: At) -> Vec<&Demand<'a>> {

@@ -34,8 +34,12 @@ impl Writes<'_, '_> {
                 }
                 Ok(None) => {}
                 Err(refusal) => {
-                    let site =
-                        place.expectation.list.or(place.written).unwrap_or(place.expectation.place);
+                    // The `args` of `{ ...args, name }`, rather than all of it.
+                    let name = self.scene.spelled(&target.property().name);
+                    let source =
+                        self.copied_expression(sink, &self.entries_of((sink, index)), &name);
+                    let site = source.ok().map(|(at, _)| at).or(place.written);
+                    let site = site.unwrap_or(place.expectation.place);
                     decisions.push(self.scene.refuse(site, target.topic(), refusal));
                 }
             }
