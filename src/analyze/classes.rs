@@ -157,8 +157,10 @@ impl<'a> Flow<'a> {
         let object = self.allocate(owner.first(), ObjectKind::Instance);
         let to = self.filter_into(load.to, Via::TakenFrom(base.kind));
         self.load_member(object, Load { to, ..load });
-        // A resource's `get` is inherited too.
-        if matches!((base.kind, load.key), (Kind::Class(_), MemberKey::Named("get"))) {
+        // A resource's `get` is inherited too, unless the class has its own.
+        if matches!((base.kind, load.key), (Kind::Class(_), MemberKey::Named("get")))
+            && !self.heap.methods.contains(&(object, "get"))
+        {
             let bases = self.helper(owner.first(), Role::Bases);
             self.watch(bases, Watch::Load(load));
         }
