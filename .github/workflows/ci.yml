@@ -28,7 +28,7 @@ jobs:
       - uses: actions/cache@v5
         with:
           path: ~/.cache/sdkshift-judge
-          key: judges-${{ hashFiles('.ci/requirements.txt', 'tests/acceptance/examples_*/**', 'tests/acceptance/examples_pairs.toml', 'tests/acceptance/behaviour_judge/**') }}
+          key: judges-${{ hashFiles('.ci/requirements.txt', 'tests/acceptance/examples_*/**', 'tests/acceptance/examples_pairs.toml', 'tests/acceptance/behaviour_judge/**', 'tests/acceptance/judging/**') }}
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
       - run: bash .ci/run
       - name: See that the fuzz targets compile

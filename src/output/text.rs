@@ -131,7 +131,7 @@ fn print_tasks(
             if let Some(suggestion) = advice.suggestion() {
                 writeln!(
                     out,
-                    "  `sdkshift apply -i` offers to make {} everywhere.",
+                    "  If that is right, `sdkshift apply -i` can make {} everywhere.",
                     printable(suggestion)
                 )?;
             }

@@ -39,7 +39,9 @@ pub fn tasks<'a>(sites: &'a [Site<'a>]) -> Vec<Task<'a>> {
 impl Remedy<'_> {
     /// The unproven change that would fix these sites.
     pub fn suggestion(&self) -> Option<&str> {
-        self.sites.iter().find_map(|site| site.finding.suggestion.as_deref())
+        // To accept "File -> File" would only silence the warning that it is another resource.
+        let is_edit = |it: &&str| it.split_once(" -> ").is_none_or(|(old, new)| old != new);
+        self.sites.iter().find_map(|site| site.finding.suggestion.as_deref()).filter(is_edit)
     }
 }
 

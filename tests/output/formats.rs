@@ -96,7 +96,7 @@ fn a_person_is_told_the_languages_own_names_and_how_to_accept_a_suggestion() {
     }
     let json = parsed(Format::Json, &report, &folder.setting());
     assert_eq!(json["manual"][0]["change"], "Db.maxAge was removed");
-    let offer = "`sdkshift apply -i` offers to make Db.maxAge -> ttl everywhere.";
+    let offer = "`sdkshift apply -i` can make Db.maxAge -> ttl everywhere.";
     assert!(text(Format::Text, &report, &folder.setting()).contains(offer));
 }
 

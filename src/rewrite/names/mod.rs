@@ -61,7 +61,7 @@ pub(super) fn decide<'a>(
             Fate::Removed(_) if aliased.contains(&*symbol.path) => {}
             Fate::Removed(advice) => {
                 let topic = reference.topic("removed", what_became_of(scene, symbol));
-                let refusal = describe::removal(advice, "Replace it or remove it.");
+                let refusal = describe::removal(advice, remedy_for(symbol));
                 for &place in reference.places() {
                     let is_part_of_other_work = match symbol.kind {
                         SymbolKind::Type(_) => is_within(scene, place, &covered),
@@ -130,6 +130,17 @@ fn covered(scene: &Scene, earlier: &[Decision]) -> FxHashSet<At> {
 fn is_within(scene: &Scene, at: At, wholes: &FxHashSet<At>) -> bool {
     let mut around = [at.id].into_iter().chain(scene.module(at).ancestors(at.id));
     around.any(|id| wholes.contains(&at.with(id)))
+}
+
+/// For when neither the SDK nor a plan has advice.
+fn remedy_for(removed: &Symbol) -> &'static str {
+    match removed.kind {
+        SymbolKind::Resource { .. } => {
+            "No successor is known. Find one in the provider's release notes, and alias or import \
+             what is deployed: Pulumi deletes a resource that leaves the program."
+        }
+        _ => "Replace it or remove it.",
+    }
 }
 
 /// A resource that counts as removed may still have a namesake, so that the code compiles.
