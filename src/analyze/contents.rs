@@ -179,7 +179,7 @@ impl<'a> Flow<'a> {
 
     /// Everything that a list or map may hold.
     pub fn elements(&self, object: ObjectId) -> &[Value] {
-        self.values_in(self.heap[object].all)
+        self.heap[object].elements.get_or_init(|| self.held_by(object))
     }
 
     /// What an instance holds under a name, or what one of the program's own types says a value does.

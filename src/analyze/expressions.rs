@@ -13,7 +13,7 @@ use crate::ir::{Expr, ExprId, Fallback, Literal, Module, Operator};
 
 impl<'a> Flow<'a> {
     pub(super) fn connect_or_defer(&mut self, at: Spot) {
-        if may_be_handed(self.program, at.at()) {
+        if may_be_handed(self.program.module(at), at.id) {
             self.hooks.waiting.push(at)
         } else {
             self.connect(at)

@@ -1,7 +1,7 @@
 //! Frames keep the calls of one function apart.
 //!
 //! Every expression has a variable in the first frame, and a function's first call uses those.
-//! Each further call gets a frame with a new variable for each expression of the function, so in
+//! Each further call gets a frame with new variables for the expressions of the function, so in
 //! `new A(tag(a)); new B(tag(b))`, `B` never sees `a`. Each written call pays for a fixed number
 //! of such variables, which keeps the cost linear. Calls past that share the first call's.
 
@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::hooks::may_be_handed;
 use super::receivers::is_getter;
 use super::{At, Flow, Kind, Var};
 use crate::ir::{Expr, ExprId, Function, Module};
@@ -82,8 +83,10 @@ type Payer = (At, Option<ClosureId>);
 
 /// What a frame copies.
 struct Body {
-    /// Sorted.
+    /// Those whose values may differ between calls, sorted.
     expressions: Vec<ExprId>,
+    /// How many the function has in all, which is what a call pays for.
+    size: usize,
     /// Assignments to variables outside the function, which all its calls share.
     shared: Vec<ExprId>,
 }
@@ -203,14 +206,14 @@ impl Flow<'_> {
             None => (call.at(), Some(closure)),
         };
         let spent = self.frames.spent.entry(payer).or_default();
-        if *spent + body.expressions.len() > EXPRESSIONS_PER_CALL
+        if *spent + body.size > EXPRESSIONS_PER_CALL
             || self.frames.total
                 > (FIRST_COPIES + COPIES_PER_EXPRESSION * self.overall.len()).min(MAX_COPIES)
         {
             return function.frame;
         }
-        *spent += body.expressions.len();
-        self.frames.total += body.expressions.len();
+        *spent += body.size;
+        self.frames.total += body.size;
 
         let first_var = self.fresh_many(body.expressions.len()).0;
         let frame = Frame { function, caller: call.frame, body: body.clone(), first_var, payer };
@@ -285,7 +288,26 @@ impl Body {
             !scopes.any(|scope| declared.contains(&(name, scope)))
         });
         let shared = assigned.into_iter().map(|(_, bind)| bind).collect();
-        Some(Rc::new(Self { expressions, shared }))
+        let varying = expressions.iter().filter(|&&id| may_vary(module, id, &expressions));
+        let (expressions, size) = (varying.copied().collect(), expressions.len());
+        Some(Rc::new(Self { expressions, size, shared }))
+    }
+}
+
+/// Whether an expression of a function needs a variable for each call. `"a"` and `aws.s3.Bucket`
+/// do not, nor does what has no value.
+fn may_vary(module: &Module, id: ExprId, body: &[ExprId]) -> bool {
+    let any_inside = |ids: &[ExprId]| ids.iter().any(|id| body.binary_search(id).is_ok());
+    match module.expr(id) {
+        _ if may_be_handed(module, id) => true,
+        Expr::Literal(_) | Expr::Import { .. } | Expr::Entry { .. } | Expr::Spread(_) => false,
+        Expr::Block(_) | Expr::Loop(_) | Expr::Return(_) | Expr::Exit(_) => false,
+        Expr::Name { binds, .. } if binds.is_empty() => any_inside(&module.wildcards),
+        Expr::Name { binds, .. } => any_inside(binds),
+        Expr::Access { base, key, .. } => {
+            module.word(*key).is_none() || may_vary(module, *base, body)
+        }
+        _ => true,
     }
 }
 

@@ -226,7 +226,7 @@ impl<'a> Flow<'a> {
         let results = self.calls.unclaimed.iter().flat_map(|&result| self.cells.values(result));
         results
             .flat_map(|value| match value.kind {
-                Kind::Object(object) => self.cells.values(self.heap[object].all),
+                Kind::Object(object) => self.elements(object),
                 _ => std::slice::from_ref(value),
             })
             .copied()

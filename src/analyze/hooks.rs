@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::frames::Spot;
 use super::tokens::Picked;
-use super::{At, Flow, Kind, Program, Type, TypeId, Value};
+use super::{At, Flow, Kind, Type, TypeId, Value};
 use crate::api::Side;
-use crate::ir::{Expr, ExprId};
+use crate::ir::{Expr, ExprId, Module};
 use crate::lang::Intrinsic;
 use crate::plan::{Shift, Symbol, SymbolKind};
 
@@ -55,16 +55,16 @@ pub(super) struct Hooks {
 }
 
 /// Whether an expression may take such a record or hand it back, and so must wait for the tests.
-pub(super) fn may_be_handed(program: &Program, at: At) -> bool {
-    handed(program, at).is_some()
+pub(super) fn may_be_handed(module: &Module, id: ExprId) -> bool {
+    handed(module, id).is_some()
 }
 
-fn handed(program: &Program, at: At) -> Option<Handed> {
-    let (word, is_entry) = match program.expr(at) {
+fn handed(module: &Module, id: ExprId) -> Option<Handed> {
+    let (word, is_entry) = match module.expr(id) {
         // Other variables of these names are too common to mean anything.
         Expr::Name { name, .. } => return (name == "props").then_some(Handed::Properties),
-        Expr::Access { key, .. } => (program.word(at.with(*key))?, false),
-        Expr::Entry { key, .. } => (program.word(at.with(*key))?, true),
+        Expr::Access { key, .. } => (module.word(*key)?, false),
+        Expr::Entry { key, .. } => (module.word(*key)?, true),
         _ => return None,
     };
     Handed::named(word).filter(|&handed| is_entry || handed != Handed::Options)
@@ -76,7 +76,8 @@ impl Flow<'_> {
         let (waiting, results) =
             (std::mem::take(&mut self.hooks.waiting), std::mem::take(&mut self.hooks.results));
         for &at in &waiting {
-            let handed = handed(self.program, at.at()).expect("only such expressions wait");
+            let handed =
+                handed(self.program.module(at), at.id).expect("only such expressions wait");
             match self.program.expr(at) {
                 Expr::Entry { value, .. } if self.is_in_result(at) => {
                     self.hand_back(at, at.with(*value), handed)
@@ -206,7 +207,8 @@ impl Flow<'_> {
                     }
                 }
                 Kind::Object(object) if seen.insert(object) => {
-                    let inside = self.variables_in(object).into_iter();
+                    let inside =
+                        self.entries_with_contents(object).chain(self.variables_in(object));
                     pending.extend(inside.flat_map(|var| self.values_in(var)));
                 }
                 _ => {}

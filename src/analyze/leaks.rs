@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::frames::Spot;
 use super::watch::Watch;
-use super::{At, Flow, Kind, ObjectId, ObjectKind, Value, Var};
+use super::{At, Flow, Kind, ObjectEntry, ObjectId, ObjectKind, Value, Var};
 
 /// A place where values leave the code that we follow.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -104,8 +104,12 @@ impl<'a> Flow<'a> {
         if !self.leaks.exposed.insert((identity(value), exposure)) {
             return;
         }
-        let inside = match value.kind {
-            Kind::Object(object) => self.variables_in(object),
+        let mut entries = Vec::new();
+        let mut inside = match value.kind {
+            Kind::Object(object) => {
+                entries = self.entries_with_contents(object).collect();
+                self.variables_in(object)
+            }
             Kind::Instance(class) => {
                 let object = self.allocate(class.first(), ObjectKind::Instance);
                 self.variables_in(object)
@@ -121,9 +125,19 @@ impl<'a> Flow<'a> {
             }
         };
         inside.iter().for_each(|&var| self.watch(var, Watch::Expose(exposure)));
+        entries.iter().for_each(|&var| self.watch(var, Watch::ExposeEntry(exposure)));
+        inside.append(&mut entries);
         self.leaks.insides.push((identity(value), inside));
     }
 
+    /// The variables of a literal's entries, without those of its many strings and numbers.
+    pub(super) fn entries_with_contents(&self, object: ObjectId) -> impl Iterator<Item = Var> {
+        let has_contents =
+            |entry: &&ObjectEntry| entry.is_in_place() && self.program.word(entry.value).is_none();
+        self.heap[object].entries.iter().filter(has_contents).map(|entry| entry.var)
+    }
+
+    /// The variables of all else that an object holds.
     pub(super) fn variables_in(&self, object: ObjectId) -> Vec<Var> {
         let object = &self.heap[object];
         let spreads = object.spreads.iter().map(|&(_, source)| self.var(source));

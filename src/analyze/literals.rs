@@ -21,7 +21,9 @@ impl<'a> Flow<'a> {
             }
             own += 1;
             let name = INDEXES.get(position).copied().filter(|_| sources.is_empty());
-            self.put(list, name.map_or(MemberKey::Any, MemberKey::Named), self.var(value));
+            if name.is_none() {
+                self.put(list, MemberKey::Any, self.var(value));
+            }
             let entry = ObjectEntry::item(name, value.at(), self.var(value), Some(position));
             self.heap[list].entries.push(entry);
         }
@@ -52,13 +54,12 @@ impl<'a> Flow<'a> {
         let name = self.program.word(key);
         let entry = self.entry(key, value, position);
         self.heap[record].entries.push(entry);
-        if name.is_none() {
-            self.flow(self.var(key), self.heap[record].keys);
-        }
         match name {
-            Some(name) => self.put(record, MemberKey::Named(name), self.var(value)),
+            _ if entry.is_in_place() => {}
+            Some(name) => self.put(record, MemberKey::Named(name), entry.var),
             None => {
-                self.watch(self.var(key), Watch::KeyOf { object: record, value: self.var(value) })
+                self.flow(entry.keys, self.heap[record].keys);
+                self.watch(entry.keys, Watch::KeyOf { object: record, value: entry.var });
             }
         }
     }

@@ -1,7 +1,9 @@
 //! Reading a member, an item or an element of any value.
 
+use smallvec::SmallVec;
+
 use super::frames::Spot;
-use super::objects::{INDEXES, ObjectKind};
+use super::objects::{Additions, HeapObject, INDEXES, ObjectEntry, ObjectKind};
 use super::solver::Role;
 use super::watch::{Via, Watch};
 use super::{At, Flow, Kind, ObjectId, Timing, Type, TypeId, Value, Var};
@@ -160,7 +162,7 @@ impl<'a> Flow<'a> {
 
     pub(super) fn load_stored(&mut self, id: ObjectId, load: Load<'a>) {
         let object = &self.heap[id];
-        let (kind, all, unkeyed, merged) = (object.kind, object.all, object.unkeyed, object.merged);
+        let kind = object.kind;
         let is_list = matches!(kind, ObjectKind::List | ObjectKind::Pair);
         let mut spreads = object.spreads.clone();
         let mut is_certain = false;
@@ -186,31 +188,35 @@ impl<'a> Flow<'a> {
                 let pair = self.pair(object.at, None);
                 let keys = self.field(pair, "0");
                 self.load_keys(Kind::Object(id).into(), keys);
-                let values = self.field(pair, "1");
+                let (all, values) = (self.gathered(id), self.field(pair, "1"));
                 self.flow(all, values);
                 return self.add(load.to, Kind::Object(pair));
             }
-            MemberKey::Named(name) if is_list && name.starts_with('-') => self.flow(all, load.to),
-            MemberKey::Named(name) => {
-                let entries = object.entries.iter().filter(|entry| entry.name == Some(name));
-                let last = entries.filter_map(|entry| entry.position).max();
+            MemberKey::Named(name) if !(is_list && name.starts_with('-')) => {
+                let is_written =
+                    |entry: &&ObjectEntry| entry.name == Some(name) && entry.is_in_place();
+                let written: SmallVec<[_; 1]> = object
+                    .entries
+                    .iter()
+                    .filter(is_written)
+                    .map(|it| (it.position, it.var))
+                    .collect();
+                let last = written.last().and_then(|&(position, _)| position);
                 is_certain = (last.is_some() && !object.shrinks) || kind == ObjectKind::Pair;
-                // A method hides the one that it overrides.
-                let is_left_out = object.without.contains(&name)
-                    || (kind == ObjectKind::Instance && self.heap.methods.contains(&(id, name)));
+                let is_left_out = self.is_left_out(id, name);
                 spreads.retain(|&(position, _)| {
                     !is_left_out && last.is_none_or(|last| position > last)
                 });
-                let field = self.field(id, name);
-                self.flow(field, load.to);
-                self.flow(unkeyed, load.to);
-                if is_left_out {
-                    return self.note_reader(id, load);
-                }
+                written.into_iter().for_each(|(_, entry)| self.flow(entry, load.to));
+                is_certain |= is_left_out;
             }
-            MemberKey::Element | MemberKey::Any => self.flow(all, load.to),
+            _ => {
+                let all = self.gathered(id);
+                self.flow(all, load.to);
+            }
         }
         self.note_reader(id, load);
+        self.load_additions(id, load);
         // Whether the key may be missing is up to the first spread, if there is one.
         let is_bounded = is_list && !traits.has_undefined;
         let mut lenient = load.lenient && !is_certain && !is_bounded;
@@ -218,9 +224,43 @@ impl<'a> Flow<'a> {
             self.watch(self.var(source), Watch::Load(Load { lenient, ..load }));
             lenient = false;
         }
-        self.watch(merged, Watch::Load(Load { lenient: false, ..load }));
         if lenient {
             self.add(load.to, self.absent());
+        }
+    }
+
+    /// Whether a key is not taken from spreads and bases. A method hides the one that it overrides.
+    fn is_left_out(&self, id: ObjectId, name: &'a str) -> bool {
+        self.heap[id].without.contains(&name)
+            || (self.heap[id].kind == ObjectKind::Instance
+                && self.heap.methods.contains(&(id, name)))
+    }
+
+    /// Loads what is stored in an object or merged into it, once there is any.
+    fn load_additions(&mut self, id: ObjectId, load: Load<'a>) {
+        let HeapObject { all, unkeyed, merged, ref mut additions, .. } = self.heap[id];
+        if let Additions::NoneYet(loads) = additions {
+            loads.push(load);
+            if loads.len() == 1 {
+                [all, merged].into_iter().for_each(|var| self.watch(var, Watch::Addition(id)));
+            }
+            return;
+        }
+        if let MemberKey::Named(name) = load.key {
+            let field = self.field(id, name);
+            self.flow(field, load.to);
+            self.flow(unkeyed, load.to);
+            if self.is_left_out(id, name) {
+                return;
+            }
+        }
+        self.watch(merged, Watch::Load(Load { lenient: false, ..load }));
+    }
+
+    pub(super) fn note_addition(&mut self, id: ObjectId) {
+        let before = std::mem::replace(&mut self.heap[id].additions, Additions::Some);
+        if let Additions::NoneYet(loads) = before {
+            loads.into_iter().for_each(|load| self.load_additions(id, load));
         }
     }
 

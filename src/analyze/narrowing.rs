@@ -62,7 +62,7 @@ impl Flow<'_> {
     pub(super) fn pass_tested(&mut self, value: Value, class: At, outcome: bool, to: Var) {
         let mut classes = self.values(class).to_vec();
         if let [Value { kind: Kind::Object(tuple), .. }] = classes[..] {
-            classes = self.values_in(self.heap[tuple].all).to_vec();
+            classes = self.held_by(tuple);
         }
         let resource = |class: &Value| match class.kind {
             Kind::Named(path) => self.sdk_instance(path),

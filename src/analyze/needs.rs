@@ -50,6 +50,17 @@ impl Flow<'_> {
         names
     }
 
+    /// Whether a key that is renamed leaves nothing to find: in each record that was looked at,
+    /// the old name leads to no nested type and the new one to no change.
+    pub fn settles(&self, old: &str, new: &str) -> bool {
+        self.types.records.borrow().values().all(|record| {
+            record.property(old).is_none_or(|property| {
+                property.shift.nested_record().is_none()
+                    && !record.property(new).is_some_and(may_change)
+            })
+        })
+    }
+
     /// Whether an excerpt of a file shows all that its sites depend on: the SDK is only called,
     /// by names that stay, and all that it is given for a changed property is in sight.
     /// `is_affected` says which names may be the SDK's.

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::frames::Spot;
-use super::members::MemberKey;
+use super::members::{Load, MemberKey};
 use super::solver::Role;
 use super::watch::Watch;
 use super::{At, Exposure, Flow, Kind, Leak, Value, Var};
@@ -46,8 +46,10 @@ pub(super) struct HeapObject<'a> {
     pub unkeyed: Var,
     /// The values of its computed keys.
     pub keys: Var,
-    /// Everything stored in it.
+    /// Everything stored in it, with its literal's named entries only once they are `gathered`.
     pub all: Var,
+    is_gathered: bool,
+    pub additions: Additions<'a>,
     pub entries: Vec<ObjectEntry<'a>>,
     /// Records spread in its literal, each with its position there.
     pub spreads: Vec<(usize, Spot)>,
@@ -62,6 +64,16 @@ pub(super) struct HeapObject<'a> {
     pub shrinks: bool,
     /// Where one more item is appended.
     pub appends: Vec<At>,
+    /// What it holds once the program is solved.
+    pub elements: OnceCell<Vec<Value>>,
+}
+
+/// Whether an object holds more than the named entries of its literal. Most never do, and a load
+/// from those needs no variable for the member and no watcher on what might be added.
+pub(super) enum Additions<'a> {
+    /// With the loads that must see any that come.
+    NoneYet(Vec<Load<'a>>),
+    Some,
 }
 
 /// A key and value that the program writes.
@@ -79,6 +91,11 @@ pub struct ObjectEntry<'a> {
 }
 
 impl<'a> ObjectEntry<'a> {
+    /// Whether it is read from its expression, and is in none of its object's variables.
+    pub(super) fn is_in_place(&self) -> bool {
+        self.name.is_some() && self.position.is_some()
+    }
+
     /// An item of a list, which has no key of its own.
     pub(super) fn item(
         name: Option<&'a str>,
@@ -181,6 +198,9 @@ impl<'a> Flow<'a> {
                 unkeyed: self.fresh(),
                 keys: self.fresh(),
                 all: self.fresh(),
+                is_gathered: false,
+                additions: Additions::NoneYet(Vec::new()),
+                elements: OnceCell::new(),
                 entries: Vec::new(),
                 spreads: Vec::new(),
                 merged: self.fresh(),
@@ -233,6 +253,28 @@ impl<'a> Flow<'a> {
             _ => self.heap[object].unkeyed,
         };
         self.flow(value, slot);
+    }
+
+    /// The variable of everything that an object holds.
+    pub(super) fn gathered(&mut self, object: ObjectId) -> Var {
+        let all = self.heap[object].all;
+        if !std::mem::replace(&mut self.heap[object].is_gathered, true) {
+            let entries: Vec<_> = self.entries_in_place(object).collect();
+            entries.into_iter().for_each(|entry| self.flow(entry, all));
+        }
+        all
+    }
+
+    pub(super) fn entries_in_place(&self, object: ObjectId) -> impl Iterator<Item = Var> {
+        self.heap[object].entries.iter().filter(|entry| entry.is_in_place()).map(|entry| entry.var)
+    }
+
+    /// Everything that an object is known to hold so far.
+    pub(super) fn held_by(&self, object: ObjectId) -> Vec<Value> {
+        let variables = self.entries_in_place(object).chain([self.heap[object].all]);
+        let mut seen = FxHashSet::default();
+        let values = variables.flat_map(|var| self.values_in(var)).copied();
+        values.filter(|&value| seen.insert(value)).collect()
     }
 
     pub(super) fn note_append(&mut self, list: ObjectId, at: At) {

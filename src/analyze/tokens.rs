@@ -187,7 +187,7 @@ impl Flow<'_> {
         let provider = &self.program.migration.old_package().provider;
         let mut values = self.values_in(self.var(at)).to_vec();
         if let [Value { kind: Kind::Object(list), .. }] = values[..] {
-            values = self.values_in(self.heap[list].all).to_vec();
+            values = self.held_by(list);
         }
         let mut picked = Picked::default();
         for value in values {

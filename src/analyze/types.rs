@@ -84,7 +84,7 @@ pub(super) struct Types {
     pub depth: Cell<usize>,
     pub open_generics: Cell<usize>,
     pub written: RefCell<FxHashMap<At, TypeId>>,
-    records: RefCell<FxHashMap<RecordId, Arc<Record>>>,
+    pub records: RefCell<FxHashMap<RecordId, Arc<Record>>>,
     /// The binds, casts and functions that have an annotation and are not yet connected.
     pub annotated: Vec<Spot>,
     /// Each object that must have a type, and the place that asks for it.

@@ -88,6 +88,10 @@ pub(super) enum Watch<'a> {
     Leak(Leak),
     /// The values are inside something that leaks.
     Expose(Exposure),
+    /// The same for an entry of a literal, whose expression is not itself said to leak.
+    ExposeEntry(Exposure),
+    /// The values are added to this object.
+    Addition(ObjectId),
 }
 
 impl<'a> Flow<'a> {
@@ -120,7 +124,8 @@ impl<'a> Flow<'a> {
             Watch::Pair(object) => self.put_pair(value, object),
             Watch::Flatten(to, at) => self.flatten(value, to, at),
             Watch::Leak(leak) => self.leak_value(value, leak),
-            Watch::Expose(exposure) => self.expose(value, exposure),
+            Watch::Expose(exposure) | Watch::ExposeEntry(exposure) => self.expose(value, exposure),
+            Watch::Addition(object) => self.note_addition(object),
         }
     }
 

@@ -254,7 +254,7 @@ impl LanguageRun<'_> {
     }
 
     fn finish(&self, program: &Program, findings: &mut Findings) -> Option<()> {
-        verify::finish(program, findings, &|path| self.run.may_write(path))
+        verify::finish(self.run, &self.graph, program, findings)
     }
 
     fn module(&self, index: usize) -> Result<Arc<Module>, Skipped> {

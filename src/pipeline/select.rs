@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::migrate::Run;
 use super::signs::{Signs, is_generated, is_minified, whole_words};
@@ -183,6 +183,16 @@ impl<'a> ImportGraph<'a> {
         self.closure(files, |file| &file.importers)
     }
 
+    /// These files, those that import them, and all that any of those import.
+    pub fn run_with<'p>(&self, paths: impl Iterator<Item = &'p Path>) -> FxHashSet<&'a Path> {
+        let index_of = |path: &Path| {
+            self.files.binary_search_by(|file| file.path.as_os_str().cmp(path.as_os_str())).ok()
+        };
+        let users = self.reached(paths.filter_map(index_of).collect(), |file| &file.importers);
+        let all = self.reached(users.into_iter().collect(), |file| &file.imports);
+        all.into_iter().map(|index| self.files[index].path).collect()
+    }
+
     /// The marked files and all that they import, in groups that imports hold together.
     pub fn programs(&self, marked: &[bool]) -> Vec<Vec<usize>> {
         let mut left = self.closure(indexes(marked), |file| &file.imports);
@@ -205,20 +215,25 @@ impl<'a> ImportGraph<'a> {
         programs
     }
 
-    fn closure(
-        &self,
-        mut pending: Vec<usize>,
-        next: for<'n> fn(&'n ScannedFile<'a>) -> &'n [usize],
-    ) -> Vec<bool> {
-        let mut reached = vec![false; self.files.len()];
+    /// For each file, whether the steps lead to it from one of these.
+    fn closure(&self, from: Vec<usize>, next: Neighbours<'a>) -> Vec<bool> {
+        let reached = self.reached(from, next);
+        (0..self.files.len()).map(|index| reached.contains(&index)).collect()
+    }
+
+    fn reached(&self, mut pending: Vec<usize>, next: Neighbours<'a>) -> FxHashSet<usize> {
+        let mut reached = FxHashSet::default();
         while let Some(index) = pending.pop() {
-            if !std::mem::replace(&mut reached[index], true) {
+            if reached.insert(index) {
                 pending.extend(next(&self.files[index]));
             }
         }
         reached
     }
 }
+
+/// A file's imports, or its importers.
+type Neighbours<'a> = for<'n> fn(&'n ScannedFile<'a>) -> &'n [usize];
 
 impl<'a> ScannedFile<'a> {
     fn of(path: &'a Path, signs: &Signs, run: &Run) -> Self {

@@ -9,10 +9,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::markers::{self, MIGRATED, Markers};
+use super::migrate::Run;
+use super::select::ImportGraph;
 use super::{reparse, settle, todo, versions};
 use crate::analyze::{Flow, Program, Unit};
 use crate::ir::Module;
-use crate::report::{Finding, Report, Rewrite, rewrite};
+use crate::report::{Certainty, Finding, Report, Rewrite, rewrite};
 use crate::rewrite::{Findings, find};
 use crate::text::{Edit, SourceFile, Span, indentation, line_ending, line_start};
 
@@ -27,22 +29,54 @@ const NO_COMMENTS: &str =
 /// Turns what was found in one program into fixes that may be written, and sites that are left.
 /// `None` if the program is past its budget.
 pub fn finish(
+    run: &Run,
+    graph: &ImportGraph,
     program: &Program,
     findings: &mut Findings,
-    may_write: &dyn Fn(&Path) -> bool,
 ) -> Option<()> {
+    let may_write = &|path: &Path| run.may_write(path);
     versions::complete(program, findings)?;
     let report = &mut findings.report;
     markers::drop_marked(program, report);
     settle::drop_ignored(report);
     settle::keep_within(program, report, may_write);
     settle::separate_overlaps(report);
-    if findings.may_erase_evidence || !report.manual.is_empty() {
+    let may_be_hidden = |site| may_be_hidden(site, &findings.edited_inputs);
+    let is_unsure = findings.may_erase_evidence || report.manual.iter().any(may_be_hidden);
+    if !report.fixes.is_empty() && (is_unsure || run.parse_everything) {
+        let narrowed =
+            (!run.parse_everything).then(|| around_sites(graph, program, report)).flatten();
+        let program = narrowed.as_ref().unwrap_or(program);
         // A round that withdraws a fix changes the result, which is then looked at anew.
         while !report.fixes.is_empty() && !mark(program, report, may_write) {}
     }
     report.fixes.iter_mut().for_each(|fix| fix.tidy = program.language.tidy());
     Some(())
+}
+
+/// Whether edits that show that they were made can still hide a manual site. It may rest on a
+/// sibling of its own resource, or on no more than a name that the program spells.
+fn may_be_hidden(site: &Finding, edited_inputs: &BTreeSet<String>) -> bool {
+    let start = |subject: &str| subject.split('.').next().unwrap_or_default().to_owned();
+    let own = start(site.subject());
+    let is_near = |other: String| other.starts_with(&own) || own.starts_with(&other);
+    site.certainty == Certainty::Unseen || edited_inputs.iter().map(|it| start(it)).any(is_near)
+}
+
+/// The part of a program that can run together with its sites, if that is enough to find them.
+fn around_sites<'p>(
+    graph: &ImportGraph,
+    program: &Program<'p>,
+    report: &Report,
+) -> Option<Program<'p>> {
+    if report.manual.iter().any(|site| site.certainty == Certainty::Unseen) {
+        return None;
+    }
+    let sites = report.fixes.iter().flat_map(|fix| &fix.sites).chain(&report.manual);
+    let edited = report.fixes.iter().flat_map(|fix| &fix.edits).map(|(file, _)| file);
+    let files = graph.run_with(sites.map(|site| &site.file).chain(edited).map(|file| &*file.path));
+    let units = program.units.iter().filter(|unit| files.contains(&*unit.module.file.path));
+    Some(Program { units: units.cloned().collect(), ..*program })
 }
 
 fn analyse(program: &Program) -> Option<Findings> {

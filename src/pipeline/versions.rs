@@ -58,6 +58,7 @@ pub fn complete(program: &Program, findings: &mut Findings) -> Option<()> {
     report.manual.extend(manual.filter(|it| is_old(it) || history.is_untouched(it)).cloned());
     if report.fixes.len() > known {
         findings.relied_on.extend(&behind.relied_on);
+        findings.edited_inputs.extend(behind.edited_inputs);
         findings.may_erase_evidence |= behind.may_erase_evidence;
     }
     Some(())

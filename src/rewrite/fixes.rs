@@ -7,13 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Findings;
 use super::decision::{Decision, Placement, Refusal, Rewriting};
+use super::evidence::{edited_input, may_erase_evidence};
 use super::placements::rearrangement;
 use super::scene::Scene;
 use super::unused::unused_imports;
 use super::wording;
 use crate::analyze::{At, Kind};
-use crate::ir::Expr;
-use crate::lang::{Action, Op, Page, Term};
+use crate::lang::{Action, Page};
 use crate::report::{Finding, Fix};
 use crate::text::Edit;
 
@@ -47,6 +47,7 @@ pub(super) fn spell(scene: &Scene, mut decisions: Vec<Decision>) -> Findings {
     let mut findings = Findings {
         relied_on: relied_on(scene, &decisions),
         may_erase_evidence: decisions.iter().any(|decision| may_erase_evidence(scene, decision)),
+        edited_inputs: decisions.iter().filter_map(|it| edited_input(scene, it)).collect(),
         ..Findings::default()
     };
     let declared = scene.program.units.iter().map(|_| RefCell::default()).collect();
@@ -316,23 +317,4 @@ fn relied_on(scene: &Scene, decisions: &[Decision]) -> BTreeSet<u32> {
         }
     }
     units
-}
-
-/// Only a few edits are sure to show that they were made: `"a"` to `["a"]`, and `["a"]` to `"a"`.
-fn may_erase_evidence(scene: &Scene, decision: &Decision) -> bool {
-    let Ok((rewriting, _)) = &decision.outcome else { return false };
-    let is_literal = |at: At| matches!(scene.expr(at), Expr::Literal(_) | Expr::Record(_));
-    let shows = |(at, action): &(At, Action)| match action {
-        Action::Adapt { op: Op::Wrap, .. } => {
-            decision.topic.kind == "single-to-list" && scene.module(*at).is_tight(at.id)
-        }
-        Action::Unbracket { .. } => {
-            matches!(scene.expr(*at), Expr::List(items) if items.iter().all(|&item| is_literal(at.with(item))))
-        }
-        Action::Replace { with: Term::Literal(_), .. } => decision.topic.kind == "converted",
-        _ => false,
-    };
-    !(rewriting.is_evident
-        && rewriting.placements.is_empty()
-        && rewriting.actions.iter().all(shows))
 }

@@ -10,6 +10,7 @@ mod declared;
 mod deployed;
 mod describe;
 mod escapes;
+mod evidence;
 mod fixes;
 mod names;
 mod notes;
@@ -44,6 +45,8 @@ pub struct Findings {
     pub relied_on: BTreeSet<u32>,
     /// Some edit may leave its site looking unmigrated.
     pub may_erase_evidence: bool,
+    /// The subjects of the edits to what the SDK is given.
+    pub edited_inputs: BTreeSet<String>,
     /// Only when a patched program is read for its resources.
     pub declarations: Vec<Declaration>,
 }

@@ -285,7 +285,7 @@ impl<'t> Lowerer<'t> {
             }
             (Form::Unary, &[operand]) => self.unary(node, operand),
             (Form::Binary, &[left, right]) => {
-                let operator = self.between(left, right);
+                let operator = self.between(node, left, right);
                 let expr = binary(&operator, self.expr(left), self.expr(right));
                 match &*operator {
                     "instanceof" => return Some(self.push_marked(expr, Mark::ClassTest, node)),
@@ -302,7 +302,7 @@ impl<'t> Lowerer<'t> {
             // `a.b ??= c` stores `c` if there is nothing.
             (Form::Update, &[target, value])
                 if self.form(target) != Some(Form::Name)
-                    && matches!(&*self.between(target, value), "??=" | "||=") =>
+                    && matches!(&*self.between(node, target, value), "??=" | "||=") =>
             {
                 let (test, value) = (self.expr(target), self.expr(value));
                 let then = self.push(Expr::Sequence(Vec::new()), target);
@@ -313,7 +313,7 @@ impl<'t> Lowerer<'t> {
                 }
             }
             (Form::Update, &[target, value]) => {
-                let operator = self.between(target, value);
+                let operator = self.between(node, target, value);
                 let (old, value) = (self.expr(target), self.expr(value));
                 let new = self.push(binary(operator.trim_end_matches('='), old, value), node);
                 return Some(self.bind(target, new, None, self.dialect.assignment()));
@@ -385,8 +385,8 @@ impl<'t> Lowerer<'t> {
     }
 
     /// The tokens between two parts, without comments.
-    fn between(&self, left: Node, right: Node) -> String {
-        let tokens = std::iter::successors(left.next_sibling(), Node::next_sibling);
+    fn between(&mut self, node: Node<'t>, left: Node, right: Node) -> String {
+        let tokens = node.children(&mut self.cursor).skip_while(|token| *token != left).skip(1);
         let tokens = tokens.take_while(|token| *token != right).filter(|token| !token.is_extra());
         tokens.map(|token| token.kind()).collect()
     }
