@@ -2,6 +2,7 @@
 //! a type checker holds adapters to them, and one taken from the SDK changes with it.
 
 use std::cell::{Cell, RefCell};
+use std::num::NonZero;
 use std::sync::Arc;
 
 use elsa::FrozenVec;
@@ -22,7 +23,13 @@ use crate::plan::{Record, RecordId, Shift};
 const MAX_OPERATORS: usize = 2000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct TypeId(u32);
+pub struct TypeId(NonZero<u32>);
+
+impl TypeId {
+    fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -95,7 +102,7 @@ pub(super) struct Types {
 
 impl Flow<'_> {
     pub fn ty(&self, id: TypeId) -> &Type {
-        &self.types.all[id.0 as usize].0
+        &self.types.all[id.index()].0
     }
 
     pub(super) fn intern(&self, ty: Type) -> TypeId {
@@ -108,14 +115,14 @@ impl Flow<'_> {
             | Type::Selected { of: part, .. } => std::slice::from_ref(part),
             _ => &[],
         };
-        let inner = parts.iter().map(|part| self.types.all[part.0 as usize].1);
+        let inner = parts.iter().map(|part| self.types.all[part.index()].1);
         let size = usize::from(!parts.is_empty()) + inner.sum::<usize>();
         if size > MAX_OPERATORS {
             return self.intern(Type::Any);
         }
         *self.types.ids.borrow_mut().entry(ty).or_insert_with_key(|ty| {
             self.types.all.push(Box::new((ty.clone(), size)));
-            TypeId(self.types.all.len() as u32 - 1)
+            TypeId(NonZero::new(self.types.all.len() as u32).expect("one was just added"))
         })
     }
 

@@ -13,7 +13,6 @@ pub struct Digest {
     bound: FxHashMap<String, usize>,
     first_strings: FxHashMap<String, ExprId>,
     multiline_strings: Vec<Span>,
-    imports: Vec<ExprId>,
     first_callback: Option<ExprId>,
     quote: Option<char>,
     /// For each `Bind`, the names that it reaches.
@@ -45,7 +44,7 @@ impl Module {
     }
 
     pub fn imports(&self) -> &[ExprId] {
-        &self.digest().imports
+        self.imports.get_or_init(|| self.ids().filter(|&id| self.specifier(id).is_some()).collect())
     }
 
     /// The first function of one parameter that is passed to another, as a model of style.
@@ -92,7 +91,6 @@ impl Module {
             Expr::Literal(Literal::String(text)) => {
                 digest.first_strings.entry(text.clone()).or_insert(id);
             }
-            Expr::Import { .. } => digest.imports.push(id),
             Expr::Function(function)
                 if function.parameters.len() == 1
                     && matches!(self.parent_expr(id), Some(Expr::Call { .. })) =>

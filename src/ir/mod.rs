@@ -52,6 +52,8 @@ pub struct Module {
     /// For each call that sets a property if its receiver is a builder, the value that it sets.
     pub chained_setters: FxHashMap<ExprId, ExprId>,
     pub digest: OnceLock<digest::Digest>,
+    /// Apart from the digest, which few modules need.
+    pub imports: OnceLock<Vec<ExprId>>,
     pub layout: Option<Box<dyn Layout>>,
 }
 
@@ -376,6 +378,7 @@ impl Module {
             marks: FxHashMap::default(),
             chained_setters: FxHashMap::default(),
             digest: OnceLock::new(),
+            imports: OnceLock::new(),
         }
     }
 

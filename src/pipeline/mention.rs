@@ -27,8 +27,8 @@ pub struct Mentions {
     /// The provider as languages spell it, and the SDK's own names.
     words: AhoCorasick,
     names: Vec<String>,
-    /// Every mention holds one of these, and most files none. They are far quicker to look for.
-    hints: Vec<memmem::Finder<'static>>,
+    /// Every mention holds a word of each list, and most files do not. They are far quicker to look for.
+    hints: [Vec<memmem::Finder<'static>>; 2],
 }
 
 impl Mentions {
@@ -38,19 +38,28 @@ impl Mentions {
         words.dedup();
         let unlike: Vec<_> =
             names.iter().filter(|n| !words.iter().any(|w| n.ends_with(w))).collect();
+        // Only .NET's namespaces have capitals, and then so does their owner.
+        let spellings =
+            words.iter().chain(unlike.iter().copied()).cloned().chain(["Pulumi".into()]);
+        let spellings = spellings.collect();
         let mut builder = AhoCorasick::builder();
         let words = builder.ascii_case_insensitive(true).build(words.iter().chain(unlike));
         let provider = sdk.provider.clone();
         let mut hints = vec!["ulumi".to_owned(), format!("{provider}:")];
         hints.extend(names.iter().filter(|name| !name.contains("ulumi")).cloned());
         hints.extend((provider == "heat").then(|| "heat_".to_owned()));
-        let hints = hints.iter().map(|hint| memmem::Finder::new(hint).into_owned()).collect();
+        let finders = |words: Vec<String>| {
+            words.iter().map(|word| memmem::Finder::new(word).into_owned()).collect()
+        };
+        let hints = [spellings, hints].map(finders);
         Self { provider, words: words.expect("a few short names"), names, hints }
     }
 
     /// The first use, or else the first mention.
     pub fn best(&self, source: &[u8]) -> Option<Mention> {
-        self.hints.iter().find_map(|hint| hint.find(source))?;
+        for hints in &self.hints {
+            hints.iter().find_map(|hint| hint.find(source))?;
+        }
         let mut first = None;
         for mention in self.all(source) {
             if mention.is_use {

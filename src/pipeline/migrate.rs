@@ -121,7 +121,8 @@ struct Attempt {
 
 impl LanguageRun<'_> {
     fn analyse_all(&self) -> Vec<Findings> {
-        let mut roots = self.graph.seeds();
+        let mut roots =
+            if self.run.parse_everything { self.graph.seeds() } else { self.graph.roots() };
         let mut done: FxHashMap<Vec<usize>, Attempt> = FxHashMap::default();
         loop {
             let users = self.graph.users_of(roots.clone());
@@ -180,7 +181,10 @@ impl LanguageRun<'_> {
                     indexes.push(index);
                     units.push(self.unit(index, module));
                 }
-                Err(reason) => skipped.extend(users[index].then_some(reason)),
+                Err(reason) if users[index] || self.graph.files[index].seed.is_some() => {
+                    skipped.push(reason)
+                }
+                Err(_) => {}
             }
         }
         let program = self.program(units);

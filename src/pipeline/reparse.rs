@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::lang::LANGUAGES;
 use crate::report::{Report, Rewrite, rewrite};
-use crate::text::SourceFile;
+use crate::text::{SourceFile, Span};
 use crate::yaml::Document;
 
 pub const WOULD_NOT_PARSE: &str = "The edits to this file would not parse. Change it by hand.";
@@ -29,18 +29,21 @@ pub fn withdraw_what_breaks_syntax(report: &mut Report) {
 }
 
 fn path_if_broken(Rewrite { before, after }: Rewrite) -> Option<PathBuf> {
+    let changed = after.changed(before.bytes.len());
     let after = Arc::new(SourceFile { path: before.path.clone(), bytes: after.bytes });
-    let errors = syntax_errors(&edited_statements(&before, &after).unwrap_or(after.clone()));
+    let errors = syntax_errors(&edited_statements(&after, &changed).unwrap_or(after.clone()));
     (errors > 0 && syntax_errors(&after) > syntax_errors(&before)).then(|| before.path.clone())
 }
 
-/// The top-level statements that are new, as a file, if a scan can tell them apart for certain.
-fn edited_statements(before: &SourceFile, after: &SourceFile) -> Option<Arc<SourceFile>> {
-    let language = LANGUAGES.iter().find(|language| language.reads(&before.path))?;
-    let old = language.statements(before)?;
-    let old: FxHashSet<&[u8]> = old.iter().map(|span| span.of(&before.bytes)).collect();
-    let new = language.statements(after)?.into_iter().map(|span| span.of(&after.bytes));
-    let bytes = new.filter(|text| !old.contains(text)).collect::<Vec<_>>().concat();
+/// The top-level statements that the changes touch, as a file, if a scan can tell them apart for certain.
+fn edited_statements(after: &SourceFile, changed: &[Span]) -> Option<Arc<SourceFile>> {
+    let language = LANGUAGES.iter().find(|language| language.reads(&after.path))?;
+    let is_touched = |statement: &Span| {
+        let next = changed.partition_point(|change| change.end < statement.start);
+        changed.get(next).is_some_and(|change| change.start <= statement.end)
+    };
+    let touched = language.statements(after)?.into_iter().filter(is_touched);
+    let bytes = touched.map(|span| span.of(&after.bytes)).collect::<Vec<_>>().concat();
     Some(Arc::new(SourceFile { path: after.path.clone(), bytes }))
 }
 

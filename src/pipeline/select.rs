@@ -178,6 +178,18 @@ impl<'a> ImportGraph<'a> {
         (0..self.files.len()).filter(|&index| self.files[index].seed.is_some()).collect()
     }
 
+    /// The seeds, with each that can only be handed the SDK replaced by the files that may hand it
+    /// over. Its other importers do not matter unless it is edited.
+    pub fn roots(&self) -> Vec<usize> {
+        let has_sdk = self.having_sdk();
+        let (own, handed) = self.seeds().into_iter().partition(|&seed| has_sdk[seed]);
+        let handing = self.reached(handed, |file| &file.importers).into_iter();
+        handing
+            .filter(|&index| has_sdk[index] && !self.files[index].is_test)
+            .chain::<Vec<_>>(own)
+            .collect()
+    }
+
     /// For each file, whether it is one of these or imports one, however indirectly.
     pub fn users_of(&self, files: Vec<usize>) -> Vec<bool> {
         self.closure(files, |file| &file.importers)

@@ -1,5 +1,7 @@
 //! What the bytes of a file say about whether it can hold a site.
 
+use std::sync::LazyLock;
+
 use aho_corasick::AhoCorasick;
 use memchr::memmem;
 
@@ -19,6 +21,8 @@ pub struct Signs<'a> {
     migration: &'a Migration,
     /// The package, and the starts of type tokens and of settings.
     sdk: AhoCorasick,
+    /// Each of those holds one of these, which are far quicker to look for. Empty if any case will do.
+    hints: Vec<memmem::Finder<'static>>,
     /// The start of a path into the SDK where a framework provides it as a global.
     global: Option<String>,
     /// A word of each affected name, if it is worth working those out.
@@ -51,7 +55,11 @@ impl<'a> Signs<'a> {
         let in_any_case = |word| {
             AhoCorasick::builder().ascii_case_insensitive(true).build([word]).expect("a word fits")
         };
+        let mut hints = vec![provider.as_str(), &name, package];
+        hints.retain(|hint| telltale.is_none() && (hint == provider || !hint.contains(provider)));
+        hints.dedup();
         Self {
+            hints: hints.iter().map(|hint| memmem::Finder::new(hint).into_owned()).collect(),
             language,
             package,
             migration,
@@ -68,7 +76,8 @@ impl<'a> Signs<'a> {
     }
 
     pub fn names_sdk(&self, text: &[u8]) -> bool {
-        self.sdk.is_match(text) || self.uses_global(text)
+        let may = self.hints.is_empty() || self.hints.iter().any(|hint| hint.find(text).is_some());
+        may && (self.sdk.is_match(text) || self.uses_global(text))
     }
 
     /// `None` if we do not know which names are affected.
@@ -146,7 +155,8 @@ pub fn is_name_byte(byte: u8) -> bool {
 }
 
 pub fn is_generated(text: &[u8]) -> bool {
-    memmem::find(&text[..text.len().min(200)], BANNER.as_bytes()).is_some()
+    static FINDER: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new(BANNER));
+    FINDER.find(&text[..text.len().min(200)]).is_some()
 }
 
 /// A program's own table of data may be one long line too, but it defines no functions.

@@ -18,6 +18,7 @@ const MAY_BE_MIGRATED: &str = "Its import has moved since the base, and this lin
 pub fn complete(program: &Program, findings: &mut Findings) -> Option<()> {
     let (language, migration) = (program.language, program.migration);
     let (mut imports_new, report) = (false, &mut findings.report);
+    let found = report.fixes.len();
     for unit in program.units.iter().filter(|_| language.traits().versions_in_imports) {
         report.fixes.extend(language.moved_imports(&unit.module.file, migration));
         let specifiers = unit.module.imports().iter().filter_map(|&id| unit.module.specifier(id));
@@ -25,6 +26,10 @@ pub fn complete(program: &Program, findings: &mut Findings) -> Option<()> {
             let leads_to = |version| language.sdk_module(version, specifier).is_some();
             imports_new |= leads_to(migration.new_package()) && !leads_to(migration.old_package());
         }
+    }
+    if report.fixes.len() > found {
+        // Behind the new imports, any manual site may go unseen.
+        findings.edited_inputs.insert(String::new());
     }
     if !imports_new {
         return Some(());

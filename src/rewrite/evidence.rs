@@ -27,9 +27,10 @@ pub(super) fn may_erase_evidence(scene: &Scene, decision: &Decision) -> bool {
         Action::Unbracket { .. } => {
             matches!(scene.expr(*at), Expr::List(items) if items.iter().all(|&item| is_literal(at.with(item))))
         }
-        Action::Replace { with: Term::Literal(_), .. } => {
-            decision.topic.kind == "converted" || has_new_name
+        Action::Replace { with: Term::Literal(_), .. } if decision.topic.kind == "converted" => {
+            true
         }
+        Action::Replace { .. } => has_new_name && is_literal(*at),
         _ => is_settled(step),
     };
     !((rewriting.is_evident || has_new_name)

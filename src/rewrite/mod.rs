@@ -45,7 +45,7 @@ pub struct Findings {
     pub relied_on: BTreeSet<u32>,
     /// Some edit may leave its site looking unmigrated.
     pub may_erase_evidence: bool,
-    /// The subjects of the edits to what the SDK is given.
+    /// The subjects of the edits to what the SDK is given. An empty one stands for all.
     pub edited_inputs: BTreeSet<String>,
     /// Only when a patched program is read for its resources.
     pub declarations: Vec<Declaration>,

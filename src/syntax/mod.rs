@@ -54,6 +54,7 @@ impl Grammar {
         let broken = broken_statements(tree.root_node(), &forms);
         let mut module = Lowerer::new(file, &tree, forms, dialect).run().ok_or_else(too_deep)?;
         module.broken = broken;
+        module.nodes.shrink_to_fit();
         module.resolve_names();
         Ok(module)
     }

@@ -164,6 +164,19 @@ impl Rendered {
         Self { bytes: next.bytes, copies, by_origin }
     }
 
+    /// The new text between the copied runs, in order. A deletion leaves an empty span.
+    pub fn changed(&self, old_length: usize) -> Vec<Span> {
+        let last = (Span::at(old_length), self.bytes.len());
+        let (mut changed, mut old_end, mut new_end) = (Vec::new(), 0, 0);
+        for &(old, at) in self.copies.iter().chain([&last]) {
+            if (old.start, at) != (old_end, new_end) {
+                changed.push(Span::new(new_end.min(at), at));
+            }
+            (old_end, new_end) = (old.end, at + old.end - old.start);
+        }
+        changed
+    }
+
     /// Where an original offset now is; for a replaced byte, where its replacement starts.
     pub fn new_offset(&self, old: usize) -> usize {
         let before = self.by_origin.partition_point(|(span, _)| span.start <= old);

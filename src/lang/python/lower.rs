@@ -7,7 +7,7 @@ use crate::ir::{
     AccessForm, Class, ClassMember, Export, Exported, Expr, ExprId, Literal, Mark, Module,
     Operator, ScopeKind,
 };
-use crate::syntax::{Binding, Dialect, Lowerer};
+use crate::syntax::{Binding, Dialect, Form, Lowerer};
 use crate::text::Span;
 
 pub struct PythonSyntax;
@@ -18,8 +18,8 @@ impl Dialect for PythonSyntax {
     }
 
     fn idiom<'t>(&self, l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
-        let callee = node.child_by_field_name("function")?;
-        let arguments = node.child_by_field_name("arguments");
+        let callee = node.child(0).filter(|_| l.form(node) == Some(Form::Call))?;
+        let arguments = node.child(node.child_count() - 1);
         let text = l.bytes(callee);
         if text == b"super" {
             return Some(l.push(Expr::Super(*l.classes.last()?), node));
@@ -92,6 +92,13 @@ pub fn export_globals(module: &mut Module) {
 
 fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     let expr = match node.kind() {
+        // Most strings are simple, and walking their parts would cost more than all else.
+        "string"
+            if let [b'"', text @ .., b'"'] | [b'\'', text @ .., b'\''] = l.bytes(node)
+                && !matches!(text.first(), Some(b'"' | b'\'')) =>
+        {
+            Expr::Literal(Literal::String(String::from_utf8_lossy(text).into_owned()))
+        }
         "string" => match l.each(node) {
             operands if operands.is_empty() => {
                 let (opening, closing) = (node.child(0)?, node.child(node.child_count() - 1)?);

@@ -38,9 +38,13 @@ impl Dialect for ScriptSyntax {
 }
 
 fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
+    let kind = node.kind();
+    if kind == "string" {
+        return Some(l.push(Expr::Literal(Literal::String(unquoted(l, node))), node));
+    }
     let name = node.child_by_field_name("name");
-    let expr = match node.kind() {
-        "string" | "template_string" => match l.each(node) {
+    let expr = match kind {
+        "template_string" => match l.each(node) {
             operands if operands.is_empty() => Expr::Literal(Literal::String(unquoted(l, node))),
             operands => Expr::Operation { operator: Operator::Gives(Scalar::String), operands },
         },
@@ -159,7 +163,7 @@ fn typed_setting<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     let is_getter = [".getObject", ".requireObject"]
         .iter()
         .any(|name| l.bytes(callee).ends_with(name.as_bytes()));
-    let arguments = node.child_by_field_name("type_arguments").filter(|_| is_getter)?;
+    let arguments = is_getter.then(|| node.child_by_field_name("type_arguments"))??;
     let annotation = *l.each(arguments).first()?;
     let callee = l.expr(callee);
     let value = l.call(callee, node.child_by_field_name("arguments"), 0, node);
@@ -185,7 +189,7 @@ fn generic<'t>(l: &mut Lowerer<'t>, name: Node<'t>, node: Node<'t>) -> Option<Ex
 
 /// `Array.isArray(x)` is a test, and `JSON.parse(JSON.stringify(x))` a copy.
 fn library_call<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
-    let (callee, arguments) = (node.child(0)?, node.child_by_field_name("arguments")?);
+    let (callee, arguments) = (node.child(0)?, node.child(node.child_count() - 1)?);
     match l.bytes(callee) {
         b"Array.isArray" => {
             let operands = l.each(arguments);
