@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::{Exposure, Flow, Kind, ObjectId, Type, Value};
+use super::{At, Exposure, Flow, Kind, ObjectId, Type, Value};
 use crate::ir::{Expr, Mark};
 use crate::plan::{Fate, Property, RecordId, SymbolKind};
 
@@ -50,15 +50,24 @@ impl Flow<'_> {
         names
     }
 
-    /// Whether a key that is renamed leaves nothing to find: in each record that was looked at,
-    /// the old name leads to no nested type and the new one to no change.
+    /// Whether a property that is renamed leaves nothing to find: in each record that was looked
+    /// at, the old name leads to no nested type and the new one to no change.
     pub fn settles(&self, old: &str, new: &str) -> bool {
-        self.types.records.borrow().values().all(|record| {
-            record.property(old).is_none_or(|property| {
+        let records = self.types.records.borrow();
+        let mut owners = records.values().filter_map(|it| Some((it, it.property(old)?))).peekable();
+        owners.peek().is_some()
+            && owners.all(|(record, property)| {
                 property.shift.nested_record().is_none()
                     && !record.property(new).is_some_and(may_change)
             })
-        })
+    }
+
+    /// Whether a call of the SDK takes this keyword as it always did.
+    pub fn takes_unchanged(&self, call: At, keyword: &str) -> bool {
+        let first = self.sdk_calls().partition_point(|it| it.at < call);
+        let calls = self.sdk_calls()[first..].iter().take_while(|it| it.at == call);
+        let mut records = calls.flat_map(|it| it.symbol.kind.records());
+        records.all(|id| !self.record(id).property(keyword).is_some_and(may_change))
     }
 
     /// Whether an excerpt of a file shows all that its sites depend on: the SDK is only called,

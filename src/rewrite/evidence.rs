@@ -13,10 +13,15 @@ pub(super) fn may_erase_evidence(scene: &Scene, decision: &Decision) -> bool {
     let is_literal = |at: At| matches!(scene.expr(at), Expr::Literal(_) | Expr::Record(_));
     let is_settled = |(at, action): &(At, Action)| match action {
         Action::RenameKey { key, to } => {
+            let holder = scene.program.parent(at.with(*key));
             matches!(decision.topic.kind, "renamed" | "recoded")
+                && holder.is_some_and(|it| scene.sdk_path(it).is_none())
                 && scene.word(at.with(*key)).is_some_and(|old| scene.flow.settles(old, to))
         }
-        Action::NameArgument { .. } => true,
+        Action::NameArgument { argument, name } => {
+            let call = scene.program.parent(at.with(*argument));
+            call.is_some_and(|call| scene.flow.takes_unchanged(call, name))
+        }
         _ => false,
     };
     let has_new_name = rewriting.actions.iter().any(is_settled);

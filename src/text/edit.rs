@@ -370,6 +370,14 @@ mod tests {
     }
 
     #[test]
+    fn insertions_and_deletions_are_changes_at_their_new_places() {
+        let edits = [Edit::replace(Span::new(0, 4), "rules"), Edit::delete(Span::new(14, 15))];
+        let done = render(SOURCE, &edits).unwrap();
+        assert_eq!(done.changed(SOURCE.len()), [Span::new(0, 5), Span::at(15)]);
+        assert_eq!(render(SOURCE, []).unwrap().changed(SOURCE.len()), []);
+    }
+
+    #[test]
     fn moved_text_takes_its_edits_along() {
         let edits = [
             Edit::insert(0, template![VALUE, " "]),
