@@ -84,6 +84,7 @@ impl Flow<'_> {
         if reads_change
             || declares_change
             || self.symbols().any(|symbol| symbol.fate != Fate::Kept || !symbol.notes.is_empty())
+            || self.symbols().any(|symbol| !symbol.choices.is_empty())
             || self.sdk_leaks().iter().any(|(_, leak)| leak.exposure == Exposure::Escaped)
             || self.leads_outside(is_affected)
         {

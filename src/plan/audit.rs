@@ -9,7 +9,7 @@ use super::derive::version_in_name;
 use super::file::PlanItem;
 use super::stated::{ClaimTopic, StatedProperty};
 use super::subject::{Facet, Subject, SubjectKind, Succession, names};
-use super::{Basis, Change, Migration, Plan, Property, RecordId, Shift, built_in};
+use super::{Basis, Change, Condition, Migration, Plan, Property, RecordId, Shift, built_in};
 use crate::api::Name;
 use crate::api::path::split;
 use crate::error::{Error, Result};
@@ -45,7 +45,11 @@ impl Migration {
         for (index, plan) in plans.iter().enumerate() {
             let is_first = index == 0 || plan.interval() == plans[0].interval();
             for item in &plan.items {
-                planned.audit_item(item, is_first, &mut audit);
+                match planned.choosing_for(item) {
+                    Some(chosen) => chosen.audit_item(item, is_first, &mut audit),
+                    None if item.becomes.is_some() => audit.skipped += 1,
+                    None => planned.audit_item(item, is_first, &mut audit),
+                }
             }
         }
         audit.examples = planned.examples(&plans);
@@ -70,7 +74,7 @@ impl Migration {
             ));
         }
         let mut migration = self.with_only_derivation()?;
-        let plans: Vec<_> = plans.iter().map(|plan| migration.in_own_spelling(plan)).collect();
+        let plans: Vec<_> = plans.into_iter().map(|plan| migration.in_own_spelling(plan)).collect();
         migration.holds_every_plan_to_account = true;
         plans.iter().for_each(|plan| migration.add_built_in(plan));
         Ok((migration, plans))
@@ -102,6 +106,13 @@ impl Migration {
         if !self.holds(claim) {
             audit.skipped += 1;
             return;
+        }
+
+        let inputs = self.sdks.as_ref().and_then(|s| s.old.fields(item.subject(), Facet::Input));
+        for tested in item.chosen_when.iter().map(Condition::property) {
+            if inputs.as_ref().is_some_and(|all| !all.iter().any(|f| names(tested, &f.name))) {
+                audit.faults.push(say(&format!("the old SDK has no `{}` to test", tested.camel)));
+            }
         }
 
         let sides = claim.facets.iter().filter_map(|&facet| match &claim.topic {

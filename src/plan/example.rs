@@ -13,11 +13,15 @@ impl Migration {
     /// A list of objects. `entry` is the file and line, `kind` and `path` name the resource or
     /// function as Python does, and `old` has its inputs. Then come either `new` or, if a person is
     /// needed, `reason`. `python` has Python's spelling of each key. `token` and `alias` are the
-    /// successor's.
+    /// successor's. Those with the same `becomes` make the same choice, and can share a program.
     pub(super) fn examples(&self, plans: &[Plan]) -> Json {
         let items =
             plans.iter().flat_map(|plan| &plan.items).filter(|item| self.holds(&item.claims[0]));
-        items.filter_map(|item| self.example(item)).collect()
+        let example = |item: &PlanItem| match item.becomes {
+            Some(_) => self.choosing_for(item)?.example(item),
+            None => self.example(item),
+        };
+        items.filter_map(example).collect()
     }
 
     fn example(&self, item: &PlanItem) -> Option<Json> {
@@ -38,8 +42,14 @@ impl Migration {
             outer.insert(holder.name.camel.clone(), held_as(&holder.old, old.into()));
             old = outer;
         }
+        for choice in &self.chosen {
+            self.meet_conditions(&choice.when, records[0], &mut old)?;
+        }
         let fields = self.sdks.as_ref()?.old.fields(subject, Facet::Input)?;
         let old = Json::Object(old);
+        if self.choices_of(&subject.path).any(|choice| choice.is_made_by(&old)) {
+            return None;
+        }
         self.note_spellings(&fields, &old, &mut python);
 
         let succession = self.succession(subject);
@@ -50,6 +60,7 @@ impl Migration {
             "path": crate::api::path::join(module, &self.python_name(subject)),
             "token": self.sdks.as_ref()?.new.token(succession.new_path(&subject.path)?),
             "alias": self.facts(subject).alias,
+            "becomes": item.becomes,
             "python": python,
         });
         let migrated =
@@ -125,7 +136,18 @@ impl Migration {
             };
             inputs.insert(property.name.camel.clone(), value);
         }
-        for condition in &change.when {
+        self.meet_conditions(&change.when, id, inputs)
+    }
+
+    fn meet_conditions(
+        &self,
+        when: &[Condition],
+        id: RecordId,
+        inputs: &mut Map<String, Json>,
+    ) -> Option<()> {
+        let record = self.record(id);
+        let fitting = Fitting { sdks: self.sdks.as_ref()?, facet: Facet::Input };
+        for condition in when {
             let Some(tested) =
                 record.properties.iter().find(|p| names(condition.property(), &p.name))
             else {

@@ -13,18 +13,25 @@ use super::stated::{Claim, ClaimTopic};
 use super::subject::{Facet, Subject, SubjectKind, Succession, names, paths_of_token, token_like};
 use super::survey::Survey;
 use super::version::VersionSpan;
-use super::{Advice, Plan, Record, RecordId, Spelling, Symbol, built_in};
+use super::{Advice, Choice, Plan, Record, RecordId, Spelling, Symbol, built_in};
 use crate::api::path::split;
 use crate::api::{Api, Ecosystem, Field, Name, Package, Ty};
 use crate::error::{Error, Result};
 use crate::memo::Memo;
 
+#[derive(Default)]
 pub struct Migration {
     old: Package,
     new: Package,
     /// `None` for a plan alone.
-    pub(super) sdks: Option<Sdks>,
+    pub(super) sdks: Option<Arc<Sdks>>,
     pub(super) plans: Plans,
+    /// What `plans` were made from.
+    built_in_plans: Vec<Plan>,
+    given_plans: Vec<Plan>,
+    /// Those that a program may make.
+    pub(super) choices: Vec<Choice>,
+    pub(super) chosen: Vec<Choice>,
     /// What the plans know of the new SDK.
     new_fields: NewFields,
     refresh: bool,
@@ -42,6 +49,7 @@ pub(super) struct Caches {
     symbols: Memo<(Spelling, String), Option<Arc<Symbol>>>,
     pub successions: Memo<Subject, Succession>,
     pub records: Records,
+    pub by_choices: Memo<Vec<Choice>, Arc<Migration>>,
     pub enum_pairs: Memo<String, Arc<EnumPairs>>,
     pub nested_types: Memo<(String, Facet), Arc<RecordsByType>>,
 }
@@ -74,7 +82,7 @@ impl Migration {
                 "give two versions of one provider's SDK",
             ));
         }
-        Ok(Self::new(from, to, Some(Sdks::new(old, new, deprecations)), deprecations))
+        Ok(Self::new(from, to, Some(Sdks::new(old, new, deprecations).into()), deprecations))
     }
 
     /// The migration that a plan describes, without the SDKs.
@@ -85,28 +93,29 @@ impl Migration {
         migration
     }
 
-    fn new(old: Package, new: Package, sdks: Option<Sdks>, deprecations: bool) -> Self {
-        let (plans, new_fields, refresh, accepted, unmatched, caches) = Default::default();
-        let holds_every_plan_to_account = false;
-        Self {
-            old,
-            new,
-            sdks,
-            plans,
-            new_fields,
-            refresh,
-            holds_every_plan_to_account,
-            accepted,
-            deprecations,
-            unmatched,
-            caches,
-        }
+    fn new(old: Package, new: Package, sdks: Option<Arc<Sdks>>, deprecations: bool) -> Self {
+        Self { old, new, sdks, deprecations, ..Self::default() }
+    }
+
+    /// The same SDKs and plans, with these choices made and no others open.
+    pub(super) fn rebuilt_with(&self, chosen: &[Choice]) -> Self {
+        let mut other =
+            Self::new(self.old.clone(), self.new.clone(), self.sdks.clone(), self.deprecations);
+        other.holds_every_plan_to_account = self.holds_every_plan_to_account;
+        other.accepted.clone_from(&self.accepted);
+        other.chosen = chosen.to_vec();
+        self.built_in_plans.iter().for_each(|plan| other.add_built_in(plan));
+        self.given_plans.iter().for_each(|plan| other.overlay(plan));
+        other.choices.clear();
+        other
     }
 
     /// Adds a plan's changes. They override those of the same subject or property, unless the plan
     /// is of a later upgrade than the one before it: then they follow its changes.
     pub fn overlay(&mut self, plan: &Plan) {
-        let plan = &self.in_own_spelling(plan);
+        self.given_plans.push(plan.clone());
+        self.take_choices(plan);
+        let plan = &self.in_own_spelling(plan.choosing(&self.chosen));
         let mut chain = std::mem::take(&mut self.plans.given);
         chain.add(plan, |claim| self.holds(claim), |claim| self.is_old(claim));
         // A plan that follows another names what is in between, which neither SDK need have.
@@ -126,7 +135,9 @@ impl Migration {
     }
 
     pub(super) fn add_built_in(&mut self, plan: &Plan) {
-        let plan = &self.in_own_spelling(plan);
+        self.built_in_plans.push(plan.clone());
+        self.take_choices(plan);
+        let plan = &self.in_own_spelling(plan.choosing(&self.chosen));
         let mut chain = std::mem::take(&mut self.plans.built_in);
         chain.add(plan, |claim| self.holds(claim), |_| true);
         self.plans.built_in = chain;
@@ -134,8 +145,7 @@ impl Migration {
     }
 
     /// A Python SDK knows the member `Tier.Basic` only as `Tier.BASIC`.
-    pub(super) fn in_own_spelling(&self, plan: &Plan) -> Plan {
-        let mut plan = plan.clone();
+    pub(super) fn in_own_spelling(&self, mut plan: Plan) -> Plan {
         let Some(sdks) =
             self.sdks.as_ref().filter(|_| self.old.ecosystem == Some(Ecosystem::Python))
         else {
@@ -372,7 +382,11 @@ impl Migration {
     pub(super) fn knows(&self, subject: &Subject) -> bool {
         match &self.sdks {
             Some(sdks) => sdks.old.kind(&subject.path) == Some(subject.kind),
-            None => self.plans.stages().any(|stage| stage.mentions(subject)),
+            None => {
+                self.plans.stages().any(|stage| stage.mentions(subject))
+                    || subject.kind == SubjectKind::Resource
+                        && self.choices_of(&subject.path).next().is_some()
+            }
         }
     }
 

@@ -1,7 +1,7 @@
 //! A migration as the analysis sees it: each old name and type, paired with what became of it.
 //! Derived and hand-written plans both come down to these types.
 
-use super::{Advice, Change, Course, Step};
+use super::{Advice, Change, Choice, Course, Step};
 use crate::api::{Name, Scalar, Side, Ty};
 
 /// How a language writes an SDK's names.
@@ -22,6 +22,8 @@ pub struct Symbol {
     pub path: String,
     pub kind: SymbolKind,
     pub fate: Fate,
+    /// Successors that take the place of `fate` for certain inputs.
+    pub choices: Vec<Choice>,
     /// The old type token, if the successor takes over its state only with an alias that the
     /// program adds.
     pub alias: Option<String>,
@@ -39,6 +41,7 @@ impl Symbol {
             path,
             kind,
             fate,
+            choices: Vec::new(),
             alias: None,
             reads_existing: false,
             notes: Vec::new(),

@@ -31,7 +31,12 @@ pub struct SurveyRow {
 
 impl<'a> Survey<'a> {
     pub fn of(migration: &'a Migration) -> Self {
-        let subjects: BTreeSet<_> = match &migration.sdks {
+        Self::among(migration, "")
+    }
+
+    /// Only the subjects whose paths begin so, and what they lead to.
+    pub fn among(migration: &'a Migration, start: &str) -> Self {
+        let mut subjects: BTreeSet<_> = match &migration.sdks {
             Some(sdks) => sdks.old.everything(),
             None => {
                 let claims = migration.plans.stages().flat_map(|stage| stage.claims());
@@ -43,6 +48,7 @@ impl<'a> Survey<'a> {
                     .collect()
             }
         };
+        subjects.retain(|(subject, _)| subject.path.starts_with(start));
         let rows: Vec<_> =
             subjects.into_par_iter().filter_map(|(s, facet)| row(migration, s, facet)).collect();
         let (reached, affected) = explore(migration, rows.iter().filter_map(|row| row.record));
@@ -117,6 +123,7 @@ impl<'a> Survey<'a> {
                 all.insert(format!("pulumi:providers:{}", self.migration.old_package().provider));
             }
         }
+        all.extend(self.migration.choices.iter().map(|c| split(&c.resource).1.to_owned()));
         // Most types are named after an owner, whose word already finds them.
         let mut words: Vec<String> = Vec::new();
         for word in all {

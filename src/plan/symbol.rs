@@ -260,7 +260,8 @@ impl Migration {
             Some(path) => Fate::Renamed(path),
         };
         let SubjectFacts { alias, notes, source, .. } = self.facts(&subject);
-        Some(Symbol { path: subject.path, kind, fate, alias, reads_existing: false, notes, source })
+        let choices = self.choices_of(&subject.path).cloned().collect();
+        Some(Symbol { choices, alias, notes, source, ..Symbol::new(subject.path, kind, fate) })
     }
 
     /// Python calls a resource's arguments `XInitArgs` where a nested type has taken `XArgs`.

@@ -291,7 +291,7 @@ impl Typing<'_> {
     }
 
     fn comparer(&self) -> TypeComparer<'_> {
-        TypeComparer { side: self.key.facet.side(), sdks: self.migration.sdks.as_ref() }
+        TypeComparer { side: self.key.facet.side(), sdks: self.migration.sdks.as_deref() }
     }
 
     /// `Err` is why the change does not fit.

@@ -5,6 +5,7 @@
 //! changes anything, and what one needs of another is an argument. `fixes` spells the result.
 
 mod blocks;
+mod choices;
 mod decision;
 mod declared;
 mod deployed;
@@ -30,7 +31,7 @@ use std::collections::BTreeSet;
 
 pub use declared::declarations;
 
-use crate::analyze::Flow;
+use crate::analyze::{Flow, Program};
 use crate::report::Report;
 use crate::state::Declaration;
 use scene::Scene;
@@ -53,6 +54,14 @@ pub struct Findings {
 
 pub fn find(flow: Flow) -> Findings {
     let scene = Scene::new(flow);
+    let chosen = choices::made(&scene);
+    if !chosen.is_empty() {
+        let migration = &scene.program.migration.choosing(&chosen);
+        let program = Program { migration, units: scene.program.units.clone(), ..*scene.program };
+        if let Some(flow) = Flow::solve(&program) {
+            return find(flow);
+        }
+    }
     let sites = Sites::collect(&scene);
 
     let (mut decisions, read_states) = reads::decide(&scene, &sites);

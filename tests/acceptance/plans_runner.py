@@ -1,6 +1,6 @@
 """usage: python plans_runner.py SDK_PARENT PROJECT
 
-Runs each `case_` function of PROJECT/program.py under Pulumi's mocks, and prints what it sent.
+Runs each `case_` function of PROJECT/program*.py under Pulumi's mocks, and prints what it sent.
 """
 
 import asyncio
@@ -9,6 +9,7 @@ import json
 import logging
 import sys
 import warnings
+from pathlib import Path
 
 from google.protobuf.json_format import MessageToDict
 from pulumi.runtime import mocks, rpc, stack
@@ -64,7 +65,8 @@ def main():
     # Pulumi spins while its mock threads work; a short turn lets them get on with it.
     sys.setswitchinterval(0.0002)
     asyncio.set_event_loop(asyncio.new_event_loop())
-    cases = vars(importlib.import_module("program")).items()
+    programs = sorted(Path(sys.argv[2]).glob("program*.py"))
+    cases = [case for it in programs for case in vars(importlib.import_module(it.stem)).items()]
     print(json.dumps({name: observe(case) for name, case in cases if name.startswith("case_")}))
 
 

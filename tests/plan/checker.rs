@@ -1,7 +1,7 @@
 //! `sdkshift plan --check`.
 
 use sdkshift::api::{Ecosystem, Package};
-use sdkshift::plan::{Migration, Spelling};
+use sdkshift::plan::{Fate, Migration, Plan, Spelling};
 use serde_json::json;
 
 use crate::outline::{derive, fate, plan};
@@ -65,4 +65,37 @@ fn one_spelling_of_an_enums_member_serves_every_form_of_sdk() {
     assert_eq!(migration.audit(std::slice::from_ref(&plan)).unwrap().faults, [""; 0]);
     migration.overlay(&plan);
     assert_eq!(fate(&migration, Spelling::Python, "Tier.PAID"), "Tier.STANDARD");
+}
+
+#[test]
+fn the_entries_for_a_chosen_successor_are_checked_against_it_and_printed() {
+    let mut migration = derive(
+        "resource Old; kind! string; rules OldRule[]; type OldRule; id string; port number",
+        "resource Custom; rules CustomRule[]; type CustomRule; port number",
+    );
+    let changes = "resource='Old', when=[{is={property='kind', values=['custom']}}], to='Custom', alias='acme:index:Old', source='o/r@v1:f'
+         resource='Old', becomes='Custom', property=['kind', 'rules[].id'], steps=['drop'], source='o/r@v1:f'";
+    let audit = migration.audit(&[plan(changes)]).unwrap();
+    assert_eq!((audit.checked, &audit.faults[..]), (3, &[][..]));
+    assert_eq!(audit.examples[0]["old"], json!({"kind": "custom"}));
+    assert_eq!(audit.examples[0]["new"], json!({}));
+    let typo =
+        plan("resource='Old', when=[{set='typo'}], to='Custom', alias=true, source='o/r@v1:f'");
+    let faults = migration.audit(&[typo]).unwrap().faults;
+    assert!(faults[0].ends_with("the old SDK has no `typo` to test"), "{faults:?}");
+
+    migration.overlay(&plan(changes));
+    let printed = Plan::parse(&migration.to_toml().unwrap(), "printed.toml".as_ref()).unwrap();
+    for migration in [&migration, &Migration::from_plan(&printed, false)] {
+        let choices = migration.symbol(Spelling::Schema, &["Old"]).unwrap().choices.clone();
+        let chosen = migration.choosing(&choices);
+        let symbol = chosen.symbol(Spelling::Schema, &["Old"]).unwrap();
+        assert_eq!(symbol.fate, Fate::Renamed(vec!["Custom".into()]));
+        let inputs = symbol.kind.records().next().unwrap();
+        let old = json!({"kind": "custom", "rules": [{"id": "a", "port": 1}]});
+        assert_eq!(chosen.apply(inputs, &old), Ok(json!({"rules": [{"port": 1}]})));
+    }
+
+    migration.overlay(&plan("resource='Old', report='Ask me.'"));
+    assert_eq!(migration.symbol(Spelling::Schema, &["Old"]).unwrap().choices, []);
 }

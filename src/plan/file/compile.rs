@@ -1,5 +1,6 @@
 //! Turns one `[[change]]` into claims. An `Err` is the cause, to which the caller adds the line.
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
@@ -10,7 +11,7 @@ use crate::api::{Name, Ty};
 use crate::plan::derive::singular;
 use crate::plan::stated::{Claim, ClaimTopic, StatedProperty, StatedSubject, Validity};
 use crate::plan::subject::{Facet, Subject, SubjectKind, Succession, Successor};
-use crate::plan::{Advice, Basis, Change, Step};
+use crate::plan::{Advice, Basis, Change, Condition, Step};
 
 type Result<T> = std::result::Result<T, String>;
 
@@ -61,6 +62,23 @@ pub fn claims(mut table: ChangeTable, source: Option<&str>) -> Result<Vec<Vec<Cl
         }
     }
     Ok(all)
+}
+
+/// The successor that a change is only for, and the conditions if it is the one that offers it.
+pub fn choice(table: &ChangeTable) -> Result<(Option<String>, Vec<Condition>)> {
+    let (Some(to), Some(when)) = (&table.to, &table.when) else {
+        return Ok((table.becomes.clone(), Vec::new()));
+    };
+    let when = Vec::deserialize(when).map_err(|cause| format!("in `when`: {cause}"))?;
+    if when.is_empty() || table.becomes.is_some() || table.confirmed == Some(false) {
+        return Err(
+            "a `to` with `when` needs a condition, and takes no `becomes` or `confirmed = false`"
+                .into(),
+        );
+    }
+    // Switched off, it leaves the resource to the other changes.
+    let is_ignored = table.ignore == Some(true);
+    Ok((Some(to.clone()), if is_ignored { Vec::new() } else { when }))
 }
 
 fn facets(table: &ChangeTable, kind: SubjectKind) -> Result<Vec<Facet>> {

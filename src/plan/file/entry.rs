@@ -22,6 +22,7 @@ pub struct ChangeTable {
     pub when: Option<Json>,
     pub steps: Option<Json>,
     pub to: Option<String>,
+    pub becomes: Option<String>,
     pub confirmed: Option<bool>,
     pub advice: Option<String>,
     pub ignore: Option<bool>,
@@ -92,7 +93,14 @@ impl ChangeTable {
     pub fn check_keys(&self) -> Result<(), String> {
         let (of_property, is_renamed) = (self.property.is_some(), self.to.is_some());
         let needs = [
-            ("when", self.when.is_some(), "steps", self.steps.is_some()),
+            ("when", self.when.is_some() && !is_renamed, "steps", self.steps.is_some()),
+            ("when", self.when.is_some() && is_renamed, "resource", self.resource.is_some()),
+            (
+                "becomes",
+                self.becomes.is_some(),
+                "resource",
+                self.resource.is_some() || self.r#type.is_some(),
+            ),
             ("steps", self.steps.is_some(), "property", of_property),
             ("required", self.required.is_some(), "property", of_property),
             ("remains", self.remains.is_some(), "property", of_property),

@@ -15,10 +15,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 
-use super::Rule;
 use super::stated::{Claim, ClaimTopic};
 use super::subject::{Subject, names};
 use super::version::VersionSpan;
+use super::{Condition, Rule};
 use crate::api::{Field, Name, Package, Side};
 use crate::error::{Error, Result};
 use crate::text::LineIndex;
@@ -50,6 +50,10 @@ pub struct PlanItem {
     pub source: Option<String>,
     /// One for each step of its property's path, the subject's own first.
     pub claims: Vec<Arc<Claim>>,
+    /// It holds only where its resource has chosen this successor.
+    pub becomes: Option<String>,
+    /// If it offers that choice, what a program must give the resource.
+    pub chosen_when: Vec<Condition>,
 }
 
 #[derive(Deserialize)]
@@ -166,6 +170,11 @@ impl PlanItem {
         &self.claims[0].subject
     }
 
+    fn offers_its_successor(&self) -> bool {
+        matches!(&self.claims[0].topic, ClaimTopic::Subject(stated) if stated.ignored)
+            || !self.chosen_when.is_empty()
+    }
+
     /// The steps of its property's path.
     pub fn path(&self) -> impl Iterator<Item = &Name> {
         self.claims.iter().filter_map(|claim| match &claim.topic {
@@ -209,8 +218,7 @@ impl PlanText<'_> {
             }
         }
 
-        let (mut items, mut by_subject) =
-            (Vec::new(), FxHashMap::<Subject, Vec<Arc<Claim>>>::default());
+        let (mut items, mut by_subject) = (Vec::new(), FxHashMap::<_, Vec<Arc<Claim>>>::default());
         for change in document.change {
             let at = change.span().start;
             if document.provider.is_none() {
@@ -221,10 +229,12 @@ impl PlanText<'_> {
             for table in convert(change.into_inner()).map_err(invalid)? {
                 let source =
                     table.source.as_ref().map(|written| expanded(written, &document.sources));
+                let (becomes, chosen_when) = compile::choice(&table).map_err(invalid)?;
                 for claims in compile::claims(table, source.as_deref()).map_err(invalid)? {
                     let claims: Vec<_> = claims.into_iter().map(Arc::new).collect();
                     let last = &claims[claims.len() - 1];
-                    let earlier = by_subject.entry(last.subject.clone()).or_default();
+                    let earlier =
+                        by_subject.entry((last.subject.clone(), becomes.clone())).or_default();
                     if earlier.iter().any(|earlier| contradicts(earlier, last)) {
                         let remedy = "remove one of them, or give each its own `side`";
                         return Err(self.fault(
@@ -235,8 +245,25 @@ impl PlanText<'_> {
                     }
                     earlier.push(last.clone());
                     let origin = (self.origin.clone(), self.lines.line(at));
-                    items.push(PlanItem { origin, source: source.clone(), claims });
+                    items.push(PlanItem {
+                        origin,
+                        source: source.clone(),
+                        claims,
+                        becomes: becomes.clone(),
+                        chosen_when: chosen_when.clone(),
+                    });
                 }
+            }
+        }
+
+        for item in &items {
+            let mut offers = items.iter().filter(|offer| offer.offers_its_successor());
+            if let Some(successor) = &item.becomes
+                && !offers.any(|offer| offer.becomes == item.becomes)
+            {
+                let cause =
+                    format!("{}: no `when` in this file leads to `{successor}`", item.place());
+                return Err(Error::new(cause, REMEDY));
             }
         }
 

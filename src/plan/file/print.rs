@@ -12,7 +12,7 @@ use crate::api::{Field, Side, Ty};
 use crate::plan::compare::TypeComparer;
 use crate::plan::subject::{Facet, Subject, SubjectKind, Succession, Successor, object_path};
 use crate::plan::survey::{Survey, SurveyRow};
-use crate::plan::{Change, Migration, Property, RecordId, Shift, Step};
+use crate::plan::{Change, Choice, Migration, Property, RecordId, Shift, Step};
 
 const PREAMBLE: &str = "\
 # A migration plan. Edit it, then pass it to sdkshift with --plan.
@@ -28,7 +28,12 @@ const PYTHON_HEADING: &str = "
 struct PlanPrinter<'a> {
     migration: &'a Migration,
     survey: &'a Survey<'a>,
+    /// The one that `migration` has made, if any.
+    choice: Option<&'a Choice>,
 }
+
+/// The type of each property, by its owner.
+type NewTypes = BTreeMap<(Side, String), BTreeMap<String, String>>;
 
 pub fn plan(migration: &Migration, survey: &Survey) -> String {
     let (old, new) = (migration.old_package(), migration.new_package());
@@ -48,11 +53,22 @@ pub fn plan(migration: &Migration, survey: &Survey) -> String {
         text += "refresh = true\n";
     }
 
-    let printer = PlanPrinter { migration, survey };
-    let subjects = survey.rows.par_chunk_by(|one, other| one.subject == other.subject);
-    let (changes, python): (String, String) = subjects.map(|rows| printer.subject(rows)).unzip();
-    text += &changes;
-    text += &printer.new_types();
+    let (mut python, mut new_types) = (String::new(), NewTypes::new());
+    let mut print = |printer: PlanPrinter| {
+        let subjects = printer.survey.rows.par_chunk_by(|one, other| one.subject == other.subject);
+        let (changes, own): (String, String) = subjects.map(|rows| printer.subject(rows)).unzip();
+        text += &changes;
+        python += &own;
+        printer.note_new_types(&mut new_types);
+    };
+    print(PlanPrinter { migration, survey, choice: None });
+    for choice in &migration.choices {
+        let migration = &migration.choosing(std::slice::from_ref(choice));
+        let mut survey = Survey::among(migration, &choice.resource);
+        survey.rows.retain(|row| choice.covers(&row.subject));
+        print(PlanPrinter { migration, survey: &survey, choice: Some(choice) });
+    }
+    text += &new_type_tables(new_types);
     if !python.is_empty() {
         text += PYTHON_HEADING;
     }
@@ -78,6 +94,12 @@ impl PlanPrinter<'_> {
         let (mut changes, mut python) = (String::new(), String::new());
         for mut table in tables {
             *table.subjects(subject.kind) = Several::one(written.clone());
+            match self.choice {
+                Some(choice) if subject.kind == SubjectKind::Resource && table.to.is_some() => {
+                    table.when = Some(json!(choice.when));
+                }
+                choice => table.becomes = choice.map(|choice| choice.successor.clone()),
+            }
             let usual = table.usual_facets(subject.kind);
             table.side.take_if(|sides| sides.0 == usual);
             let is_python = table.parameters.is_some() || table.args_class.is_some();
@@ -230,8 +252,7 @@ impl PlanPrinter<'_> {
     }
 
     /// The new SDK's types that values move into or are built as, which typed languages spell out.
-    fn new_types(&self) -> String {
-        let mut owners = BTreeMap::<(Side, String), BTreeMap<String, String>>::new();
+    fn note_new_types(&self, owners: &mut NewTypes) {
         for &id in &self.survey.affected {
             let (key, record) = (self.migration.caches.records.key(id), self.migration.record(id));
             let mut note = |owner: &Subject, is_wanted: &dyn Fn(&Field) -> bool| {
@@ -271,15 +292,18 @@ impl PlanPrinter<'_> {
                 }
             }
         }
-        let (mut text, mut last_side) = (String::new(), None);
-        for ((side, owner), fields) in owners.into_iter().filter(|(_, fields)| !fields.is_empty()) {
-            if last_side.replace(side) != Some(side) {
-                text += if side == Side::Input { "\n[new.input]\n" } else { "\n[new.output]\n" };
-            }
-            text += &format!("{} = {}\n", toml::Value::from(owner), toml::Value::from(fields));
-        }
-        text
     }
+}
+
+fn new_type_tables(owners: NewTypes) -> String {
+    let (mut text, mut last_side) = (String::new(), None);
+    for ((side, owner), fields) in owners.into_iter().filter(|(_, fields)| !fields.is_empty()) {
+        if last_side.replace(side) != Some(side) {
+            text += if side == Side::Input { "\n[new.input]\n" } else { "\n[new.output]\n" };
+        }
+        text += &format!("{} = {}\n", toml::Value::from(owner), toml::Value::from(fields));
+    }
+    text
 }
 
 fn change_table(change: &Change) -> ChangeTable {

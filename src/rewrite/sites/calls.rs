@@ -12,7 +12,6 @@ impl Collector<'_, '_> {
         let is_bare = self.scene.traits().passes_context && call.arguments.positional.is_empty();
         // How many arguments come before the properties, or before Python's `opts`.
         let (record, leading) = match (&call.symbol.kind, call.kind) {
-            _ if matches!(call.symbol.fate, Fate::Removed(_)) => return,
             (SymbolKind::Resource { .. }, _) if is_bare => return,
             (SymbolKind::Resource { inputs, .. }, SdkCallKind::Direct) => (*inputs, 1),
             (SymbolKind::Resource { state, .. }, SdkCallKind::Get) => (*state, 2),

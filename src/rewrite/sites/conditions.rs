@@ -34,7 +34,7 @@ pub fn applicable(
 }
 
 /// With `may`, one value that passes the test is enough.
-fn holds(scene: &Scene, condition: &Condition, all: Neighbours, may: bool) -> Option<bool> {
+pub fn holds(scene: &Scene, condition: &Condition, all: Neighbours, may: bool) -> Option<bool> {
     let beside = all.0;
     match condition {
         Condition::Set(name) => is_set(scene, name, all),

@@ -17,10 +17,12 @@ use conditions::applicable;
 use super::decision::Topic;
 use super::describe::{self, alters};
 use super::scene::{Scene, Written};
-use crate::analyze::{Argument, At, Contents, Found, ObjectId, SdkCall, Type, TypeId, Value};
+use crate::analyze::{
+    Argument, At, Contents, Found, ObjectId, SdkCall, SdkCallKind, Type, TypeId, Value,
+};
 use crate::ir::Expr;
 use crate::lang::{Retyping, Typed};
-use crate::plan::{Change, Course, Property, Record, RecordId, Shift, Symbol};
+use crate::plan::{Change, Condition, Course, Fate, Property, Record, RecordId, Shift, Symbol};
 
 /// Python's keyword for a resource's own name. A property of that name gets an underscore.
 const RESOURCE_NAME: &str = "resource_name";
@@ -114,11 +116,28 @@ impl<'a> Sites<'a> {
     }
 
     fn collect_without(scene: &Scene<'a>, rebuilt: FxHashSet<ObjectId>) -> Self {
-        let mut collector =
-            Collector { scene, sites: Self::default(), visited: FxHashSet::default(), rebuilt };
-        scene.flow.sdk_calls().iter().for_each(|call| collector.call(call));
+        let mut collector = Collector { rebuilt, ..Collector::new(scene) };
+        for call in scene.flow.sdk_calls() {
+            if !matches!(call.symbol.fate, Fate::Removed(_)) {
+                collector.call(call);
+            }
+        }
         collector.declarations();
         collector.sites
+    }
+
+    /// What a call gives the resource that it makes, unless some inputs go by position or unseen.
+    pub fn inputs_of(scene: &Scene<'a>, call: &SdkCall) -> Option<Sink<'a>> {
+        let mut collector = Collector::new(scene);
+        collector.call(call);
+        let site = collector.sites.calls.pop()?;
+        let inputs = collector.sites.sinks.into_iter().next()?;
+        let is_whole = call.kind == SdkCallKind::Direct
+            && !call.arguments.is_partial
+            && site.positional.is_empty()
+            && site.expectation.among_others.is_none()
+            && !inputs.contents.entries.is_empty();
+        is_whole.then_some(inputs)
     }
 
     /// For `resource.name`: what each resource of its type that the program makes is given under
@@ -181,6 +200,13 @@ impl<'a> Sites<'a> {
     }
 }
 
+impl<'s, 'a> Collector<'s, 'a> {
+    fn new(scene: &'s Scene<'a>) -> Self {
+        let (sites, visited, rebuilt) = Default::default();
+        Self { scene, sites, visited, rebuilt }
+    }
+}
+
 impl Expectation {
     fn at(place: At) -> Self {
         Self {
@@ -229,6 +255,11 @@ impl<'a> Sink<'a> {
     /// Which of a property's changes apply here. `None` if that depends on an unknown value.
     pub fn applicable(&self, scene: &Scene, property: &Property) -> Option<Vec<usize>> {
         applicable(scene, property, Some((&self.contents, &self.parts)))
+    }
+
+    /// `None` if that depends on an unknown value.
+    pub fn meets(&self, scene: &Scene, condition: &Condition) -> Option<bool> {
+        conditions::holds(scene, condition, (&self.contents, &self.parts), false)
     }
 
     /// Whether the record has this key, whichever of its values it is.
