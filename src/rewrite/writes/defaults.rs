@@ -5,7 +5,7 @@ use std::mem::discriminant;
 
 use serde_json::Value as Json;
 
-use super::moves::{Anchor, Owner};
+use super::arrivals::{Anchor, Owner};
 use super::{Writes, term_of};
 use crate::analyze::{At, Found, Kind, Value};
 use crate::api::Name;

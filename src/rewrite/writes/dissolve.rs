@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::moves::{Anchor, NOT_LITERAL};
+use super::arrivals::{Anchor, Arrival, NOT_LITERAL};
 use super::{Write, Writes};
 use crate::analyze::{At, Found, Kind};
 use crate::ir::Expr;
@@ -179,11 +179,7 @@ impl<'s, 'a> Writes<'s, 'a> {
     }
 
     /// `test ? { a: value } : undefined` becomes `a: test ? value : undefined`.
-    fn one_member_chosen(
-        &self,
-        value: At,
-        arrivals: &[(Found, super::moves::Arrival)],
-    ) -> Option<Member> {
+    fn one_member_chosen(&self, value: At, arrivals: &[(Found, Arrival)]) -> Option<Member> {
         let module = self.scene.module(value);
         let Expr::Branch { test, then, otherwise: Some(otherwise) } =
             module.expr(module.bare(value.id))

@@ -2,6 +2,8 @@
 //! its record agrees; otherwise a copy is adapted where it meets the SDK.
 
 mod adapters;
+mod arrivals;
+mod at_run_time;
 mod copies;
 mod defaults;
 mod dissolve;
@@ -11,6 +13,7 @@ mod keys;
 mod moves;
 mod positions;
 mod recode;
+mod referrals;
 mod scalars;
 mod shapes;
 mod sharing;
@@ -18,7 +21,9 @@ mod terms;
 
 use std::collections::BTreeMap;
 
-pub(super) use recode::referred_read;
+use serde_json::json;
+
+pub(super) use referrals::referred_read;
 pub(super) use terms::{filled, json_of, literal_of, term_of};
 
 use super::decision::{Decision, Placement, Refusal, Rewriting, Topic};
@@ -26,11 +31,11 @@ use super::describe;
 use super::reads::ReadStates;
 use super::scene::Scene;
 use super::sites::{Sites, Target};
-use crate::analyze::{At, Found, Kind};
+use crate::analyze::{At, Found, Kind, ObjectId};
 use crate::api::Name;
 use crate::ir::Expr;
 use crate::lang::{Action, Retyping};
-use crate::plan::{Course, Shift, apply_all};
+use crate::plan::{Course, Shift, Step, apply_all};
 use crate::report::Evidence;
 
 const UNDECIDED: &str =
@@ -126,20 +131,38 @@ impl<'s, 'a> Writes<'s, 'a> {
     /// Whether the steps leave nothing of any value that it may have.
     fn vanishes(&self, value: At, target: &Target) -> bool {
         let [change] = target.changes().collect::<Vec<_>>()[..] else { return false };
-        let is_omitted = |kind| match kind {
-            Kind::Literal(at) => json_of(self.scene, at).is_some_and(|data| {
-                apply_all(&change.steps, data).is_ok_and(|left| left.is_null())
-            }),
-            _ => false,
+        let omits = change.steps.iter().any(|step| matches!(step, Step::Omit(_)));
+        let is_omitted = |kind| {
+            let data = match kind {
+                Kind::Literal(at) => json_of(self.scene, at),
+                Kind::Object(list) if omits && self.is_always_empty(list) => Some(json!([])),
+                _ => None,
+            };
+            data.is_some_and(|data| apply_all(&change.steps, data).is_ok_and(|left| left.is_null()))
         };
         let values = self.scene.flow.values(value);
         let given =
             || values.iter().filter(|value| !value.is_absent() && value.kind != Kind::Declared);
         let is_gone = !matches!(change.course(), Course::Stay | Course::Rename(_));
         target.chosen.is_some()
+            && (is_gone || !self.overrides_another(value))
             && (change.course() == Course::Drop
                 || (is_gone && self.scene.module(value).is_absent(value.id))
                 || (given().next().is_some() && given().all(|value| is_omitted(value.kind))))
+    }
+
+    fn is_always_empty(&self, list: ObjectId) -> bool {
+        self.scene.is_list(Kind::Object(list).into())
+            && self.scene.flow.bounds(list).most == Some(0)
+    }
+
+    /// In `{ ...args, vpc: false }`, taking the entry away would let that of `args` through.
+    fn overrides_another(&self, value: At) -> bool {
+        self.sites.live_demands(value).iter().any(|demand| {
+            let (contents, name) = (&self.sites.sinks[demand.sink].contents, demand.found.name);
+            contents.entries.iter().any(|other| other.is_hidden && other.name == name)
+                || contents.unseen.iter().any(|part| part.hidden.contains(&name))
+        })
     }
 
     fn value_edit(&self, value: At, target: &Target) -> Result<Rewriting, Refusal> {

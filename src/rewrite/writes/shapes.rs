@@ -380,13 +380,14 @@ impl Writes<'_, '_> {
         ))
     }
 
-    /// `other.list.apply((all) => all ?? [])`, where the program leaves `other.list` unset.
+    /// `other.list.apply((all) => all ?? [])`, where the program may leave `other.list` unset.
     fn loses_dependency(&self, values: &[Value]) -> bool {
         let is_unset = |read: At| {
             let is_none_or_this = |given: &&[Value]| given.is_empty() || *given == values;
+            let may_be_none = |given: &&[Value]| given.iter().any(|value| value.is_absent());
             self.sites
                 .inputs_behind(self.scene, read)
-                .is_some_and(|all| all.iter().all(is_none_or_this))
+                .is_some_and(|all| all.iter().all(is_none_or_this) || all.iter().any(may_be_none))
         };
         let is_empty = |value: &Value| matches!(value.kind, Kind::Object(list) if value.timing.is_deferred() && self.scene.flow.bounds(list).most == Some(0));
         values.iter().any(is_empty)

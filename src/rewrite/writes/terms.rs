@@ -115,6 +115,33 @@ impl Opener<'_, '_> {
         }
     }
 
+    /// Whether the code gives this data. `None` if it is not written out far enough to tell.
+    pub fn equals(&self, term: &Term, data: &Json) -> Option<bool> {
+        if let Some(scalar) = self.scalar(term) {
+            return Some(scalar == *data);
+        }
+        let parts: Vec<Option<bool>> = match data {
+            Json::Array(wanted) => {
+                let items = self.items(term)?;
+                let each = items.iter().zip(wanted).map(|(item, own)| self.equals(item, own));
+                each.chain([Some(items.len() == wanted.len())]).collect()
+            }
+            Json::Object(wanted) => {
+                let has_no_others = self.members(term)?.len() <= wanted.len();
+                let each =
+                    wanted.iter().map(|(key, own)| self.equals(&self.member(term, &[key])?, own));
+                // Another member may be absent when the program runs.
+                each.chain([has_no_others.then_some(true)]).collect()
+            }
+            _ => return None,
+        };
+        if parts.contains(&Some(false)) {
+            Some(false)
+        } else {
+            (!parts.contains(&None)).then_some(true)
+        }
+    }
+
     pub fn items(&self, term: &Term) -> Option<Vec<Term>> {
         let items = match term {
             Term::List(items) => {
