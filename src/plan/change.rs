@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::file::notation;
+use super::template::holes;
 use super::{Shift, Step};
 use crate::api::{Name, Ty};
 
@@ -102,6 +103,17 @@ impl Change {
     /// Whether it only says what an unset input meant.
     pub(super) fn is_pin(&self) -> bool {
         !self.steps.is_empty() && self.steps.iter().all(Step::is_about_unset)
+    }
+
+    /// What it puts in its place, whatever the value is.
+    pub fn constant(&self) -> Option<&Json> {
+        let [Step::Template(constant)] = self.phases().1 else { return None };
+        holes(constant).is_empty().then_some(constant)
+    }
+
+    /// For a value that stays as it is, apart from what is inside it.
+    pub(super) fn staying(shift: &Shift) -> Self {
+        Self { shift: shift.clone(), ..Self::new(Vec::new(), Basis::Derived) }
     }
 
     pub fn advice(&self) -> Option<&Advice> {

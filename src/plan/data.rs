@@ -71,10 +71,7 @@ impl Migration {
         let applies =
             |change: &&Change| change.when.iter().all(|condition| condition.holds(siblings));
         let mut changes: Vec<_> = property.changes.iter().filter(applies).collect();
-        let stay = Change {
-            shift: property.shift.clone(),
-            ..Change::new(Vec::new(), super::Basis::Derived)
-        };
+        let stay = Change::staying(&property.shift);
         if changes.is_empty() && !value.is_null() {
             if !property.remains {
                 return Err("None of its changes applies here.".into());

@@ -182,19 +182,15 @@ impl Migration {
         rest: &[PathSegment],
     ) -> Result<Vec<Rerouted>, String> {
         let own = Destination::named(property.name.clone());
-        let stay = Change {
-            shift: property.shift.clone(),
-            ..Change::new(Vec::new(), super::Basis::Derived)
-        };
+        let stay = Change::staying(&property.shift);
         let mut all = Vec::new();
         for change in property.remains.then_some(&stay).into_iter().chain(&property.changes) {
-            let is_constant = |step: &Step| matches!(step, Step::Template(t) if super::template::holes(t).is_empty());
             let to = match change.phases().2 {
                 Some(Step::Report(advice)) if change.when.is_empty() => {
                     return Err(advice.text.clone());
                 }
                 Some(Step::Report(_) | Step::Drop) => continue,
-                _ if change.steps.iter().any(is_constant) && property.changes.len() > 1 => continue,
+                _ if change.constant().is_some() && property.changes.len() > 1 => continue,
                 Some(Step::Move(to)) if to.joins => {
                     return Err(format!("Its items are now among those of `{}`.", to.name.camel));
                 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value as Json, json};
 
 use super::change::{Advice, Destination};
-use super::template::{fill, member, pieces};
+use super::template::{fill, pieces};
 use crate::api::{Name, Scalar};
 
 /// One thing that happens to a property's value. An absent value passes every step but `Default`.
@@ -161,8 +161,8 @@ impl Step {
             (Self::Index { key, value }, Json::Array(items)) => {
                 let mut entries = Map::new();
                 for item in &items {
-                    let name = member(item, &key.camel).as_str().ok_or_else(|| unfit(item))?;
-                    if entries.insert(name.into(), member(item, &value.camel).clone()).is_some() {
+                    let name = item[&key.camel].as_str().ok_or_else(|| unfit(item))?;
+                    if entries.insert(name.into(), item[&value.camel].clone()).is_some() {
                         return Err(format!("Two items have the same `{}`.", key.camel));
                     }
                 }
@@ -232,7 +232,7 @@ fn fan_out(template: &Json, held: &Json, fanned: &mut Vec<Json>) -> Result<(), S
         }
         (_, Some(name)) => {
             // Without any, the object would vanish, though it may have stood for all.
-            let items = member(held, name).as_array().filter(|items| !items.is_empty());
+            let items = held[name].as_array().filter(|items| !items.is_empty());
             if items.is_none() && may_fan_nothing(template) {
                 fanned.push(fill(template, held));
                 return Ok(());

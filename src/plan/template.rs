@@ -13,7 +13,7 @@ pub fn hole(template: &Json) -> Option<Vec<&str>> {
 /// A member whose hole is absent is left out.
 pub fn fill(template: &Json, value: &Json) -> Json {
     if let Some(members) = hole(template) {
-        return members.into_iter().fold(value, member).clone();
+        return members.into_iter().fold(value, |object, name| &object[name]).clone();
     }
     match template {
         Json::Array(items) => items.iter().map(|item| fill(item, value)).collect(),
@@ -23,10 +23,6 @@ pub fn fill(template: &Json, value: &Json) -> Json {
         }
         constant => constant.clone(),
     }
-}
-
-pub(super) fn member<'a>(object: &'a Json, name: &str) -> &'a Json {
-    &object[name]
 }
 
 /// All the holes in a template.

@@ -10,7 +10,6 @@ use super::record::Draft;
 use super::records::RecordKey;
 use super::stated::StatedProperty;
 use super::subject::{Facet, Subject, SubjectKind, names, object_path};
-use super::template::holes;
 use super::{Basis, Change, Condition, Destination, Migration, Property, Shift, Step};
 use crate::api::{Field, Name, Ty};
 
@@ -130,11 +129,9 @@ impl Typing<'_> {
             return stated.changes.clone();
         }
         let mut changes = stated.changes_without_pins()?;
-        let is_constant = |step: &Step| matches!(step, Step::Template(t) if holes(t).is_empty());
-        if self.key.facet == Facet::Output
-            && changes.iter().any(|c| !c.steps.iter().any(is_constant))
-        {
-            changes.retain(|change| !change.steps.iter().any(is_constant));
+        let carries_value = |change: &Change| change.constant().is_none();
+        if self.key.facet == Facet::Output && changes.iter().any(carries_value) {
+            changes.retain(carries_value);
         }
         // An input that is gone often lives on as an output.
         let has_no_place = |change: &Change| match change.phases().2 {

@@ -123,9 +123,7 @@ impl Sdk {
             for path in self.paths(module) {
                 match self.item(&path).as_deref() {
                     Some(Item::Constant(constant)) => all.push((path, constant.clone())),
-                    Some(Item::Enum(members)) => {
-                        all.extend(members.iter().map(|m| (join(&path, &m.name.camel), m.clone())));
-                    }
+                    Some(Item::Enum(_)) => all.extend(self.members_of_enum(&path)),
                     _ => {}
                 }
             }

@@ -118,7 +118,7 @@ impl<'a> Writes<'_, 'a> {
     ) -> Result<Vec<(usize, Arrival)>, Refusal> {
         let (value, target) = (write.found.entry.value, write.target);
         let changes: Vec<&Change> = target.changes().collect();
-        let quoting = changes.iter().filter(|change| constant_of(change).is_none()).count();
+        let quoting = changes.iter().filter(|change| change.constant().is_none()).count();
         if quoting > 1 && self.scene.module(value).may_act(value.id) {
             return Err(Refusal::old(
                 "It goes to several places. Put its value in a variable, then run again.",
@@ -140,7 +140,7 @@ impl<'a> Writes<'_, 'a> {
                 _ => self.copied_member(value, target, change, arrival.key.clone())?,
             };
             arrival.is_literal = matches!(self.scene.expr(value), Expr::Literal(_));
-            if constant_of(change).is_none() && self.needs_resolving(value) {
+            if change.constant().is_none() && self.needs_resolving(value) {
                 arrival.awaited = Some(value);
             }
             // `module: true` gives a `mainModule`, and no `bodyPart: undefined` beside it.
@@ -240,7 +240,7 @@ impl<'a> Writes<'_, 'a> {
             .cloned()
             .collect();
         // A constant that only accompanies the value needs no guard of its own.
-        let value = match constant_of(change) {
+        let value = match change.constant() {
             Some(constant) => super::term_of(self.scene, constant, &typed),
             None => self.through(value, Term::Source(value.id), &steps, &goal)?,
         };
@@ -353,10 +353,4 @@ impl<'a> Writes<'_, 'a> {
         (self.scene.only_record_literal(value) == Some(record))
             .then(|| (holder, self.scene.flow.origin(holder.object)))
     }
-}
-
-/// What a change puts in its place, whatever the value is.
-fn constant_of(change: &Change) -> Option<&serde_json::Value> {
-    let [Step::Template(constant)] = change.phases().1 else { return None };
-    crate::plan::template::holes(constant).is_empty().then_some(constant)
 }
