@@ -37,8 +37,8 @@ pub enum Action {
     NameArgument { argument: ExprId, name: String },
     /// Pass an empty record before this argument.
     InsertArgument { before: ExprId },
-    /// Pass one more argument, by this keyword where the language has them.
-    AppendArgument { call: ExprId, keyword: String, value: Term },
+    /// Pass more arguments, each by its keyword where the language has them.
+    AppendArguments { call: ExprId, arguments: Vec<(String, Term)> },
     /// Replace one use of a variable by another name.
     RenameName { name: ExprId, to: String },
     /// Replace what follows `base` in a dotted reference.

@@ -57,8 +57,8 @@ pub fn spell(phrases: &dyn Phrases, page: Page, action: &Action) -> Spelled {
         Action::NameArgument { argument, name } => {
             Ok(vec![Edit::insert(module.span(*argument).start, format!("{name}="))])
         }
-        Action::AppendArgument { call, keyword, value } => {
-            append_argument(phrases, writer(call), keyword, value)
+        Action::AppendArguments { call, arguments } => {
+            append_arguments(phrases, writer(call), arguments)
         }
         Action::Retype { .. } => Ok(Vec::new()),
         Action::Unimport { import } => {
@@ -314,11 +314,10 @@ fn members_of(
 }
 
 /// `f(a)` becomes `f(a, value)`.
-fn append_argument(
+fn append_arguments(
     phrases: &dyn Phrases,
     mut writer: Writer,
-    keyword: &str,
-    value: &Term,
+    arguments: &[(String, Term)],
 ) -> Spelled {
     let module = writer.module;
     let Expr::Call { args, keywords, .. } = module.expr(writer.site) else {
@@ -327,12 +326,12 @@ fn append_argument(
     if keywords.is_some() {
         return Err(UNWRITABLE.into());
     }
-    let code = term(phrases, &mut writer, value, &Typed::UNKNOWN, None, None)?;
-    let argument = phrases.argument(&writer, keyword, code.template);
-    let edit = match args.last() {
-        Some(&last) => Edit::insert(module.span(last).end, template![", ", argument]),
-        // Another may follow.
-        None => Edit::insert(module.span(writer.site).end - 1, template![argument, ", "]),
-    };
-    Ok(writer.finish(edit))
+    let mut added = template![""];
+    for (index, (keyword, value)) in arguments.iter().enumerate() {
+        let code = term(phrases, &mut writer, value, &Typed::UNKNOWN, None, None)?;
+        let comma = if args.is_empty() && index == 0 { "" } else { ", " };
+        added = template![added, comma, phrases.argument(&writer, keyword, code.template)];
+    }
+    let end = args.last().map_or(module.span(writer.site).end - 1, |&last| module.span(last).end);
+    Ok(writer.finish(Edit::insert(end, added)))
 }

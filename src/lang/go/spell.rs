@@ -93,7 +93,9 @@ pub fn spell(page: Page, action: &Action) -> Spelled {
         Action::InsertArgument { before: context } => {
             Ok(vec![Edit::insert(module.span(*context).end, ", nil")])
         }
-        Action::AppendArgument { call, value: Term::Aliased { token, .. }, .. } => {
+        Action::AppendArguments { call, arguments }
+            if let [(_, Term::Aliased { token, .. })] = &arguments[..] =>
+        {
             add_alias(Writer::new(page, *call), token)
         }
         _ => compose::spell(&Phrasing, page, action),

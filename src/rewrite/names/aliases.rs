@@ -85,7 +85,7 @@ fn add(scene: &Scene, site: &CallSite, token: &str) -> Option<Rewriting> {
         let value = Term::Aliased { options: None, token: token.into() };
         return Some(Rewriting::evident(
             call,
-            Action::AppendArgument { call: call.id, keyword: "opts".into(), value },
+            Action::AppendArguments { call: call.id, arguments: vec![("opts".into(), value)] },
         ));
     }
     // Another alias, by an old name or parent, would need this type as well.
@@ -161,10 +161,9 @@ fn add(scene: &Scene, site: &CallSite, token: &str) -> Option<Rewriting> {
         {
             Some(Rewriting::evident(
                 call,
-                Action::AppendArgument {
+                Action::AppendArguments {
                     call: call.id,
-                    keyword: "opts".into(),
-                    value: aliased(None),
+                    arguments: vec![("opts".into(), aliased(None))],
                 },
             ))
         }

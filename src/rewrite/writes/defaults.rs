@@ -76,6 +76,7 @@ impl Writes<'_, '_> {
             decisions.extend(self.pin(&pin, source.as_deref()));
         }
         share_wrappers(&mut decisions);
+        share_keywords(&mut decisions);
         decisions
     }
 
@@ -135,7 +136,7 @@ impl Writes<'_, '_> {
                 Some(literals) => literals
                     .into_iter()
                     .try_fold(Rewriting::default(), |all, at| Ok(all.and(self.add(at, pin)?))),
-                None => self.first_keyword(pin),
+                None => self.first_keyword(sink.expectation.place, pin),
             };
             decisions.push(decide(site, edit));
         } else if !lacking.is_empty() {
@@ -155,11 +156,11 @@ impl Writes<'_, '_> {
     }
 
     /// For a call that has no properties yet.
-    fn first_keyword(&self, pin: &Pin) -> Result<Rewriting, Refusal> {
-        let (call, contents) = (pin.sink.expectation.place, &pin.sink.contents);
-        let is_empty = contents.objects.is_empty()
-            && contents.unseen.is_empty()
-            && pin.target.chosen.is_some();
+    fn first_keyword(&self, call: At, pin: &Pin) -> Result<Rewriting, Refusal> {
+        let contents = &pin.sink.contents;
+        let has_nothing = contents.objects.is_empty() && contents.unseen.is_empty();
+        let is_empty =
+            (has_nothing || self.is_empty_construction(call)) && pin.target.chosen.is_some();
         match self.member_for(pin) {
             Member::New { key, value, .. }
                 if is_empty
@@ -168,11 +169,17 @@ impl Writes<'_, '_> {
             {
                 Ok(Rewriting::evident(
                     call,
-                    Action::AppendArgument { call: call.id, keyword: key, value },
+                    Action::AppendArguments { call: call.id, arguments: vec![(key, value)] },
                 ))
             }
             _ => Err(self.by_hand(pin)),
         }
+    }
+
+    /// `CredentialsArgs()`
+    fn is_empty_construction(&self, at: At) -> bool {
+        matches!(self.scene.expr(at), Expr::Call { args, keywords: None, .. } if args.is_empty())
+            && self.scene.is_construction(at)
     }
 
     /// The expressions that may each be the whole record.
@@ -299,6 +306,10 @@ impl Writes<'_, '_> {
             self.scene.record_literal(at).or_else(|| self.sole_literal(pin, values.clone()))
         {
             return self.add(literal, pin);
+        }
+        let made = self.scene.behind_sole_use(at).unwrap_or(at);
+        if self.is_empty_construction(made) {
+            return self.first_keyword(made, pin);
         }
         // `{ sku: "Basic", ...args }`
         let is_plain_record =
@@ -448,5 +459,22 @@ fn share_wrappers(decisions: &mut [Decision]) {
         let all: Vec<Member> =
             each.iter().map(|members| members[0].clone()).chain(each[0].last().cloned()).collect();
         each.into_iter().for_each(|members| members.clone_from(&all));
+    }
+}
+
+/// The first keywords of a call are one edit, which each of their sites makes.
+fn share_keywords(decisions: &mut [Decision]) {
+    let mut calls: BTreeMap<At, Vec<&mut Vec<(String, Term)>>> = BTreeMap::new();
+    for (edit, _) in decisions.iter_mut().filter_map(|decision| decision.outcome.as_mut().ok()) {
+        for (at, action) in &mut edit.actions {
+            if let Action::AppendArguments { arguments, .. } = action {
+                edit.tie = Some(*at);
+                calls.entry(*at).or_default().push(arguments);
+            }
+        }
+    }
+    for each in calls.into_values() {
+        let all: Vec<_> = each.iter().flat_map(|arguments| arguments.iter().cloned()).collect();
+        each.into_iter().for_each(|arguments| arguments.clone_from(&all));
     }
 }
