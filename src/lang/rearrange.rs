@@ -19,6 +19,8 @@ pub struct Lines {
     indent: String,
     /// One more level.
     unit: String,
+    /// Whether a comma follows the last member too.
+    ends_in_comma: bool,
 }
 
 /// An item or member, with the comments above and after it.
@@ -59,7 +61,8 @@ pub fn rearrange(
         let edit = if members.is_empty() {
             removal(module, *entry, &written, is_removed)
         } else {
-            let edit = replacement(phrases, &mut writer, *entry, members, form)?;
+            let is_last = written.iter().rfind(|id| !is_removed(id)) == Some(entry);
+            let edit = replacement(phrases, &mut writer, (*entry, is_last), members, form)?;
             rewritten.push(edit.span);
             edit
         };
@@ -74,7 +77,7 @@ pub fn rearrange(
 fn replacement(
     phrases: &dyn Phrases,
     writer: &mut Writer,
-    entry: ExprId,
+    (entry, is_last): (ExprId, bool),
     members: &[Member],
     form: EntryForm,
 ) -> Result<Edit, String> {
@@ -91,7 +94,8 @@ fn replacement(
         let last = parts.last_mut().expect("there are members");
         last.after = template![&last.after, own.after];
     }
-    let template = one_a_line(phrases, parts, &lines, own.has_separator);
+    let ends_in_comma = own.has_separator && (!is_last || lines.ends_in_comma);
+    let template = one_a_line(phrases, parts, &lines, ends_in_comma);
     Ok(Edit::new(Span::new(own.above.start, own.after.end), Layer::Place, template))
 }
 
@@ -236,7 +240,11 @@ pub fn bracketed(
         let inside = lines.deeper();
         // `.build()` lines up with the setters before it.
         let end = if is_chain { inside.start() } else { lines.start() };
-        return template![inside.start(), one_a_line(phrases, parts, &inside, true), end];
+        return template![
+            inside.start(),
+            one_a_line(phrases, parts, &inside, lines.ends_in_comma),
+            end
+        ];
     }
     let separator = format!("{} ", char::from(phrases.punctuation().separator));
     let mut all = Template::from(padding);
@@ -330,7 +338,14 @@ impl Lines {
     fn of_member(module: &Module, entry: ExprId) -> Self {
         let start = module.span(entry).start;
         let record = module.parent(entry).map_or(start, |record| module.span(record).start);
-        Self::at(&module.file.bytes, start, (record, start))
+        let mut lines = Self::at(&module.file.bytes, start, (record, start));
+        // New records follow a neighbour whose last line has no comma.
+        if let Some(Expr::Record(entries)) = module.parent_expr(entry)
+            && let Some(last) = entries.last().and_then(|&last| own_lines(module, last))
+        {
+            lines.ends_in_comma = last.has_separator;
+        }
+        lines
     }
 
     /// `outer` and `inner` are on lines that show how much the file indents.
@@ -338,7 +353,7 @@ impl Lines {
         let (outer, inner) = (indentation(source, outer), indentation(source, inner));
         let unit = inner.strip_prefix(&outer).filter(|unit| (1..=8).contains(&unit.len()));
         let (ending, indent) = (line_ending(source, offset), indentation(source, offset));
-        Self { ending, indent, unit: unit.unwrap_or("    ").to_owned() }
+        Self { ending, indent, unit: unit.unwrap_or("    ").to_owned(), ends_in_comma: true }
     }
 
     #[must_use]
