@@ -58,6 +58,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn each_plan_alone_prints_as_a_plan_that_can_be_read() {
+        for built_in in BUILT_IN_PLANS {
+            let migration = crate::plan::Migration::from_plan(&built_in.parse().unwrap(), false);
+            Plan::parse(&migration.to_toml().unwrap(), Path::new(built_in.provider)).unwrap();
+        }
+    }
+
+    #[test]
     fn a_bump_within_a_major_needs_no_state_hook() {
         let has_hook = |from, to| {
             let [from, to] = [from, to].map(|it| ProviderVersion::parse(it).unwrap());

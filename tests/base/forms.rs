@@ -141,10 +141,10 @@ fn an_sdk_that_is_generated_into_the_repository() {
     for (project, range) in [("bare", None), ("member", Some("*")), ("pinned", Some("1.0.0"))] {
         let dependencies =
             range.map_or(String::new(), |range| format!(r#""@pulumi/x": "{range}""#));
-        scratch.write(&format!("app/{project}/Pulumi.yaml"), "name: x\nruntime: nodejs\n");
+        scratch.write(format!("app/{project}/Pulumi.yaml"), "name: x\nruntime: nodejs\n");
         scratch.write(
-            &format!("app/{project}/package.json"),
-            &format!(r#"{{"dependencies": {{{dependencies}}}}}"#),
+            format!("app/{project}/package.json"),
+            format!(r#"{{"dependencies": {{{dependencies}}}}}"#),
         );
     }
     scratch.write("app/bare/index.ts", "import { Server } from '../sdks/x/bin/server.js';");

@@ -148,6 +148,7 @@ impl ChangeTable {
         let (fates, facts) = (given(&fates), given(&facts));
         let says_of_property = self.steps.is_some()
             || self.required.is_some()
+            || self.remains.is_some()
             || self.replaces.is_some()
             || self.was.is_some()
             || self.now.is_some()

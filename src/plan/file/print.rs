@@ -224,11 +224,13 @@ impl PlanPrinter<'_> {
                     .iter()
                     .all(|change| !change.when.is_empty())
                     .then_some(property.remains);
-                several
-                    .iter()
-                    .map(each)
-                    .chain([types(ChangeTable { remains, ..ChangeTable::default() })])
-                    .collect()
+                let mut tables: Vec<_> = several.iter().map(each).collect();
+                let shared = types(ChangeTable { remains, ..ChangeTable::default() });
+                // From a plan alone there may be no types to give.
+                if shared != (ChangeTable { property: name.clone(), ..ChangeTable::default() }) {
+                    tables.push(shared);
+                }
+                tables
             }
         }
     }
