@@ -1,7 +1,7 @@
 //! From an annotation as it is written to the type that it means.
 
 use super::members::MemberKey;
-use super::names::PathId;
+use super::packages::PathId;
 use super::{At, Flow, Kind, Timing, Type, TypeId, Value};
 use crate::ir::{AccessForm, Expr, ExprId, Literal, Mark, Operator};
 use crate::lang::{Intrinsic, TypeOperator};

@@ -55,6 +55,16 @@ pub(super) struct News {
 }
 
 impl<'a> Cells<'a> {
+    /// With room for what most programs need, since growing would copy tens of megabytes.
+    pub fn sized_for(expressions: usize) -> Self {
+        let room = 3 * expressions;
+        Self {
+            variables: Vec::with_capacity(room),
+            watchers: Vec::with_capacity(room),
+            ..Self::default()
+        }
+    }
+
     /// The first of some new variables.
     pub fn fresh(&mut self, count: usize) -> Var {
         let first = self.variables.len();

@@ -25,7 +25,9 @@ mod names;
 mod narrowing;
 mod needs;
 mod objects;
+mod packages;
 mod receivers;
+mod sdk_calls;
 mod solver;
 mod tokens;
 mod types;
@@ -37,12 +39,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub use calls::{Argument, Arguments, SdkCall, SdkCallKind};
+pub use calls::{Argument, Arguments};
 pub use cells::Var;
 pub use contents::{Bounds, Contents, Found, Unseen};
 pub use leaks::{Exposure, Leak};
 pub use members::{Read, changes_outline};
 pub use objects::{ObjectEntry, ObjectId, ObjectKind};
+pub use sdk_calls::{SdkCall, SdkCallKind};
 pub use solver::Flow;
 pub use types::{Type, TypeId, TypedValues};
 pub use value::{Kind, Timing, Value};

@@ -1,7 +1,6 @@
 //! Names from outside a module: other modules' exports, packages and globals.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,30 +8,11 @@ use super::frames::Spot;
 use super::members::{Load, MemberKey};
 use super::objects::ObjectKind;
 use super::watch::Watch;
-use super::{At, Exposure, Flow, Kind, Program, Type, Unit, Value, Var};
+use super::{At, Exposure, Flow, Kind, Program, Unit, Var};
 use crate::ir::{Exported, Expr, ExprId};
-use crate::lang::Intrinsic;
-use crate::plan::{Symbol, SymbolKind};
-
-/// Longer than any path into an SDK. It ends loops such as `x = x.next`.
-const MAX_SEGMENTS: usize = 10;
-/// The same for any other package.
-const MAX_OTHER_SEGMENTS: usize = 5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ModuleId(u32);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct PathId(u32);
-
-pub(super) struct NamedPath<'a> {
-    pub parent: Option<PathId>,
-    pub segments: Vec<&'a str>,
-    pub intrinsic: Option<Intrinsic>,
-    pub symbol: Option<Arc<Symbol>>,
-    /// For a library's class, the path that stands for its instances.
-    pub instance: Option<PathId>,
-}
 
 pub(super) struct NameTable<'a> {
     /// The units come first; then modules that are only folders, or were not read.
@@ -44,8 +24,6 @@ pub(super) struct NameTable<'a> {
     members: FxHashSet<&'a str>,
     /// For each module that re-exports many others.
     barrels: FxHashMap<ModuleId, Barrel<'a>>,
-    paths: Vec<NamedPath<'a>>,
-    path_ids: FxHashMap<(Option<PathId>, &'a str), PathId>,
 }
 
 /// Which of a module's wildcards may give a name.
@@ -83,9 +61,8 @@ impl<'a> NameTable<'a> {
                     .push(At { unit, id: export.value }.first());
             }
         }
-        let (barrels, paths, path_ids) = Default::default();
-        let members = member_names(program);
-        Self { modules, module_ids, exports, globals, members, barrels, paths, path_ids }
+        let (members, barrels) = (member_names(program), FxHashMap::default());
+        Self { modules, module_ids, exports, globals, members, barrels }
     }
 
     fn exported(&self, module: ModuleId, name: &'a str) -> Vec<Spot> {
@@ -94,84 +71,6 @@ impl<'a> NameTable<'a> {
 }
 
 impl<'a> Flow<'a> {
-    pub(super) fn path(&self, id: PathId) -> &NamedPath<'a> {
-        &self.names.paths[id.0 as usize]
-    }
-
-    /// The path of a value that names something in a package, starting with the package.
-    pub fn segments(&self, value: Value) -> Option<&[&'a str]> {
-        match value.kind {
-            Kind::Named(path) => Some(&self.path(path).segments),
-            _ => None,
-        }
-    }
-
-    pub fn symbol(&self, path: PathId) -> Option<&Arc<Symbol>> {
-        self.path(path).symbol.as_ref()
-    }
-
-    /// Whether a path is in a package of which we know nothing.
-    pub(super) fn is_third_party(&self, path: PathId) -> bool {
-        let NamedPath { segments, intrinsic, .. } = self.path(path);
-        intrinsic.is_none() && segments[0] != self.program.package && segments[0] != "pulumi"
-    }
-
-    /// All that the program names of the SDK.
-    pub fn symbols(&self) -> impl Iterator<Item = &Arc<Symbol>> {
-        self.names.paths.iter().filter_map(|path| path.symbol.as_ref())
-    }
-
-    pub fn intrinsic_of(&self, at: At) -> Option<Intrinsic> {
-        self.values(at).iter().find_map(|value| match value.kind {
-            Kind::Named(path) => self.path(path).intrinsic,
-            _ => None,
-        })
-    }
-
-    pub(super) fn extend_path(&mut self, parent: Option<PathId>, name: &'a str) -> PathId {
-        if let Some(&id) = self.names.path_ids.get(&(parent, name)) {
-            return id;
-        }
-        let mut segments = parent.map_or(Vec::new(), |parent| self.path(parent).segments.clone());
-        segments.push(name);
-        let Program { language, migration, package, .. } = *self.program;
-        let (intrinsic, symbol) = match segments[0] == package {
-            true => (None, language.symbol(migration, &segments[1..])),
-            false => (language.intrinsic(&segments.join(".").replace(".()", "()")), None),
-        };
-        let id = PathId(self.names.paths.len() as u32);
-        self.names.paths.push(NamedPath { parent, segments, intrinsic, symbol, instance: None });
-        self.names.path_ids.insert((parent, name), id);
-        if intrinsic == Some(Intrinsic::Class) {
-            self.names.paths[id.0 as usize].instance = Some(self.extend_path(Some(id), "()"));
-        }
-        id
-    }
-
-    fn path_of(&mut self, segments: impl IntoIterator<Item = &'a str>) -> Option<PathId> {
-        segments.into_iter().fold(None, |parent, name| Some(self.extend_path(parent, name)))
-    }
-
-    pub(super) fn load_path(&mut self, parent: PathId, name: &'a str, to: Var) {
-        let limit = if self.is_third_party(parent) { MAX_OTHER_SEGMENTS } else { MAX_SEGMENTS };
-        if self.path(parent).segments.len() >= limit {
-            return self.add(to, Kind::Unknown);
-        }
-        // A module whose names are globals has the empty name.
-        let parent = Some(parent).filter(|&parent| self.path(parent).segments != [""]);
-        let path = self.extend_path(parent, name);
-        match self.path(path).intrinsic {
-            Some(Intrinsic::Holds(given)) => self.give(given, to),
-            _ => self.add(to, Kind::Named(path)),
-        }
-    }
-
-    /// An instance of the SDK's resource that the path names.
-    pub(super) fn sdk_instance(&self, path: PathId) -> Option<Value> {
-        let SymbolKind::Resource { outputs, .. } = self.symbol(path)?.kind else { return None };
-        Some(Value::from(Kind::Sdk).typed(self.intern(Type::Resource(outputs))))
-    }
-
     pub(super) fn free_name(&mut self, at: Spot, name: &'a str) {
         let (own, wildcards) = (self.var(at), &self.program.module(at).wildcards);
         if name == "exports" {

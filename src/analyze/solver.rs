@@ -9,6 +9,7 @@ use super::hooks::Hooks;
 use super::leaks::Leaks;
 use super::names::NameTable;
 use super::objects::Heap;
+use super::packages::Paths;
 use super::types::Types;
 use super::watch::{Via, Watch};
 use super::{At, Exposure, Kind, Leak, Program, Read, Timing, Value, Var};
@@ -71,6 +72,7 @@ pub struct Flow<'a> {
     pub(super) heap: Heap<'a>,
     pub(super) leaks: Leaks,
     pub(super) names: NameTable<'a>,
+    pub(super) paths: Paths<'a>,
     pub(super) types: Types,
     pub(super) calls: Calls,
     pub(super) tested: FxHashSet<At>,
@@ -96,7 +98,8 @@ pub struct Flow<'a> {
 impl<'a> Flow<'a> {
     /// `None` if it is past its budget. Half a solution proves nothing.
     pub fn solve(program: &'a Program<'a>) -> Option<Self> {
-        let mut cells = Cells::default();
+        let mut cells =
+            Cells::sized_for(program.units.iter().map(|it| it.module.nodes.len()).sum());
         let first_var =
             program.units.iter().map(|unit| cells.fresh(unit.module.nodes.len()).0).collect();
         let mut flow = Self {
@@ -110,6 +113,7 @@ impl<'a> Flow<'a> {
             heap: Heap::default(),
             leaks: Leaks::default(),
             names: NameTable::new(program),
+            paths: Paths::default(),
             types: Types::default(),
             calls: Calls::default(),
             tested: Self::tested_binds(program),

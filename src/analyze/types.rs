@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::frames::Spot;
 use super::members::changes_outline;
-use super::names::PathId;
 use super::objects::ObjectKind;
+use super::packages::PathId;
 use super::solver::Role;
 use super::watch::{Via, Watch};
 use super::{At, Flow, Kind, ObjectId, Read, Timing, Value, Var};

@@ -1,7 +1,8 @@
 //! Abstract values.
 
 use super::frames::ClosureId;
-use super::names::{ModuleId, PathId};
+use super::names::ModuleId;
+use super::packages::PathId;
 use super::{At, ObjectId, TypeId, Var};
 use crate::api::Scalar;
 

@@ -8,21 +8,19 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::aside::set_aside;
 use super::mention::{Mention, Mentions};
 use super::migrate::Run;
-use super::{strays, todo, unread};
+use super::{todo, unread};
 use crate::api::Ecosystem;
 use crate::lang::{LANGUAGES, Language};
-use crate::project::{Aside, Runtime, read_blobs};
+use crate::project::Runtime;
 use crate::report::{Accounted, Finding, Report, Skipped, Standing};
 use crate::text::SourceFile;
 
-/// More files than this, of those that are not checked out, are named without being read.
-const MOST_SPARSE_FILES: usize = 20_000;
-
 /// What was seen in the files that the analysis read, so that none is read twice.
 pub struct Sightings<'a> {
-    mentions: &'a Mentions,
+    pub(super) mentions: &'a Mentions,
     files: Mutex<FxHashMap<PathBuf, Sighting>>,
 }
 
@@ -32,7 +30,7 @@ struct Sighting {
     todos: Vec<Finding>,
 }
 
-enum Verdict {
+pub(super) enum Verdict {
     LeftOut(&'static str),
     /// A language has analysed it. Its sites, if it has any, are in the report.
     Analysed,
@@ -51,14 +49,7 @@ impl<'a> Sightings<'a> {
     }
 
     fn look_at(&self, file: &Arc<SourceFile>) -> Sighting {
-        let mention = match file.bytes.as_slice() {
-            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => {
-                let ascii: Vec<u8> = file.bytes[2..].iter().copied().filter(|&b| b != 0).collect();
-                self.mentions.best(&ascii)
-            }
-            bytes => self.mentions.best(bytes),
-        };
-        Sighting { mention, todos: todo::find(file) }
+        Sighting { mention: self.mentions.best(&file.bytes), todos: todo::find(file) }
     }
 }
 
@@ -117,12 +108,12 @@ fn enter(report: &mut Report, path: &Path, verdict: Verdict, why_clean: impl Fn(
 }
 
 /// The language that migrates a file for this SDK, and what it calls the SDK.
-fn language(run: &Run, path: &Path) -> Option<(&'static dyn Language, String)> {
+pub(super) fn language(run: &Run, path: &Path) -> Option<(&'static dyn Language, String)> {
     let mut readers = LANGUAGES.iter().filter(|language| language.reads(path));
     readers.find_map(|&language| Some((language, language.package(run.migration.old_package())?)))
 }
 
-fn is_governed(run: &Run, path: &Path, mention: Option<&Mention>) -> bool {
+pub(super) fn is_governed(run: &Run, path: &Path, mention: Option<&Mention>) -> bool {
     let runtime = || match language(run, path) {
         Some((language, _)) => language.runtime(path),
         None => mention.and_then(Mention::runtime),
@@ -273,75 +264,4 @@ fn declared_name(cause: &str) -> Option<String> {
 
 fn folded(text: &[u8]) -> String {
     String::from_utf8_lossy(text).replace('_', "").to_ascii_lowercase()
-}
-
-/// Verdicts on what is not among the tree's files.
-fn set_aside<'a>(
-    run: &Run<'a>,
-    referring: &[(&Path, Mention)],
-    explains: bool,
-) -> Vec<(&'a Path, Verdict)> {
-    let tree = run.writable;
-    let refers = |path: &Path| {
-        explains && tree.read(path).is_ok_and(|it| run.sightings.look_at(&it).mention.is_some())
-    };
-    let imported = std::cell::LazyCell::new(|| {
-        strays::imported_names(tree, |path| {
-            let is_pulumi = path.ancestors().any(|folder| tree.is_program(folder))
-                || referring.binary_search_by(|it| it.0.as_os_str().cmp(path.as_os_str())).is_ok();
-            is_pulumi && is_governed(run, path, None)
-        })
-    });
-    let (mut verdicts, mut sparse) = (Vec::new(), Vec::new());
-    for (path, aside) in &tree.aside {
-        let verdict = match aside {
-            Aside::Excluded if refers(path) => Verdict::LeftOut("It matches --exclude."),
-            Aside::Ignored { .. } if refers(path) => {
-                Verdict::LeftOut("Git ignores it, and the project does not import it.")
-            }
-            Aside::Excluded | Aside::Ignored { .. } => continue,
-            Aside::Worktree => Verdict::LeftOut("It is another branch's worktree."),
-            Aside::EmptySubmodule if imported.contains(&strays::stem(path)) => Verdict::Skipped(
-                "The program imports this submodule, which is not checked out. Run `git submodule \
-                 update --init`."
-                    .into(),
-            ),
-            Aside::LargeLink if imported.contains(&strays::stem(path)) => Verdict::Skipped(
-                "The program imports from this link, whose folder is too large to search. Name the \
-                 part that holds code as a path."
-                    .into(),
-            ),
-            Aside::EmptySubmodule | Aside::LargeLink => {
-                Verdict::LeftOut("It was not searched, and no program imports it.")
-            }
-            Aside::Sparse(blob) => {
-                let is_code = language(run, path).is_some() || !unread::is_prose_or_data(path);
-                if is_code && tree.is_in(run.scope, path) {
-                    sparse.push((path.as_path(), blob));
-                }
-                continue;
-            }
-        };
-        verdicts.push((path.as_path(), verdict));
-    }
-
-    let blobs: Vec<_> = sparse.iter().map(|(_, blob)| *blob).take(MOST_SPARSE_FILES).collect();
-    let mut contents = read_blobs(&blobs).into_iter();
-    let remedy = "Check it out with `git sparse-checkout add`, or leave it out with --exclude.";
-    for (path, _) in sparse {
-        let is_program = language(run, path).is_some() || unread::language(path).is_some();
-        match contents.next().flatten().map(|bytes| run.sightings.mentions.best(&bytes)) {
-            Some(Some(it)) if (is_program || it.is_use) && is_governed(run, path, Some(&it)) => {
-                let reason = format!("It refers to {}, and is not checked out. {remedy}", it.name);
-                verdicts.push((path, Verdict::Skipped(reason)));
-            }
-            None if is_program && is_governed(run, path, None) => {
-                let absent = path.ancestors().take_while(|it| !it.exists()).last().unwrap_or(path);
-                let reason = format!("It is not checked out, and could not be searched. {remedy}");
-                verdicts.push((absent, Verdict::Skipped(reason)));
-            }
-            _ => {}
-        }
-    }
-    verdicts
 }

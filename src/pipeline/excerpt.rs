@@ -9,7 +9,7 @@ use std::sync::Arc;
 use aho_corasick::AhoCorasick;
 use memchr::memmem;
 
-use super::signs::is_name_byte;
+use super::signs::{is_name_byte, is_whole_word};
 use crate::ir::{Expr, ExprId, Module};
 use crate::lang::Language;
 use crate::text::{SourceFile, Span};
@@ -122,7 +122,5 @@ fn assigned_name(statement: &[u8]) -> Option<Vec<u8>> {
 }
 
 fn mentions<'a>(source: &'a [u8], name: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
-    let is_edge = |byte: Option<&u8>| !byte.is_some_and(|&byte| is_name_byte(byte));
-    memmem::find_iter(source, name)
-        .filter(move |&at| is_edge(source[..at].last()) && is_edge(source.get(at + name.len())))
+    memmem::find_iter(source, name).filter(move |&at| is_whole_word(source, at, at + name.len()))
 }

@@ -10,6 +10,7 @@ use std::path::Path;
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 
+use super::signs::is_name_byte;
 use crate::analyze::Program;
 use crate::ir::Module;
 use crate::report::{Evidence, Finding, Report};
@@ -196,7 +197,7 @@ fn may_be_meant_by_bare(site: &Finding) -> bool {
 /// Whether the marked code reads or sets something else that the marker could be for: `.zones`
 /// or `size: n`, but not `.compute.Group(`, `.first =` or `size: 2`.
 fn has_other_property(site: &Finding, reach: Span) -> bool {
-    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let is_word = |byte: &u8| is_name_byte(*byte);
     let own = letters(site.last_name().as_bytes());
     let code = reach.of(&site.file.bytes);
     let code = &code[..memmem::find(code, MIGRATED.as_bytes()).unwrap_or(code.len())];

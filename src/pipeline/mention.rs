@@ -3,6 +3,7 @@
 use aho_corasick::AhoCorasick;
 use memchr::memmem;
 
+use super::signs::searchable;
 use crate::api::Package;
 use crate::project::Runtime;
 
@@ -57,6 +58,7 @@ impl Mentions {
 
     /// The first use, or else the first mention.
     pub fn best(&self, source: &[u8]) -> Option<Mention> {
+        let source = &*searchable(source);
         for hints in &self.hints {
             hints.iter().find_map(|hint| hint.find(source))?;
         }

@@ -7,6 +7,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::markers::letters;
+use super::signs::is_name_byte;
 use crate::plan::{Plan, SubjectKind};
 use crate::project::{Tree, read};
 use crate::report::{Report, Skipped, Standing};
@@ -88,7 +89,7 @@ pub fn review(plan: &Plan, tree: &Tree, report: &mut Report) {
 }
 
 fn words(source: &[u8]) -> Words {
-    let words = source.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+    let words = source.split(|&byte| !is_name_byte(byte));
     let distinct: BTreeSet<&[u8]> = words.collect();
     distinct.into_iter().map(|word| String::from_utf8_lossy(word).into_owned()).collect()
 }

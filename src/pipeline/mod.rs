@@ -1,6 +1,8 @@
 //! One run: from paths and migrations to a finished report.
 
 mod account;
+mod aside;
+mod edited;
 mod excerpt;
 mod forecast;
 mod markers;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::lang::LANGUAGES;
+use super::unread::reader;
 use crate::report::{Report, Rewrite, rewrite};
 use crate::text::{SourceFile, Span};
 use crate::yaml::Document;
@@ -37,7 +37,7 @@ fn path_if_broken(Rewrite { before, after }: Rewrite) -> Option<PathBuf> {
 
 /// The top-level statements that the changes touch, as a file, if a scan can tell them apart for certain.
 fn edited_statements(after: &SourceFile, changed: &[Span]) -> Option<Arc<SourceFile>> {
-    let language = LANGUAGES.iter().find(|language| language.reads(&after.path))?;
+    let language = reader(&after.path)?;
     let is_touched = |statement: &Span| {
         let next = changed.partition_point(|change| change.end < statement.start);
         changed.get(next).is_some_and(|change| change.start <= statement.end)
@@ -53,6 +53,5 @@ fn syntax_errors(file: &Arc<SourceFile>) -> usize {
     if ["yaml", "yml", "json"].into_iter().any(is) {
         return usize::from(Document::parse(&file.bytes).is_err());
     }
-    let language = LANGUAGES.iter().find(|language| language.reads(&file.path));
-    language.map_or(0, |language| language.syntax_errors(file))
+    reader(&file.path).map_or(0, |language| language.syntax_errors(file))
 }

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::migrate::Run;
-use super::signs::{Signs, is_generated, is_minified, whole_words};
+use super::signs::{Signs, is_generated, is_minified, is_utf16, searchable, whole_words};
 use crate::ir::Exported;
 use crate::lang::{COMPUTED, Language, Locator};
 use crate::report::Skipped;
@@ -264,8 +264,7 @@ impl<'a> ScannedFile<'a> {
         };
         let (file, mut is_seed) = (run.read(path), true);
         if let Ok(file) = &file {
-            let text = without_zeros(&file.bytes);
-            let text = text.as_deref().unwrap_or(&file.bytes);
+            let text = &*searchable(&file.bytes);
             scanned.names_sdk = signs.names_sdk(text);
             scanned.is_vendored = match is_generated(text) {
                 true => !scanned.names_sdk || signs.registers_token(text),
@@ -299,15 +298,6 @@ fn is_stub_of(path: &Path, package: &str) -> bool {
 
 fn indexes(marked: &[bool]) -> Vec<usize> {
     (0..marked.len()).filter(|&index| marked[index]).collect()
-}
-
-/// The ASCII of a UTF-16 file.
-fn without_zeros(bytes: &[u8]) -> Option<Vec<u8>> {
-    is_utf16(bytes).then(|| bytes.iter().copied().filter(|&byte| byte != 0).collect())
-}
-
-fn is_utf16(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF")
 }
 
 /// Why the grammars would misread a file.

@@ -9,8 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::mention::Mentions;
-use super::unread;
-use crate::lang::{LANGUAGES, Language};
+use super::unread::{self, reader};
 use crate::project::{Aside, Tree, read};
 use crate::report::{Report, Skipped};
 use crate::text::{BOM, SourceFile};
@@ -88,10 +87,6 @@ pub fn stem(path: &Path) -> String {
 /// Python imports what the folder `shared-infra` holds as `shared_infra`.
 fn step(name: &str) -> String {
     name.replace('-', "_")
-}
-
-fn reader(path: &Path) -> Option<&'static dyn Language> {
-    LANGUAGES.iter().copied().find(|language| language.reads(path))
 }
 
 /// The extension for a script that begins `#!/usr/bin/env -S uv run` or the like.

@@ -1,6 +1,8 @@
-//! What a file is when no `Language` reads it.
+//! Which `Language` reads a file, and what the file is when none does.
 
 use std::path::Path;
+
+use crate::lang::{self, Language};
 
 /// Languages that Pulumi programs are written in. Any mention of an SDK there is a use.
 const LANGUAGES: [(&str, &[&str]); 6] = [
@@ -20,6 +22,10 @@ const NO_PROGRAM: &str = "adoc bak c cc cfg cpp crt csproj css csv diff disabled
 
 /// A larger file of an unknown kind is data.
 const LARGEST_UNKNOWN: u64 = 1 << 20;
+
+pub fn reader(path: &Path) -> Option<&'static dyn Language> {
+    lang::LANGUAGES.iter().copied().find(|language| language.reads(path))
+}
 
 pub fn language(path: &Path) -> Option<&'static str> {
     let extension = extension(path);

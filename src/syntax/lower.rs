@@ -6,11 +6,12 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::{Node, Tree, TreeCursor};
 
+use super::operators::binary;
 use super::{Binding, Form, Forms, MAX_DEPTH};
 use crate::api::Scalar;
 use crate::ir::{
-    AccessForm, EntryForm, Expr, ExprId, Fallback, Function, Literal, Mark, Module, Operator,
-    ScopeId, ScopeKind,
+    AccessForm, EntryForm, Expr, ExprId, Function, Literal, Mark, Module, Operator, ScopeId,
+    ScopeKind,
 };
 use crate::text::{SourceFile, Span};
 
@@ -52,16 +53,16 @@ pub struct Lowerer<'t> {
     pub imported: FxHashSet<String>,
     pub declared: FxHashMap<(ScopeId, String), ExprId>,
     pub(super) dialect: &'static dyn Dialect,
-    source: &'t [u8],
+    pub(super) source: &'t [u8],
     root: Node<'t>,
-    cursor: TreeCursor<'t>,
+    pub(super) cursor: TreeCursor<'t>,
     forms: Forms,
     /// The next node of a chain of members and calls whose top has been looked at.
-    next_link: usize,
+    pub(super) next_link: usize,
     /// The misparsed operations that have been put right.
-    regrouped: FxHashSet<usize>,
+    pub(super) regrouped: FxHashSet<usize>,
     /// Nodes that are lowered already, as something else.
-    substitutes: FxHashMap<usize, ExprId>,
+    pub(super) substitutes: FxHashMap<usize, ExprId>,
     depth: usize,
     too_deep: bool,
 }
@@ -371,43 +372,6 @@ impl<'t> Lowerer<'t> {
         self.module.push(Expr::Call { callee, args, keywords }, Span::new(start, node.end_byte()))
     }
 
-    /// The parts of `start:end:step`, with a null for each that is left out.
-    fn bounds(&mut self, range: Node<'t>) -> Vec<ExprId> {
-        let mut bounds = vec![None];
-        for child in range.children(&mut range.walk()).filter(|child| !child.is_extra()) {
-            if child.is_named() {
-                bounds.pop();
-            }
-            bounds.push(child.is_named().then(|| self.expr(child)));
-        }
-        let mut null = || self.push(Expr::Literal(Literal::Null), range);
-        bounds.into_iter().map(|bound| bound.unwrap_or_else(&mut null)).collect()
-    }
-
-    /// The tokens between two parts, without comments.
-    fn between(&mut self, node: Node<'t>, left: Node, right: Node) -> String {
-        let tokens = node.children(&mut self.cursor).skip_while(|token| *token != left).skip(1);
-        let tokens = tokens.take_while(|token| *token != right).filter(|token| !token.is_extra());
-        tokens.map(|token| token.kind()).collect()
-    }
-
-    fn unary(&mut self, node: Node<'t>, operand: Node<'t>) -> Expr {
-        let operator = match node.child(0).map_or("", |token| token.kind()) {
-            "-" if self.form(operand) == Some(Form::Number) => {
-                return Expr::Literal(Literal::Number(self.text(node)));
-            }
-            "!" | "not" => Operator::Not,
-            "typeof" => Operator::Gives(Scalar::String),
-            "delete" => return Expr::Sequence(vec![self.delete(operand)]),
-            "void" if self.form(operand) == Some(Form::Number) => {
-                return Expr::Literal(Literal::Undefined);
-            }
-            "void" => return Expr::Opaque(self.each(node)),
-            _ => Operator::Gives(Scalar::Number),
-        };
-        Expr::Operation { operator, operands: vec![self.expr(operand)] }
-    }
-
     /// Each of `rest` is an `elif` with a `condition`, or the last resort.
     fn branch(&mut self, test: Node<'t>, then: Node<'t>, rest: &[Node<'t>]) -> Expr {
         let (test, then) = (self.expr(test), self.expr(then));
@@ -423,75 +387,4 @@ impl<'t> Lowerer<'t> {
         });
         Expr::Branch { test, then, otherwise }
     }
-
-    /// The operation that a chain of members and calls wrongly starts with. The grammars read
-    /// `a + b!.c` as `(a + b)!.c`, `x satisfies a.B` as `(x satisfies a).B`, `await f<T>()` as
-    /// `(await f)<T>()` and `[*a.b]` as `[(*a).b]`.
-    fn misparsed_below(&mut self, top: Node<'t>) -> Option<Node<'t>> {
-        let is_link = |form| matches!(form, Form::Member | Form::Index | Form::Call | Form::Group);
-        if !self.form(top).is_some_and(is_link) {
-            return None;
-        }
-        let mut bottom = top.child(0)?;
-        if std::mem::replace(&mut self.next_link, bottom.id()) == top.id() {
-            return None;
-        }
-        while self.form(bottom).is_some_and(is_link) {
-            bottom = bottom.child(0)?;
-        }
-        let is_operation = matches!(
-            self.form(bottom)?,
-            Form::Binary | Form::Unary | Form::Await | Form::Cast | Form::Spread
-        );
-        let next = self.source[bottom.end_byte()..].trim_ascii_start().first()?;
-        let is_new = is_operation && b".[(<!".contains(next) && self.regrouped.insert(bottom.id());
-        is_new.then_some(bottom)
-    }
-
-    /// Lowers `(a + b).c` as the `a + b.c` that the source says.
-    fn regrouped(&mut self, top: Node<'t>, operation: Node<'t>) -> ExprId {
-        let mut operand = operation;
-        while (operand == operation
-            || matches!(self.form(operand), Some(Form::Binary | Form::Unary)))
-            && let Some(&last) = self.parts(operand).last()
-        {
-            operand = last;
-        }
-        if operand == operation {
-            return self.expr(top);
-        }
-        let bottom = self.expr(operand);
-        self.substitutes.insert(operation.id(), bottom);
-        let start = operand.start_byte();
-        let chain = self.expr(top);
-        for id in self.module.ancestors(bottom).collect::<Vec<_>>() {
-            self.module.nodes[id.0 as usize].span.start = start;
-        }
-        self.substitutes.insert(operand.id(), chain);
-        let whole = self.expr(operation);
-        for id in self.module.ancestors(chain).collect::<Vec<_>>() {
-            self.module.nodes[id.0 as usize].span.end = top.end_byte();
-        }
-        whole
-    }
-}
-
-fn binary(token: &str, left: ExprId, right: ExprId) -> Expr {
-    let choice = |when| Expr::Choice { when, left, right };
-    let operator = match token {
-        "??" | "?:" => return choice(Fallback::Absent),
-        "||" | "or" => return choice(Fallback::Falsy),
-        "&&" | "and" => return choice(Fallback::Truthy),
-        "+" => Operator::Add,
-        "|" => Operator::Union,
-        "&" => Operator::Intersection,
-        "==" | "===" | "is" => Operator::Equal,
-        "!=" | "!==" | "is not" => Operator::NotEqual,
-        "in" | "not in" => Operator::In,
-        "<" | "<=" | ">" | ">=" | "instanceof" => Operator::Gives(Scalar::Boolean),
-        // These also repeat lists and format strings, so the operands decide.
-        "*" | "%" => Operator::Scale,
-        _ => Operator::Gives(Scalar::Number),
-    };
-    Expr::Operation { operator, operands: vec![left, right] }
 }

@@ -6,6 +6,8 @@
 mod definitions;
 mod form;
 mod lower;
+mod misparsed;
+mod operators;
 mod query;
 
 use std::cell::RefCell;
