@@ -113,6 +113,16 @@ pub trait Language: Sync {
         None
     }
 
+    /// Likewise, every path below the package that a file names, if a scan shows them all.
+    fn sdk_names<'s>(&self, _source: &'s [u8], _: &Migration) -> Option<Vec<Vec<&'s str>>> {
+        None
+    }
+
+    /// Whether a tool wrote the file, by the language's own convention.
+    fn is_generated(&self, _source: &[u8]) -> bool {
+        false
+    }
+
     /// What each edited file needs once all its edits are in.
     fn tidy(&self) -> Option<Tidy> {
         None
@@ -224,6 +234,11 @@ pub struct Traits {
 pub trait Locator: Sync {
     /// The file, or folder of modules, that a specifier means; `None` if it is third-party.
     fn locate(&self, from: &Path, specifier: &str) -> Option<PathBuf>;
+
+    /// Where a specifier leads to one of a package's files, the next of them, in a ring.
+    fn next_in_package(&self, _file: &Path) -> Option<PathBuf> {
+        None
+    }
 
     /// The module that is a member of another without being exported by it.
     fn submodule(&self, _parent: &Path, _name: &str) -> Option<PathBuf> {

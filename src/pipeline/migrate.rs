@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::account::Sightings;
 use super::select::{ImportGraph, unparsable};
 use super::signs::{Signs, whole_words};
-use super::{excerpt, verify};
+use super::{excerpt, verify, versions};
 use crate::analyze::{Flow, Program, Unit};
 use crate::ir::Module;
 use crate::lang::{LANGUAGES, Language, Locator};
@@ -98,7 +98,9 @@ impl Run<'_> {
         let graph = ImportGraph::scan(&paths, &signs, &*locator, self);
         let modules = graph.files.iter().map(|_| OnceLock::new()).collect();
         let files = LanguageRun { run: self, signs, locator: &*locator, graph, modules };
-        files.analyse_all()
+        let mut all = files.analyse_all();
+        all.push(versions::outside_programs(language, &files.graph, &all));
+        all
     }
 }
 

@@ -15,7 +15,7 @@ use super::migrate::Run;
 use super::signs::{Signs, is_generated, is_minified, is_utf16, searchable, whole_words};
 use crate::ir::Exported;
 use crate::lang::{COMPUTED, Language, Locator};
-use crate::report::Skipped;
+use crate::report::{Fix, Skipped};
 use crate::text::SourceFile;
 
 /// Folders of tests and their helpers.
@@ -30,6 +30,8 @@ pub struct ScannedFile<'a> {
     pub path: &'a Path,
     /// Kept for a seed.
     pub seed: Option<Result<Arc<SourceFile>, Skipped>>,
+    /// All that a file needs which is no seed, unless the analysis of another reaches it.
+    pub moved_imports: Option<Fix>,
     pub links: FxHashMap<String, PathBuf>,
     pub computes_imports: bool,
     pub is_test: bool,
@@ -73,10 +75,15 @@ impl<'a> ImportGraph<'a> {
                 if signs.language.segments(&specifier).first() == Some(&signs.package) {
                     continue;
                 }
-                let Some(path) = locator.locate(file.path, &specifier) else { continue };
-                let index = paths.binary_search_by(|known| known.as_os_str().cmp(path.as_os_str()));
-                if !index.is_ok_and(|index| is_vendored[index]) {
-                    file.imports.extend(index);
+                let Some(first) = locator.locate(file.path, &specifier) else { continue };
+                let index_of = |path: &Path| {
+                    paths.binary_search_by(|known| known.as_os_str().cmp(path.as_os_str())).ok()
+                };
+                // The rest of a package is reached past its generated files.
+                let next = |path: &PathBuf| locator.next_in_package(path).filter(|it| *it != first);
+                let is_own = |path: &PathBuf| !index_of(path).is_some_and(|it| is_vendored[it]);
+                if let Some(path) = std::iter::successors(Some(first.clone()), next).find(is_own) {
+                    file.imports.extend(index_of(&path));
                     file.links.insert(specifier, path);
                 }
             }
@@ -252,6 +259,7 @@ impl<'a> ScannedFile<'a> {
         let mut scanned = Self {
             path,
             seed: None,
+            moved_imports: None,
             links: FxHashMap::default(),
             computes_imports: false,
             is_test: false,
@@ -268,7 +276,8 @@ impl<'a> ScannedFile<'a> {
             scanned.names_sdk = signs.names_sdk(text);
             scanned.is_vendored = match is_generated(text) {
                 true => !scanned.names_sdk || signs.registers_token(text),
-                false => !scanned.names_sdk && is_minified(text),
+                false if scanned.names_sdk => false,
+                false => signs.language.is_generated(text) || is_minified(text),
             };
             scanned.is_vendored |= is_stub_of(path, signs.package);
             // What is generated for custom resources imports the SDK, and must import the new one.
@@ -277,8 +286,13 @@ impl<'a> ScannedFile<'a> {
             if scanned.is_vendored {
                 return Self { names_sdk: false, ..scanned };
             }
-            is_seed =
-                run.parse_everything || signs.names_affected(text).unwrap_or(scanned.names_sdk);
+            let names_affected = signs.names_affected(text).unwrap_or(scanned.names_sdk);
+            let needs_all = run.only_declares && scanned.names_sdk;
+            is_seed = run.parse_everything || needs_all || names_affected;
+            if !is_seed && run.may_write(path) && run.scope.admits(|| signs.language.runtime(path))
+            {
+                scanned.moved_imports = signs.language.moved_imports(file, run.migration);
+            }
             scanned.specifiers = signs.language.specifiers(&file.bytes);
             scanned.declares_globals = signs.language.may_declare_globals(text);
         }

@@ -84,6 +84,14 @@ impl<'a> Signs<'a> {
 
     /// `None` if we do not know which names are affected.
     pub fn names_affected(&self, text: &[u8]) -> Option<bool> {
+        let (language, migration) = (self.language, self.migration);
+        let is_affected = |path: &Vec<&str>| match language.symbol(migration, path) {
+            Some(symbol) => !migration.is_untouched(&symbol),
+            None => migration.lost_module(path),
+        };
+        if language.traits().versions_in_imports && self.names_sdk(text) {
+            return Some(language.sdk_names(text, migration)?.iter().any(is_affected));
+        }
         self.affected.as_ref().map(|words| words.is_match(text) || self.imports_lost_file(text))
     }
 

@@ -79,7 +79,10 @@ fn around_sites<'p>(
 }
 
 fn analyse(program: &Program) -> Option<Findings> {
-    let mut findings = find(Flow::solve(program)?);
+    let mut findings = match versions::imported(program) {
+        [false, true] => Findings::default(),
+        _ => find(Flow::solve(program)?),
+    };
     versions::complete(program, &mut findings)?;
     Some(findings)
 }

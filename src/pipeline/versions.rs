@@ -5,8 +5,11 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::select::ImportGraph;
+use super::settle;
 use crate::analyze::{Flow, Program};
-use crate::report::{Certainty, Evidence, Finding};
+use crate::lang::Language;
+use crate::report::{Certainty, Evidence, Finding, Fix};
 use crate::rewrite::{self, Findings};
 use crate::text::{line_end, line_start};
 
@@ -17,21 +20,18 @@ const MAY_BE_MIGRATED: &str = "Its import has moved since the base, and this lin
 /// `None` if the program is past its budget.
 pub fn complete(program: &Program, findings: &mut Findings) -> Option<()> {
     let (language, migration) = (program.language, program.migration);
-    let (mut imports_new, report) = (false, &mut findings.report);
-    let found = report.fixes.len();
-    for unit in program.units.iter().filter(|_| language.traits().versions_in_imports) {
-        report.fixes.extend(language.moved_imports(&unit.module.file, migration));
-        let specifiers = unit.module.imports().iter().filter_map(|&id| unit.module.specifier(id));
-        for specifier in specifiers {
-            let leads_to = |version| language.sdk_module(version, specifier).is_some();
-            imports_new |= leads_to(migration.new_package()) && !leads_to(migration.old_package());
-        }
+    if !language.traits().versions_in_imports {
+        return Some(());
     }
-    if report.fixes.len() > found {
+    // A move of an import shows that it was made.
+    findings.may_erase_evidence &= !findings.report.fixes.is_empty();
+    let report = &mut findings.report;
+    for fix in program.units.iter().filter_map(|it| language.moved_imports(&it.module.file, migration)) {
+        report.fixes.push(fix);
         // Behind the new imports, any manual site may go unseen.
         findings.edited_inputs.insert(String::new());
     }
-    if !imports_new {
+    if !imported(program)[1] {
         return Some(());
     }
     let units = program.units.clone();
@@ -67,6 +67,38 @@ pub fn complete(program: &Program, findings: &mut Findings) -> Option<()> {
         findings.may_erase_evidence |= behind.may_erase_evidence;
     }
     Some(())
+}
+
+/// Whether the program imports the old version, and whether the new one under another path.
+pub fn imported(program: &Program) -> [bool; 2] {
+    let (language, migration, mut found) = (program.language, program.migration, [false; 2]);
+    for module in program.units.iter().map(|unit| &unit.module) {
+        for specifier in module.imports().iter().filter_map(|&id| module.specifier(id)) {
+            let leads_to = |version| language.sdk_module(version, specifier).is_some();
+            let is_old = leads_to(migration.old_package());
+            found[0] |= is_old;
+            found[1] |= !is_old && leads_to(migration.new_package());
+        }
+    }
+    found
+}
+
+/// The moves of the imports in the files that no analysis has reached.
+pub fn outside_programs(
+    language: &dyn Language,
+    graph: &ImportGraph,
+    done: &[Findings],
+) -> Findings {
+    let reports = || done.iter().map(|findings| &findings.report);
+    let fixed = reports().flat_map(|report| &report.fixes).flat_map(|fix| &fix.sites);
+    let left = reports().flat_map(|report| report.manual.iter().chain(&report.passed_over));
+    let known: FxHashSet<_> = fixed.chain(left).map(Finding::place).collect();
+    let moves = graph.files.iter().filter_map(|file| file.moved_imports.clone());
+    let moves = moves.filter(|fix| !known.contains(&fix.sites[0].place()));
+    let mut findings = Findings::default();
+    findings.report.fixes.extend(moves.map(|fix| Fix { tidy: language.tidy(), ..fix }));
+    settle::drop_ignored(&mut findings.report);
+    findings
 }
 
 /// What the base shows of the files that have gone from the old imports to the new.

@@ -34,6 +34,7 @@ mod symbol;
 mod target;
 pub mod template;
 mod typing;
+mod untouched;
 mod version;
 
 pub use audit::Audit;

@@ -7,28 +7,15 @@ use super::{namespaces, objects};
 use crate::api::Scalar;
 use crate::api::path::lower_first;
 use crate::ir::{AccessForm, EntryForm, Export, Exported, Expr, ExprId, Operator};
+use crate::lang::nominal::CompiledSyntax;
 use crate::lang::nominal::classes::{self, declared};
 use crate::lang::nominal::expressions::{
     self, applied, call_of, giving, global_call, item, method_call, module_of, null, present,
 };
-use crate::syntax::{Binding, Dialect, Lowerer};
+use crate::syntax::{Binding, Lowerer};
 use crate::text::Span;
 
-pub struct CSharpSyntax;
-
-impl Dialect for CSharpSyntax {
-    fn special<'t>(&self, l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
-        special(l, node).unwrap_or_else(|| l.opaque(node))
-    }
-
-    fn assignment(&self) -> Binding {
-        Binding::Outer
-    }
-
-    fn is_lenient(&self) -> bool {
-        false
-    }
-}
+pub static SYNTAX: CompiledSyntax = CompiledSyntax { special, mask: None };
 
 fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     let field = |name| node.child_by_field_name(name);

@@ -5,6 +5,7 @@ mod lower;
 mod names;
 mod namespaces;
 mod objects;
+mod phrases;
 mod reads;
 mod spell;
 mod symbols;
@@ -13,10 +14,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::nominal::packages::Packages;
-use super::{Action, Intrinsic, Language, Locator, Method, Page, Spelled, Traits, has_extension};
+use super::{
+    Action, Intrinsic, Language, Locator, Method, Page, Spelled, Traits, has_extension, nominal,
+};
 use crate::api::{Api, Name, Package, Ty};
 use crate::ir::Module;
-use crate::plan::{Migration, Spelling, Symbol};
+use crate::plan::{Migration, Symbol};
 use crate::project::{Runtime, Tree};
 use crate::syntax::Grammar;
 use crate::text::{SourceFile, Span};
@@ -34,19 +37,7 @@ impl Language for CSharp {
     }
 
     fn traits(&self) -> &'static Traits {
-        &Traits {
-            spelling: Spelling::Node,
-            keyword_arguments: false,
-            takes_blocks: false,
-            exact_types: true,
-            has_pointers: false,
-            passes_context: false,
-            versions_in_imports: false,
-            exports_are_outputs: false,
-            has_undefined: false,
-            promises_results: true,
-            line_comment: " //",
-        }
+        &nominal::TRAITS
     }
 
     fn package(&self, package: &Package) -> Option<String> {
@@ -74,7 +65,7 @@ impl Language for CSharp {
         if namespaces::is_project(&file.path) {
             return Ok(namespaces::lower_project(file));
         }
-        let mut module = GRAMMAR.lower(file, only, &lower::CSharpSyntax)?;
+        let mut module = GRAMMAR.lower(file, only, &lower::SYNTAX)?;
         (module.loops_see_pairs, module.checks_absence) = (true, true);
         objects::complete(&mut module);
         namespaces::connect(&mut module);
@@ -82,7 +73,7 @@ impl Language for CSharp {
     }
 
     fn syntax_errors(&self, file: &Arc<SourceFile>) -> usize {
-        GRAMMAR.syntax_errors(&file.bytes, &lower::CSharpSyntax)
+        GRAMMAR.syntax_errors(&file.bytes, &lower::SYNTAX)
     }
 
     fn specifiers(&self, source: &[u8]) -> Vec<String> {

@@ -186,20 +186,11 @@ fn input_suffix(writer: &Writer, path: &str) -> Result<&'static str, String> {
     Ok(match is_state {
         Some(true) => "GetArgs",
         _ if !plain && !is_functions(path) => "Args",
-        _ if is_bridged(writer)? => {
-            if plain {
-                "Args"
-            } else {
-                "InputArgs"
-            }
-        }
-        _ => {
-            if plain {
-                ""
-            } else {
-                "Args"
-            }
-        }
+        _ => match (is_bridged(writer)?, plain) {
+            (true, false) => "InputArgs",
+            (true, true) | (false, false) => "Args",
+            (false, true) => "",
+        },
     })
 }
 

@@ -2,23 +2,28 @@
 //! when it is used, and an absent number is a `Nullable`.
 
 use super::names;
-use super::spell::{Initializers, is_value_type};
+use super::phrases::Initializers;
+use super::spell::is_value_type;
 use crate::api::Ty;
-use crate::ir::{Expr, ExprId, Module};
+use crate::ir::Expr;
 use crate::lang::compose::compose;
-use crate::lang::nominal::edits::{check_fit, parameter, read_steps, type_after, uses_in_callback};
+use crate::lang::nominal::edits::{check_fit, is_followed_by, parameter, read_steps, type_after};
 use crate::lang::phrase::Phrases;
 use crate::lang::writer::{Code, Phrase, Writer};
 use crate::lang::{Op, Retyping, Spelled, Typed};
 use crate::template;
 use crate::text::{Edit, Layer, Template};
 
+/// Code that goes on so is written for a `Nullable` already.
+const UNWRAPPING: [&str; 6] = ["??", "?.", ".Value", "!.Value", ".HasValue", ".GetValueOrDefault"];
+
 /// Gives a read its old type.
 pub fn adapt(mut writer: Writer, op: &Op) -> Spelled {
     let (module, site, Retyping { from, to }, (steps, is_output)) =
         (writer.module, writer.site, writer.types.clone(), read_steps(op));
     let is_same = from.optional == to.optional || !is_value_type(&to.ty);
-    if steps.is_empty() && (is_same || (from.optional && is_used_as_nullable(module, site))) {
+    if steps.is_empty() && (is_same || (from.optional && is_followed_by(module, site, &UNWRAPPING)))
+    {
         return check_fit(module, site, &writer.types);
     }
     let mut value = Code::of(module, site);
@@ -36,17 +41,6 @@ pub fn adapt(mut writer: Writer, op: &Op) -> Spelled {
         if module.admits_loose(site) { value.template } else { value.enclosed() }
     };
     Ok(writer.finish(Edit::new(module.span(site), Layer::Read, template)))
-}
-
-/// Whether the code is written for a `Nullable` already.
-fn is_used_as_nullable(module: &Module, read: ExprId) -> bool {
-    let is_unwrapped = |value: ExprId| {
-        let after = module.file.bytes[module.span(value).end..].trim_ascii_start();
-        ["??", "?.", ".Value", "!.Value", ".HasValue", ".GetValueOrDefault"]
-            .iter()
-            .any(|text| after.starts_with(text.as_bytes()))
-    };
-    is_unwrapped(read) || uses_in_callback(module, read).iter().any(|&used| is_unwrapped(used))
 }
 
 fn apply(writer: &mut Writer, steps: &[&Op], value: Code, typed: Typed) -> Phrase {

@@ -2,7 +2,7 @@
 //! be absent; the SDK's types say how Go writes that.
 
 use super::plain::{Body, block, required};
-use super::statements::package_of;
+use super::scopes::package_of;
 use super::types::{Family, core, family_name, is_pointer, plain_name, simplified};
 use super::{CORE, library, symbols};
 use crate::api::Ty;
@@ -151,7 +151,7 @@ pub fn write(writer: &mut Writer, id: Option<ExprId>, value: Code, op: Option<&O
     }
     match steps[..] {
         [Op::Build(term)] if !matches!(term, Term::If { .. }) && absences(op) == (false, false) => {
-            return compose::term(&super::spell::Phrasing, writer, term, &to, Some(&value), None);
+            return compose::term(&super::phrases::Phrasing, writer, term, &to, Some(&value), None);
         }
         [Op::Builtin(Builtin::Secret)] => return secret(writer, value, &to),
         _ => {}
@@ -298,7 +298,7 @@ fn secret(writer: &mut Writer, value: Code, to: &Typed) -> Phrase {
     ]))
 }
 
-fn applied(
+pub fn applied(
     writer: &mut Writer,
     output: Template,
     from: &Typed,
@@ -330,48 +330,4 @@ fn takes_any_output(module: &Module, value: ExprId) -> bool {
         _ => None,
     };
     matches!(name.and_then(|name| module.word(name)), Some("export" | "applyT" | "All"))
-}
-
-/// What is read from the new SDK, with just the Go type that it had.
-pub fn read(
-    writer: &mut Writer,
-    value: Code,
-    steps: &[&Op],
-    (from, mut to): (Typed, Typed),
-) -> Phrase {
-    // The program's own names of an object's type are migrated too.
-    if matches!(from.ty.innermost(), Ty::Object(_))
-        && !steps.iter().any(|step| matches!(step, Op::Member(_)))
-    {
-        to.ty = to.ty.map_leaves(&|_| from.ty.innermost().clone());
-    }
-    if from.plain {
-        return Body::new(writer, value, &from, steps, &to)?.expression(writer);
-    }
-    let method = match (is_pointer(&from), is_pointer(&to)) {
-        // The core SDK's lists give the zero value past their end.
-        (_, false)
-            if matches!((steps, &to.ty), ([Op::First { .. }], Ty::Scalar(_)))
-                && from.item().ty == to.ty =>
-        {
-            return Ok(Code::tight(template![
-                value.enclosed(),
-                ".Index(",
-                core(writer)?,
-                ".Int(0))"
-            ]));
-        }
-        _ if !steps.is_empty() || from.ty != to.ty => {
-            return applied(writer, value.enclosed(), &from, steps, &to);
-        }
-        (true, false) => "Elem".to_owned(),
-        (false, true) if matches!(to.ty, Ty::Object(_)) => {
-            return applied(writer, value.enclosed(), &from, steps, &to);
-        }
-        (false, true) => {
-            format!("To{}Output", family_name(writer, &to)?.rsplit('.').next().unwrap_or_default())
-        }
-        _ => return Ok(value),
-    };
-    Ok(Code::tight(template![value.enclosed(), ".", method, "()"]))
 }

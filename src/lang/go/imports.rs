@@ -1,8 +1,9 @@
 //! A file's imports, and the paths of an SDK. A path holds the SDK's major version.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::tokens::{Lexeme, code};
+use super::tokens::{Lexeme, code, selections};
 use crate::api::Package;
 use crate::ir::ExprId;
 use crate::lang::Page;
@@ -204,6 +205,31 @@ fn major(package: &Package) -> Option<u64> {
         Some(root) => Some(split_at_major(root).0),
         None => stated().map(|major: u64| major.max(1)),
     }
+}
+
+/// What a file takes from either version of the SDK, and the modules that it imports. `None` if it
+/// may also reach the SDK by a dot import, a type token or a setting's key.
+pub fn names<'s>(source: &'s [u8], migration: &Migration) -> Option<Vec<Vec<&'s str>>> {
+    let (old, new) = (migration.old_package(), migration.new_package());
+    let provider = &old.provider;
+    let texts = ["\"P:", "`P:", "providers:P", " \"P\")"].map(|text| text.replace('P', provider));
+    if texts.iter().any(|text| memchr::memmem::find(source, text.as_bytes()).is_some()) {
+        return None;
+    }
+    let (selected, mut paths) = (BTreeSet::from_iter(selections(source)), Vec::new());
+    for spec in specs(source) {
+        let found = SdkPath::of_version(spec.path, old).or(SdkPath::of_version(spec.path, new));
+        let Some(SdkPath { module, .. }) = found else { continue };
+        let name = spec.local_name(|name| selected.iter().any(|it| it.0 == name.as_bytes()));
+        if name == "." {
+            return None;
+        }
+        for (_, member) in selected.iter().filter(|it| it.0 == name.as_bytes()) {
+            paths.push([&module[..], &[str::from_utf8(member).ok()?]].concat());
+        }
+        paths.push(module);
+    }
+    Some(paths)
 }
 
 /// Moves the file's imports of the old SDK to the new one's paths.

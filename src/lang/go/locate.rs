@@ -7,12 +7,9 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::Go;
-use crate::lang::nominal::packages::after_keyword;
+use crate::lang::nominal::packages::{SIBLING, after_keyword};
 use crate::lang::{Language, Locator};
 use crate::project::{Tree, nearest, read};
-
-/// The specifier of the next file of the same package.
-pub const SIBLING: &str = ".";
 
 pub struct Folders<'a> {
     tree: &'a Tree,
@@ -57,6 +54,10 @@ impl<'a> Folders<'a> {
 }
 
 impl Locator for Folders<'_> {
+    fn next_in_package(&self, file: &Path) -> Option<PathBuf> {
+        self.locate(file, SIBLING)
+    }
+
     fn locate(&self, from: &Path, specifier: &str) -> Option<PathBuf> {
         let index = self.index.get_or_init(|| self.index());
         if specifier == SIBLING {

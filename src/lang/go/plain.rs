@@ -2,8 +2,9 @@
 
 use super::types::{core, is_pointer, library, plain_name, scalar_name, simplified};
 use crate::api::path::upper_first;
-use crate::api::{Scalar, Side, Ty};
+use crate::api::{Scalar, Ty};
 use crate::ir::Literal;
+use crate::lang::nominal::edits::type_after;
 use crate::lang::phrase::UNWRITABLE;
 use crate::lang::writer::{Code, Phrase, Writer};
 use crate::lang::{Builtin, Op, Term, Typed};
@@ -98,18 +99,8 @@ impl Body {
             Op::Convert { to, .. } => return self.convert(writer, &Ty::Scalar(*to)),
             Op::Each(each) => return self.each(writer, &super::adapt::steps(each)),
             Op::Member(name) => {
-                let Ty::Object(path) = &ty else { return Err(UNWRITABLE.into()) };
-                let object = writer
-                    .migration
-                    .new_api()
-                    .and_then(|api| api.object(path, Side::Output).ok()?);
-                let field = object
-                    .iter()
-                    .flat_map(|object| &object.fields)
-                    .find(|field| field.name.is(name))
-                    .ok_or(UNWRITABLE)?;
-                self.ty =
-                    Typed { ty: simplified(&field.ty), optional: !field.required, plain: true };
+                let member = type_after(writer, step, &self.ty)?;
+                self.ty = Typed { ty: simplified(&member.ty), plain: true, ..member };
                 let base = if value.template.starts_with("*") {
                     Template(value.template.0[1..].into())
                 } else {

@@ -1,5 +1,6 @@
 //! Go's tokens, for what needs no syntax tree: imports and layout.
 
+use crate::lang::nominal::is_name_byte;
 use crate::text::{BOM, Span};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,8 +27,8 @@ pub fn tokens(source: &[u8]) -> impl Iterator<Item = (Lexeme, Span)> {
             [b'/', b'*', ..] => (Lexeme::Comment, through(b"*/", 2)),
             [b'`', ..] => (Lexeme::Quoted, through(b"`", 1)),
             [quote @ (b'"' | b'\''), ..] => (Lexeme::Quoted, quoted_length(rest, quote)),
-            [first, ..] if is_word_byte(first) => {
-                (Lexeme::Word, rest.iter().take_while(|&&byte| is_word_byte(byte)).count())
+            [first, ..] if is_name_byte(first) => {
+                (Lexeme::Word, rest.iter().take_while(|&&byte| is_name_byte(byte)).count())
             }
             [mark, ..] => (Lexeme::Mark(mark), 1),
         };
@@ -59,8 +60,4 @@ fn quoted_length(text: &[u8], quote: u8) -> usize {
         at += if text[at] == b'\\' { 2 } else { 1 };
     }
     text.len().min(at + 1)
-}
-
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }

@@ -7,6 +7,7 @@ use crate::api::path::split;
 use crate::api::{Scalar, Ty};
 use crate::ir::Expr;
 use crate::lang::Typed;
+use crate::lang::nominal::edits::declarations_around;
 use crate::lang::writer::Writer;
 
 const UNKNOWN_TYPE: &str = "The edit must name a Go type that is not known here. Make it by hand.";
@@ -159,12 +160,9 @@ pub fn sdk_package(writer: &mut Writer, module: &str) -> Result<String, String> 
 
 fn visible<'a>(writer: &Writer<'a>, is_it: impl Fn(&'a str) -> bool) -> Option<String> {
     let module = writer.module;
-    let scopes: Vec<_> = module.outward(module.nodes[writer.site.0 as usize].scope).collect();
-    let is_hidden = |wanted: &str| {
-        module.ids().any(|id| {
-            matches!(module.expr(id), Expr::Bind { name, value, declares: Some(scope), .. }
-                if name == wanted && scopes.contains(scope) && module.specifier(*value).is_none())
-        })
+    let is_hidden = |name: &str| {
+        let mut binds = declarations_around(writer, name).into_iter();
+        binds.any(|bind| module.specifier(module.unbound(bind)).is_none())
     };
     module.imports().iter().find_map(|&import| match module.parent_expr(import)? {
         Expr::Bind { name, .. } if is_it(module.specifier(import)?) && !is_hidden(name) => {

@@ -7,6 +7,7 @@ use super::library;
 use super::lower::key;
 use crate::ir::{AccessForm, EntryForm, Expr, ExprId, Fallback, Parameter, ParameterKind};
 use crate::lang::Method;
+use crate::lang::nominal::expressions::mention;
 use crate::lang::nominal::expressions::{call_of, global_call, item, null, present};
 use crate::lang::nominal::{classes, jvm};
 use crate::syntax::{Binding, Lowerer};
@@ -246,16 +247,14 @@ fn if_present(l: &mut Lowerer, base: ExprId, callback: ExprId, keeps: bool, span
     let (place, end) = (l.module.span(base), Span::at(span.end));
     let value = present(l, base, place);
     let test = l.bind_name(String::new(), place, value, None, Binding::Local);
-    let mention =
-        |l: &mut Lowerer| l.module.push(Expr::Name { name: String::new(), binds: vec![test] }, end);
-    let argument = mention(l);
+    let argument = mention(&mut l.module, test, end);
     let is_wrapped = l.module.text(callback) == b"List::of";
     let mut then = l.module.push(
         if is_wrapped { Expr::List(vec![argument]) } else { call_of(callback, vec![argument]) },
         end,
     );
     if keeps {
-        let kept = mention(l);
+        let kept = mention(&mut l.module, test, end);
         then = l.module.push(Expr::Sequence(vec![then, kept]), end);
     }
     Expr::Branch { test, then, otherwise: Some(null(l, span.end)) }
@@ -278,7 +277,7 @@ pub fn reference<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
         let slot = l.module.push(Expr::Slot, place);
         let parameter = Parameter { name: String::new(), slot, kind: ParameterKind::Required };
         let bind = classes::parameter(l, parameter, slot, Some(base).filter(|_| !is_list));
-        let base = l.module.push(Expr::Name { name: String::new(), binds: vec![bind] }, place);
+        let base = mention(&mut l.module, bind, place);
         let body = match is_list {
             true => Expr::List(vec![base]),
             false => {

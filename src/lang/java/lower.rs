@@ -5,32 +5,20 @@ use tree_sitter::Node;
 use super::{calls, library};
 use crate::api::Scalar;
 use crate::ir::{AccessForm, Expr, ExprId, Literal, Module};
+use crate::lang::nominal::CompiledSyntax;
+use crate::lang::nominal::expressions::mention;
 use crate::lang::nominal::expressions::{self, applied, call_of, giving, module_of};
 use crate::lang::nominal::{classes, jvm, packages};
-use crate::syntax::{Binding, Dialect, Lowerer};
+use crate::syntax::Lowerer;
 use crate::text::Span;
 
-pub const KEYWORDS: &str = "abstract assert boolean break byte case catch char class clone const continue \
+const KEYWORDS: &str = "abstract assert boolean break byte case catch char class clone const continue \
     default do double else enum equals extends false final finalize finally float for getClass goto \
     hashCode if implements import instanceof int interface long native new notify notifyAll null \
     package private protected public return short static strictfp super switch synchronized this \
     throw throws toString transient true try void volatile wait while builder";
 
-pub struct JavaSyntax;
-
-impl Dialect for JavaSyntax {
-    fn special<'t>(&self, l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
-        special(l, node).unwrap_or_else(|| l.opaque(node))
-    }
-
-    fn assignment(&self) -> Binding {
-        Binding::Outer
-    }
-
-    fn is_lenient(&self) -> bool {
-        false
-    }
-}
+pub static SYNTAX: CompiledSyntax = CompiledSyntax { special, mask: None };
 
 fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     let field = |name| node.child_by_field_name(name);
@@ -221,8 +209,7 @@ fn read_as_properties(module: &mut Module, id: ExprId) {
             && is_method(module, member.value)
         {
             let span = Span::at(module.span(member.value).end);
-            let callee =
-                module.push(Expr::Name { name: String::new(), binds: vec![member.value] }, span);
+            let callee = mention(module, member.value, span);
             member.value = module.push(call_of(callee, Vec::new()), span);
             class.parts.push(member.value);
         }

@@ -4,6 +4,7 @@ mod calls;
 mod imports;
 mod library;
 mod lower;
+mod phrases;
 mod reads;
 mod spell;
 mod symbols;
@@ -13,10 +14,12 @@ use std::sync::Arc;
 
 use super::nominal::jvm;
 use super::nominal::packages::{Packages, Projects};
-use super::{Action, Intrinsic, Language, Locator, Method, Page, Spelled, Traits, has_extension};
+use super::{
+    Action, Intrinsic, Language, Locator, Method, Page, Spelled, Traits, has_extension, nominal,
+};
 use crate::api::{Package, Ty};
 use crate::ir::Module;
-use crate::plan::{Migration, Spelling, Symbol};
+use crate::plan::{Migration, Symbol};
 use crate::project::{Runtime, Tree};
 use crate::syntax::Grammar;
 use crate::text::{SourceFile, Span};
@@ -38,19 +41,7 @@ impl Language for Java {
     }
 
     fn traits(&self) -> &'static Traits {
-        &Traits {
-            spelling: Spelling::Node,
-            keyword_arguments: false,
-            takes_blocks: false,
-            exact_types: true,
-            has_pointers: false,
-            passes_context: false,
-            versions_in_imports: false,
-            exports_are_outputs: false,
-            has_undefined: false,
-            promises_results: true,
-            line_comment: " //",
-        }
+        &nominal::TRAITS
     }
 
     fn package(&self, package: &Package) -> Option<String> {
@@ -70,14 +61,14 @@ impl Language for Java {
     }
 
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {
-        let mut module = GRAMMAR.lower(file, only, &lower::JavaSyntax)?;
+        let mut module = GRAMMAR.lower(file, only, &lower::SYNTAX)?;
         (module.loops_see_pairs, module.checks_absence) = (true, true);
         lower::complete(&mut module);
         Ok(module)
     }
 
     fn syntax_errors(&self, file: &Arc<SourceFile>) -> usize {
-        GRAMMAR.syntax_errors(&file.bytes, &lower::JavaSyntax)
+        GRAMMAR.syntax_errors(&file.bytes, &lower::SYNTAX)
     }
 
     fn specifiers(&self, source: &[u8]) -> Vec<String> {

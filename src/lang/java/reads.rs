@@ -2,15 +2,26 @@
 //! in a nested type, which is empty when it is absent.
 
 use super::imports;
-use super::spell::{Builders, callback};
+use super::phrases::{Builders, callback};
 use crate::api::Ty;
-use crate::ir::{Expr, ExprId, Module};
+use crate::ir::Expr;
 use crate::lang::compose::compose;
-use crate::lang::nominal::edits::{check_fit, parameter, read_steps, type_after, uses_in_callback};
+use crate::lang::nominal::edits::{check_fit, is_followed_by, parameter, read_steps, type_after};
 use crate::lang::writer::{Code, Phrase, Writer};
 use crate::lang::{Op, Spelled, Typed};
 use crate::template;
 use crate::text::{Edit, Layer, Piece, Span, Template};
+
+/// Code that goes on so is written for an `Optional` already.
+const UNWRAPPING: [&str; 7] = [
+    ".orElse",
+    ".get()",
+    ".isPresent(",
+    ".ifPresent",
+    ".map(",
+    ".flatMap(",
+    ".applyValue(Optional::",
+];
 
 /// Gives a read its old type.
 pub fn adapt(mut writer: Writer, op: &Op) -> Spelled {
@@ -18,7 +29,7 @@ pub fn adapt(mut writer: Writer, op: &Op) -> Spelled {
         (writer.module, writer.site, writer.types.clone(), read_steps(op));
     let wrapping = (is_optional(&types.from, is_output), is_optional(&types.to, is_output));
     if steps.is_empty()
-        && (wrapping.0 == wrapping.1 || (wrapping.0 && is_used_as_optional(module, site)))
+        && (wrapping.0 == wrapping.1 || (wrapping.0 && is_followed_by(module, site, &UNWRAPPING)))
     {
         return check_fit(module, site, &types);
     }
@@ -47,21 +58,6 @@ pub fn adapt(mut writer: Writer, op: &Op) -> Spelled {
 
 fn is_optional(typed: &Typed, is_output: bool) -> bool {
     typed.optional && (is_output || !matches!(typed.ty, Ty::List(_) | Ty::Map(_)))
-}
-
-/// Whether the code is written for an `Optional` already.
-fn is_used_as_optional(module: &Module, read: ExprId) -> bool {
-    let is_unwrapped = |value: ExprId| {
-        let after = module.file.bytes[module.span(value).end..].trim_ascii_start();
-        [".orElse", ".get()", ".isPresent(", ".ifPresent", ".map(", ".flatMap("]
-            .iter()
-            .any(|call| after.starts_with(call.as_bytes()))
-    };
-    let is_referred =
-        module.file.bytes[module.span(read).end..].starts_with(b".applyValue(Optional::");
-    is_unwrapped(read)
-        || is_referred
-        || uses_in_callback(module, read).iter().any(|&used| is_unwrapped(used))
 }
 
 /// `wrapping`: whether the value is an `Optional`, and whether it must become one.

@@ -6,7 +6,7 @@ use crate::lang::nominal::jvm;
 use crate::lang::nominal::naming::{InModule, Naming, placed};
 use crate::plan::{Migration, Symbol};
 
-pub const FOLDERS: [&str; 3] = ["inputs", "outputs", "enums"];
+const FOLDERS: [&str; 3] = ["inputs", "outputs", "enums"];
 
 const NAMINGS: [Naming; 10] = [
     Naming::item("", "", ""),

@@ -7,6 +7,7 @@ use super::declarations;
 use super::lower::{key, name, valued};
 use crate::api::Scalar;
 use crate::ir::{AccessForm, EntryForm, Expr, ExprId, Fallback, Literal, Operator};
+use crate::lang::nominal::expressions::mention;
 use crate::lang::nominal::expressions::{global_call, item, method_call, module_of, null, present};
 use crate::lang::nominal::is_name_byte;
 use crate::lang::nominal::jvm::PULUMI;
@@ -307,8 +308,7 @@ fn scope_function<'t>(
         };
         let mut statements: Vec<_> = parts.into_iter().map(|part| l.expr(part)).collect();
         if matches!(function, "also" | "apply") {
-            statements
-                .push(l.module.push(Expr::Name { name: String::new(), binds: vec![test] }, span));
+            statements.push(mention(&mut l.module, test, span));
         }
         let then = valued(l, statements, lambda);
         let expr = match is_safe {

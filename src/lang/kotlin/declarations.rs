@@ -4,10 +4,10 @@ use tree_sitter::Node;
 
 use super::lower::name;
 use crate::ir::{
-    AccessForm, Class, ClassMember, Expr, ExprId, Fallback, Function, Literal, Module, Parameter,
-    ParameterKind, ScopeKind,
+    AccessForm, Class, Expr, ExprId, Fallback, Function, Literal, Module, Parameter, ParameterKind,
+    ScopeKind,
 };
-use crate::lang::nominal::classes::{current, inside};
+use crate::lang::nominal::classes::{add_members, current, inside, with_bare_members};
 use crate::lang::nominal::expressions::null;
 use crate::lang::nominal::is_name_byte;
 use crate::syntax::{Binding, Lowerer};
@@ -23,9 +23,10 @@ pub fn lower<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
             let receiver = l.parts(node).into_iter().take_while(|&part| part != label).last();
             (label, function(l, node, receiver))
         }
-        "class_declaration" | "object_declaration" => {
-            (node.child_by_field_name("name")?, class(l, node))
-        }
+        "class_declaration" | "object_declaration" => (
+            node.child_by_field_name("name")?,
+            with_bare_members(l, node, |l, _, class| class_parts(l, node, class)),
+        ),
         "type_alias" => {
             let ty = l.parts(node).pop().map(|ty| l.expr(ty))?;
             (node.child_by_field_name("type")?, l.push(Expr::Alias(ty), node))
@@ -168,20 +169,6 @@ fn lambda<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
     })
 }
 
-/// Members are visible by their bare names, so they are variables of a scope around the methods.
-fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
-    let id = l.push(Expr::Slot, node);
-    let mut class = Class { has_bare_members: true, ..Class::default() };
-    l.scoped(|l| {
-        let span = Span::at(node.start_byte());
-        let this = l.module.push(Expr::This(id), span);
-        class.parts.push(l.bind_name("this".into(), span, this, None, Binding::Local));
-        class_parts(l, node, &mut class);
-    });
-    l.module.replace(id, Expr::Class(class.into()));
-    id
-}
-
 fn class_parts<'t>(l: &mut Lowerer<'t>, holder: Node<'t>, class: &mut Class) {
     for part in l.parts(holder) {
         let members = match part.kind() {
@@ -207,14 +194,6 @@ fn class_parts<'t>(l: &mut Lowerer<'t>, holder: Node<'t>, class: &mut Class) {
                 class.parts[class.parts.len() - 1..].to_vec()
             }
         };
-        for value in members {
-            if let Expr::Bind { name, annotation, .. } = l.module.expr(value) {
-                class.members.push(ClassMember {
-                    name: name.clone(),
-                    value,
-                    annotation: *annotation,
-                });
-            }
-        }
+        add_members(l, class, members);
     }
 }

@@ -1,36 +1,17 @@
 //! What queries/kotlin.scm leaves to code: names, strings, branches, imports and types.
 
-use std::borrow::Cow;
-
 use tree_sitter::Node;
 
 use super::{calls, declarations, mask};
 use crate::api::Scalar;
 use crate::ir::{AccessForm, Expr, ExprId, Literal, Operator};
+use crate::lang::nominal::CompiledSyntax;
 use crate::lang::nominal::expressions::{applied, null};
 use crate::lang::nominal::{is_name_byte, jvm};
-use crate::syntax::{Binding, Dialect, Lowerer, MAX_DEPTH};
+use crate::syntax::{Binding, Lowerer, MAX_DEPTH};
 use crate::text::Span;
 
-pub struct KotlinSyntax;
-
-impl Dialect for KotlinSyntax {
-    fn masked<'s>(&self, source: &'s [u8]) -> Cow<'s, [u8]> {
-        mask::masked(source).into()
-    }
-
-    fn special<'t>(&self, l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
-        special(l, node).unwrap_or_else(|| l.opaque(node))
-    }
-
-    fn assignment(&self) -> Binding {
-        Binding::Outer
-    }
-
-    fn is_lenient(&self) -> bool {
-        false
-    }
-}
+pub static SYNTAX: CompiledSyntax = CompiledSyntax { special, mask: Some(mask::masked) };
 
 fn special<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> Option<ExprId> {
     let expr = match (node.kind(), l.parts(node).as_slice()) {

@@ -6,6 +6,7 @@ mod declarations;
 mod library;
 mod lower;
 mod mask;
+mod phrases;
 mod scopes;
 mod spell;
 mod symbols;
@@ -15,10 +16,12 @@ use std::sync::Arc;
 
 use super::nominal::jvm;
 use super::nominal::packages::{Packages, Projects};
-use super::{Action, Intrinsic, Language, Locator, Method, Page, Spelled, Traits, has_extension};
+use super::{
+    Action, Intrinsic, Language, Locator, Method, Page, Spelled, Traits, has_extension, nominal,
+};
 use crate::api::Package;
 use crate::ir::{ExprId, Module};
-use crate::plan::{Migration, Spelling, Symbol};
+use crate::plan::{Migration, Symbol};
 use crate::project::{Runtime, Tree};
 use crate::syntax::Grammar;
 use crate::text::{SourceFile, Span};
@@ -42,19 +45,7 @@ impl Language for Kotlin {
     }
 
     fn traits(&self) -> &'static Traits {
-        &Traits {
-            spelling: Spelling::Node,
-            keyword_arguments: false,
-            takes_blocks: true,
-            exact_types: true,
-            has_pointers: false,
-            passes_context: false,
-            versions_in_imports: false,
-            exports_are_outputs: false,
-            has_undefined: false,
-            promises_results: false,
-            line_comment: " //",
-        }
+        &Traits { takes_blocks: true, promises_results: false, ..nominal::TRAITS }
     }
 
     fn package(&self, package: &Package) -> Option<String> {
@@ -70,11 +61,11 @@ impl Language for Kotlin {
     }
 
     fn syntax_errors(&self, file: &Arc<SourceFile>) -> usize {
-        GRAMMAR.syntax_errors(&file.bytes, &lower::KotlinSyntax)
+        GRAMMAR.syntax_errors(&file.bytes, &lower::SYNTAX)
     }
 
     fn lower(&self, file: &Arc<SourceFile>, only: Option<&[Span]>) -> Result<Module, String> {
-        let mut module = GRAMMAR.lower(file, only, &lower::KotlinSyntax)?;
+        let mut module = GRAMMAR.lower(file, only, &lower::SYNTAX)?;
         module.loops_see_pairs = true;
         scopes::complete(&mut module);
         builders::find(&mut module);

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::{AccessForm, Export, Exported, Expr, ExprId, Module, ScopeId};
+use crate::lang::nominal::expressions::mention;
 use crate::lang::nominal::jvm::PULUMI;
 use crate::lang::nominal::packages::{SIBLING, see, top_level};
 use crate::text::Span;
@@ -79,8 +80,7 @@ fn read_from_receivers(module: &mut Module) {
         let Some(&this) = scopes.find_map(|scope| receivers.get(&scope)) else { continue };
         drop(scopes);
         let (name, span) = (name.clone(), module.span(id));
-        let base = module
-            .push(Expr::Name { name: String::new(), binds: vec![this] }, Span::at(span.start));
+        let base = mention(module, this, Span::at(span.start));
         let key = module.push_string(name, span);
         module.replace(id, Expr::Access { base, key, form: AccessForm::Dot, lenient: false });
     }

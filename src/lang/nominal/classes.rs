@@ -3,7 +3,7 @@
 
 use tree_sitter::Node;
 
-use super::expressions::{call_of, item, module_of};
+use super::expressions::{call_of, item, mention, module_of};
 use super::packages::SIBLING;
 use crate::ir::{
     AccessForm, Class, ClassMember, Expr, ExprId, Fallback, Function, Parameter, ParameterKind,
@@ -197,24 +197,45 @@ pub fn parameter(
 }
 
 /// Members are visible by their bare names, so they are variables of a scope around the methods.
-pub fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
-    let id = l.push(Expr::Slot, node);
+/// `fill` is given the class's own id, and its first part binds `this`.
+pub fn with_bare_members<'t>(
+    l: &mut Lowerer<'t>,
+    node: Node<'t>,
+    fill: impl FnOnce(&mut Lowerer<'t>, ExprId, &mut Class),
+) -> ExprId {
+    let (id, span) = (l.push(Expr::Slot, node), Span::at(node.start_byte()));
     let mut class = Class { has_bare_members: true, ..Class::default() };
-    let mut constructors = Vec::new();
-    l.classes.push(id);
     l.scoped(|l| {
-        let span = Span::at(node.start_byte());
         let this = l.module.push(Expr::This(id), span);
         class.parts.push(l.bind_name("this".into(), span, this, None, Binding::Local));
-        class_parts(l, node, &mut class, &mut constructors);
-        // So are those that it inherits, and those of its other parts.
+        fill(l, id, &mut class);
+    });
+    l.module.replace(id, Expr::Class(class.into()));
+    id
+}
+
+/// Makes members of those expressions that bind a name.
+pub fn add_members(l: &Lowerer, class: &mut Class, binds: Vec<ExprId>) {
+    for value in binds {
+        if let Expr::Bind { name, annotation, .. } = l.module.expr(value) {
+            class.members.push(ClassMember { name: name.clone(), value, annotation: *annotation });
+        }
+    }
+}
+
+pub fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
+    with_bare_members(l, node, |l, id, class| {
+        let (span, mut constructors) = (Span::at(node.start_byte()), Vec::new());
+        l.classes.push(id);
+        class_parts(l, node, class, &mut constructors);
+        // What it inherits has bare names too, and so have its other parts' members.
         if !class.bases.is_empty() || is_partial(l, node) {
-            l.module.wildcards.push(this);
+            l.module.wildcards.push(l.module.unbound(class.parts[0]));
         }
         class.parts.extend(&constructors);
         // Its parts extend each other, so none would be taken for the class that is made.
         if is_partial(l, node) {
-            let callee = l.module.push(Expr::Name { name: String::new(), binds: vec![id] }, span);
+            let callee = mention(&mut l.module, id, span);
             class.parts.push(l.module.push(call_of(callee, Vec::new()), span));
         }
         class.constructor = constructors.first().copied();
@@ -222,10 +243,8 @@ pub fn class<'t>(l: &mut Lowerer<'t>, node: Node<'t>) -> ExprId {
             class.constructor = Some(any_of(l, node, &constructors));
             class.parts.extend(class.constructor);
         }
-    });
-    l.classes.pop();
-    l.module.replace(id, Expr::Class(class.into()));
-    id
+        l.classes.pop();
+    })
 }
 
 fn is_partial(l: &Lowerer, class: Node) -> bool {
@@ -284,15 +303,7 @@ fn class_parts<'t>(
                 binds
             }
         };
-        for value in binds {
-            if let Expr::Bind { name, annotation, .. } = l.module.expr(value) {
-                class.members.push(ClassMember {
-                    name: name.clone(),
-                    value,
-                    annotation: *annotation,
-                });
-            }
-        }
+        add_members(l, class, binds);
     }
 }
 
@@ -349,9 +360,6 @@ pub fn call<'t>(
 /// Only types choose among overloads, so this hands its arguments to each.
 fn any_of<'t>(l: &mut Lowerer<'t>, node: Node<'t>, overloads: &[ExprId]) -> ExprId {
     let span = Span::at(node.end_byte());
-    let mention = |l: &mut Lowerer, id| {
-        l.module.push(Expr::Name { name: String::new(), binds: vec![id] }, span)
-    };
     inside(l, node, |l| {
         for &overload in overloads {
             let Expr::Function(function) = l.module.expr(overload) else { continue };
@@ -368,8 +376,8 @@ fn any_of<'t>(l: &mut Lowerer<'t>, node: Node<'t>, overloads: &[ExprId]) -> Expr
             }
             let slots: Vec<_> =
                 current(l).parameters[..names.len()].iter().map(|found| found.slot).collect();
-            let args = slots.into_iter().map(|slot| mention(l, slot)).collect();
-            let callee = mention(l, overload);
+            let args = slots.into_iter().map(|slot| mention(&mut l.module, slot, span)).collect();
+            let callee = mention(&mut l.module, overload, span);
             let call = l.module.push(call_of(callee, args), span);
             current(l).parts.push(call);
         }

@@ -5,7 +5,7 @@ use crate::ir::{EntryForm, Expr, ExprId, Literal, Module};
 use crate::lang::phrase::Phrases;
 use crate::lang::rearrange::refuse_lost_comments;
 use crate::lang::restructure::outdented;
-use crate::lang::writer::{Page, Writer};
+use crate::lang::writer::{Code, Page, Writer};
 use crate::lang::{Op, Retyping, Spelled, Term, Typed};
 use crate::template;
 use crate::text::{
@@ -16,6 +16,9 @@ pub const NO_EXPRESSION: &str =
     "The value is not written as one expression here. Change it by hand.";
 pub const MAYBE_OUTPUT: &str =
     "Whether the value is an Output is not known here. Declare its type, then run again.";
+
+pub const UNKNOWN_CLASS: &str =
+    "The class of the new object is not known from this plan. Give the two SDKs.";
 
 const RETYPED: &str =
     "It is the same on the wire, but the compiler holds it to its new type. Convert it by hand.";
@@ -40,6 +43,20 @@ pub fn unbracket(module: &Module, list: ExprId, item: ExprId) -> Spelled {
     let edits = vec![Edit::new(whole, Layer::Reshape, template![head, value])];
     refuse_lost_comments(module, whole, &edits)?;
     Ok(edits)
+}
+
+pub fn call(function: impl Into<Template>, argument: Code) -> Code {
+    Code::tight(template![function, "(", argument.template, ")"])
+}
+
+/// Gives an entry this key, as it is spelled.
+pub fn rekey(module: &Module, entry: ExprId, key: String) -> Vec<Edit> {
+    Vec::from_iter(module.key_of(entry).map(|old| Edit::replace(module.span(old), key)))
+}
+
+/// Whether the resource that is being edited is given arguments, so that options can follow.
+pub fn has_arguments(writer: &Writer) -> bool {
+    matches!(writer.module.expr(writer.site), Expr::Call { args, .. } if args.len() > 1)
 }
 
 /// Whether a value is all that a setter is given.
@@ -82,8 +99,16 @@ pub fn read_steps(op: &Op) -> (Vec<&Op>, bool) {
     }
 }
 
+/// Whether one of these texts follows a read, or its value inside a callback.
+pub fn is_followed_by(module: &Module, read: ExprId, texts: &[&str]) -> bool {
+    uses_in_callback(module, read).iter().chain([&read]).any(|&value| {
+        let after = module.file.bytes[module.span(value).end..].trim_ascii_start();
+        texts.iter().any(|text| after.starts_with(text.as_bytes()))
+    })
+}
+
 /// The uses of the parameter in `read.apply(parameter -> ...)`.
-pub fn uses_in_callback(module: &Module, read: ExprId) -> &[ExprId] {
+fn uses_in_callback(module: &Module, read: ExprId) -> &[ExprId] {
     let call = module.access_on(read).and_then(|(apply, _)| module.call_of(apply));
     let Some(Expr::Call { args, .. }) = call.map(|call| module.expr(call)) else { return &[] };
     match args.first().map(|&callback| module.expr(callback)) {
@@ -232,14 +257,22 @@ pub fn parameter(writer: &Writer) -> String {
         .map(str::to_owned)
         .into_iter()
         .chain((2..).map(|number| format!("v{number}")));
-    let is_around = |name: &String| {
-        let scopes: Vec<_> =
-            writer.module.outward(writer.module.nodes[writer.site.0 as usize].scope).collect();
-        writer.module.binds(name) && writer.module.nodes.iter().any(|node| {
-            matches!(&node.expr, Expr::Bind { name: bound, declares: Some(scope), .. } if bound == name && scopes.contains(scope))
-        })
+    let mut free = all.filter(|name| declarations_around(writer, name).is_empty());
+    free.nth(writer.depth).expect("the names never end")
+}
+
+/// The `Bind`s of this name in the scopes around the site.
+pub fn declarations_around(writer: &Writer, wanted: &str) -> Vec<ExprId> {
+    let module = writer.module;
+    if !module.binds(wanted) {
+        return Vec::new();
+    }
+    let scopes: Vec<_> = module.outward(module.nodes[writer.site.0 as usize].scope).collect();
+    let is_it = |&id: &ExprId| match module.expr(id) {
+        Expr::Bind { name, declares: Some(scope), .. } => name == wanted && scopes.contains(scope),
+        _ => false,
     };
-    all.filter(|name| !is_around(name)).nth(writer.depth).expect("the names never end")
+    module.ids().filter(is_it).collect()
 }
 
 /// The statements that import something, each of which is a `Sequence`.

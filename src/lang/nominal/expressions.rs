@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use crate::api::Scalar;
-use crate::ir::{AccessForm, Expr, ExprId, Fallback, Literal, Operator};
+use crate::ir::{AccessForm, Expr, ExprId, Fallback, Literal, Module, Operator};
 use crate::syntax::{Binding, Lowerer, MAX_DEPTH};
 use crate::text::Span;
 
@@ -58,6 +58,11 @@ pub fn giving(scalar: Scalar, operands: Vec<ExprId>) -> Expr {
 
 pub fn call_of(callee: ExprId, args: Vec<ExprId>) -> Expr {
     Expr::Call { callee, args, keywords: None }
+}
+
+/// A use of a variable that the source does not spell.
+pub fn mention(module: &mut Module, bind: ExprId, span: Span) -> ExprId {
+    module.push(Expr::Name { name: String::new(), binds: vec![bind] }, span)
 }
 
 pub fn null(l: &mut Lowerer, at: usize) -> ExprId {
