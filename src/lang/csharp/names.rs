@@ -4,7 +4,7 @@ use super::{namespaces, symbols};
 use crate::api::path::{split, upper_first};
 use crate::api::{Scalar, Ty};
 use crate::ir::{Expr, ExprId, Module};
-use crate::lang::nominal::edits::{add_import, import_statements};
+use crate::lang::nominal::edits::{add_import, check_number, import_statements};
 use crate::lang::nominal::is_name_byte;
 use crate::lang::writer::Writer;
 
@@ -140,6 +140,7 @@ pub fn depth_of(writer: &Writer, below: &[String]) -> usize {
 
 /// A type as C# writes it, for an output or for an input.
 pub fn type_name(writer: &mut Writer, ty: &Ty, is_output: bool) -> Result<String, String> {
+    check_number(writer, ty)?;
     Ok(match ty {
         Ty::Scalar(Scalar::String) => "string".into(),
         Ty::Scalar(Scalar::Integer) => "int".into(),

@@ -112,6 +112,7 @@ impl Phrases for Initializers {
     }
 
     fn convert(&self, writer: &mut Writer, value: Code, from: Scalar, to: Scalar) -> Phrase {
+        edits::check_number(writer, &Ty::Scalar(to))?;
         let mut invariant =
             || names::library(writer, "System.Globalization", "CultureInfo.InvariantCulture");
         Ok(match (from, to) {

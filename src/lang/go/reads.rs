@@ -7,7 +7,7 @@ use super::spell::{put, with_pointers};
 use super::types::{core, family_name, is_pointer, simplified};
 use crate::api::Ty;
 use crate::ir::{AccessForm, Expr};
-use crate::lang::phrase::{Phrases, UNWRITABLE};
+use crate::lang::phrase::UNWRITABLE;
 use crate::lang::writer::{Code, Phrase, Writer};
 use crate::lang::{Op, Spelled, Typed};
 use crate::plan::{Spelling, SymbolKind};

@@ -8,6 +8,7 @@ use super::spell::{NOT_WHOLE, NOT_WRITTEN, put, write};
 use super::types::{Family, family_name, is_pointer, scalar_name};
 use crate::api::{Scalar, Ty};
 use crate::ir::{Expr, ExprId, Literal, Module};
+use crate::lang::nominal::edits::check_number;
 use crate::lang::phrase::{Phrases, UNWRITABLE};
 use crate::lang::writer::{Code, Writer};
 use crate::lang::{Retyping, Spelled};
@@ -30,10 +31,14 @@ pub fn retype(mut writer: Writer) -> Spelled {
             + 1;
         return match name.strip_prefix(scalar_name(own)) {
             _ if is_fraction => Err(NOT_WHOLE.into()),
-            Some(_) if own != *scalar => Ok(vec![Edit::replace(
-                Span::new(start, start + scalar_name(own).len()),
-                scalar_name(*scalar),
-            )]),
+            // An npm package calls an integer a number too.
+            Some(_) if from.ty == to.ty && check_number(&writer, &to.ty).is_err() => Ok(Vec::new()),
+            Some(_) if own != *scalar => check_number(&writer, &to.ty).map(|()| {
+                vec![Edit::replace(
+                    Span::new(start, start + scalar_name(own).len()),
+                    scalar_name(*scalar),
+                )]
+            }),
             _ => Ok(Vec::new()),
         };
     }

@@ -17,9 +17,7 @@ use crate::lang::rearrange::refuse_lost_comments;
 use crate::lang::writer::Writer;
 use crate::lang::{Action, Op, Page, Retyping, Spelled, Term, Typed, compose};
 use crate::template;
-use crate::text::{
-    Edit, Layer, Piece, Span, Template, indentation, line_end, line_ending, line_start,
-};
+use crate::text::{Edit, Layer, Span, Template, indentation, line_end, line_ending, line_start};
 
 pub const NOT_WHOLE: &str = "It is no whole number. Round it.";
 pub const NOT_WRITTEN: &str =

@@ -7,7 +7,7 @@ use crate::api::path::split;
 use crate::api::{Scalar, Ty};
 use crate::ir::Expr;
 use crate::lang::Typed;
-use crate::lang::nominal::edits::declarations_around;
+use crate::lang::nominal::edits::{check_number, declarations_around};
 use crate::lang::writer::Writer;
 
 const UNKNOWN_TYPE: &str = "The edit must name a Go type that is not known here. Make it by hand.";
@@ -101,6 +101,7 @@ pub fn scalar_name(scalar: Scalar) -> &'static str {
 
 /// `*string`, `[]compute.Rule`.
 pub fn plain_name(writer: &mut Writer, typed: &Typed) -> Result<String, String> {
+    check_number(writer, &typed.ty)?;
     let name = match &typed.ty {
         Ty::Scalar(scalar) => scalar_name(*scalar).to_lowercase(),
         Ty::List(_) => format!("[]{}", plain_name(writer, &typed.item())?),
@@ -113,6 +114,7 @@ pub fn plain_name(writer: &mut Writer, typed: &Typed) -> Result<String, String> 
 
 /// What `Input` or `Output` follows: `pulumi.StringPtr`, `compute.RuleArray`.
 pub fn family_name(writer: &mut Writer, typed: &Typed) -> Result<String, String> {
+    check_number(writer, &typed.ty)?;
     let name = match &typed.ty {
         Ty::Scalar(scalar) => format!("{}.{}", core(writer)?, scalar_name(*scalar)),
         Ty::List(_) => family_name(writer, &typed.item())? + "Array",

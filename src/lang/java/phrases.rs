@@ -92,6 +92,7 @@ impl Phrases for Builders {
     }
 
     fn convert(&self, writer: &mut Writer, value: Code, from: Scalar, to: Scalar) -> Phrase {
+        edits::check_number(writer, &Ty::Scalar(to))?;
         Ok(match (from, to) {
             // A whole number is sent without a fraction.
             (Scalar::Number, Scalar::String) => {
@@ -149,6 +150,7 @@ impl Phrases for Builders {
     }
 
     fn literal(&self, writer: &mut Writer, literal: &Literal, typed: &Typed) -> Phrase {
+        edits::check_number(writer, &typed.ty)?;
         if let Some((path, member)) = edits::enum_member(writer, literal, typed)? {
             return Ok(Code::name(&format!(
                 "{}.{member}",

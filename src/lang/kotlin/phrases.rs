@@ -90,7 +90,8 @@ impl Phrases for Blocks {
         Ok(link(&list, if is_lenient { "firstOrNull()" } else { "single()" }))
     }
 
-    fn convert(&self, _: &mut Writer, value: Code, from: Scalar, to: Scalar) -> Phrase {
+    fn convert(&self, writer: &mut Writer, value: Code, from: Scalar, to: Scalar) -> Phrase {
+        edits::check_number(writer, &Ty::Scalar(to))?;
         Ok(link(
             &value,
             match (from, to) {
@@ -133,6 +134,7 @@ impl Phrases for Blocks {
     }
 
     fn literal(&self, writer: &mut Writer, literal: &Literal, typed: &Typed) -> Phrase {
+        edits::check_number(writer, &typed.ty)?;
         let text = match (literal, &typed.ty) {
             (Literal::String(_) | Literal::Number(_), Ty::Enum(path)) => {
                 return Err(format!("It now takes a member of `{path}`. Use that."));

@@ -1,6 +1,6 @@
 //! The edits and tests that these languages' spellers share.
 
-use crate::api::{Item, Scalar, Side, Ty};
+use crate::api::{Ecosystem, Item, Scalar, Side, Ty};
 use crate::ir::{EntryForm, Expr, ExprId, Literal, Module};
 use crate::lang::phrase::Phrases;
 use crate::lang::rearrange::refuse_lost_comments;
@@ -20,6 +20,8 @@ pub const MAYBE_OUTPUT: &str =
 pub const UNKNOWN_CLASS: &str =
     "The class of the new object is not known from this plan. Give the two SDKs.";
 
+const MAYBE_INTEGER: &str = "An npm package does not say whether this is an integer. Give the two \
+    wheels or schemas, or change it by hand.";
 const RETYPED: &str =
     "It is the same on the wire, but the compiler holds it to its new type. Convert it by hand.";
 const NOT_WHOLE: &str = "It must now be a whole number. Round it where it is made.";
@@ -186,6 +188,12 @@ pub fn retype(
     }
 }
 
+/// Refuses to write code for a type that the SDK's form calls a number, and may mean an integer by.
+pub fn check_number(writer: &Writer, ty: &Ty) -> Result<(), String> {
+    let is_npm = writer.migration.new_package().ecosystem == Some(Ecosystem::Npm);
+    if is_npm && *ty == Ty::Scalar(Scalar::Number) { Err(MAYBE_INTEGER.into()) } else { Ok(()) }
+}
+
 /// A number, a boolean or null.
 pub fn scalar_text(literal: &Literal, typed: &Typed) -> String {
     match literal {
@@ -239,7 +247,7 @@ pub fn enum_member(
     };
     let item = writer.migration.new_api().and_then(|api| api.item(path).ok()?);
     // A wheel has the members' names only in capitals.
-    let is_exact = writer.migration.new_package().ecosystem != Some(crate::api::Ecosystem::Python);
+    let is_exact = writer.migration.new_package().ecosystem != Some(Ecosystem::Python);
     let member = match item.as_deref() {
         Some(Item::Enum(members)) if is_exact => {
             members.iter().find(|member| member.value == *value)
