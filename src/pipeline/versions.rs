@@ -26,7 +26,9 @@ pub fn complete(program: &Program, findings: &mut Findings) -> Option<()> {
     // A move of an import shows that it was made.
     findings.may_erase_evidence &= !findings.report.fixes.is_empty();
     let report = &mut findings.report;
-    for fix in program.units.iter().filter_map(|it| language.moved_imports(&it.module.file, migration)) {
+    for fix in
+        program.units.iter().filter_map(|it| language.moved_imports(&it.module.file, migration))
+    {
         report.fixes.push(fix);
         // Behind the new imports, any manual site may go unseen.
         findings.edited_inputs.insert(String::new());

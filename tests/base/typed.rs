@@ -351,3 +351,34 @@ fn the_base_shows_that_only_a_go_files_imports_have_moved() {
     assert!(edited[0].contains("show(group.UserData.Elem()) }\n") && manual == 0, "{edited:?}");
     assert_eq!(after_a_bot("package main\nfunc show(it any) { adapt(it) }\n"), (vec![], 1));
 }
+
+#[test]
+fn an_npm_package_leaves_gos_integers_alone() {
+    let scratch = Scratch::new();
+    for (version, mark) in [("1.0.0", ""), ("1.1.0", "?")] {
+        let class = format!(
+            "export declare class Disk extends pulumi.CustomResource {{\n    \
+             constructor(name: string, args: DiskArgs, opts?: pulumi.CustomResourceOptions);\n}}\n\
+             export interface DiskArgs {{\n    size{mark}: pulumi.Input<number>;\n    old{version}: \
+             pulumi.Input<string>;\n}}\n",
+            version = version.replace('.', "")
+        );
+        scratch.install(version, &format!("npm:@pulumi/x@{version}"));
+        scratch
+            .write(format!("{version}/index.d.ts"), "export * from \"./disk\";");
+        scratch.write(format!("{version}/disk.d.ts"), class);
+        let script = "// *** WARNING: generated ***\nDisk.__pulumiType = 'x:index/disk:Disk';";
+        scratch.write(format!("{version}/disk.js"), script);
+    }
+    let program = "package main\nimport \"github.com/pulumi/pulumi-x/sdk/go/x\"\n\
+        import \"github.com/pulumi/pulumi/sdk/v3/go/pulumi\"\n\
+        var disk = x.DiskArgs{Size: pulumi.Int(size()), Old100: pulumi.String(\"a\")}\n";
+    scratch.write("app/main.go", program);
+    let [old, new] = ["1.0.0", "1.1.0"].map(|it| sdk::open(&scratch.root.join(it)).unwrap());
+    let migrations = vec![(Migration::derive(old, new, false).unwrap(), Default::default())];
+    let job = Job { paths: vec![scratch.root.join("app")], migrations, ..Job::default() };
+    let report = pipeline::run(&job).unwrap();
+    let sites = report.fixes.iter().flat_map(|fix| &fix.sites).chain(&report.manual);
+    let subjects: Vec<_> = sites.map(|site| site.last_name().to_lowercase()).collect();
+    assert_eq!(subjects, ["old100"]);
+}
