@@ -364,8 +364,7 @@ fn an_npm_package_leaves_gos_integers_alone() {
             version = version.replace('.', "")
         );
         scratch.install(version, &format!("npm:@pulumi/x@{version}"));
-        scratch
-            .write(format!("{version}/index.d.ts"), "export * from \"./disk\";");
+        scratch.write(format!("{version}/index.d.ts"), "export * from \"./disk\";");
         scratch.write(format!("{version}/disk.d.ts"), class);
         let script = "// *** WARNING: generated ***\nDisk.__pulumiType = 'x:index/disk:Disk';";
         scratch.write(format!("{version}/disk.js"), script);
