@@ -108,6 +108,10 @@ fn advice_agrees_with_the_sdk_and_keeps_safeguards() {
             .contains("successor")
     );
     assert!(advice_on("enforceTls", "enforceTls boolean", "a string").contains("safeguard"));
+    let now_an_output =
+        |name| advice_on(name, &format!("{name} string"), &format!("<{name} string"));
+    assert!(now_an_output("slug").starts_with("It is now only an output. Remove it, unless"));
+    assert!(now_an_output("enforceTls").starts_with("It is now only an output. It may have been"));
 }
 
 #[test]

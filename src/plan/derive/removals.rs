@@ -26,16 +26,17 @@ impl PropertyMatcher<'_, '_> {
             return self.hint(field, &candidate, quoted);
         }
         let is_explained = field.deprecation.is_some() || self.key.facet == Facet::Output;
-        let remark = if self.key.facet == Facet::Input
-            && named(&self.resource_outputs(), &field.name).is_some()
-        {
-            Some("It is now only an output.")
-        } else if words::is_safeguard(&field.name) && !is_explained {
+        let is_output = self.key.facet == Facet::Input
+            && named(&self.resource_outputs(), &field.name).is_some();
+        let state = is_output.then_some("It is now only an output.");
+        let remedy = if is_explained {
+            None
+        } else if words::is_safeguard(&field.name) {
             Some("It may have been a safeguard, so find out what replaces it before you remove it.")
         } else {
-            None
+            is_output.then_some("Remove it, unless another input or resource must now set it.")
         };
-        words::sentences([quoted, remark.map(str::to_owned)]).into()
+        words::sentences([quoted, state.map(str::to_owned), remedy.map(str::to_owned)]).into()
     }
 
     /// With `--deprecations`, advice on a property that still works and names an unproven successor.
