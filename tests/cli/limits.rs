@@ -48,7 +48,7 @@ fn brackets_that_are_never_closed_are_skipped() {
 
 #[test]
 fn a_file_on_which_the_parser_gets_stuck_is_skipped() {
-    assert_skipped("a.kt", include_str!("../../fixtures/stuck.kt").to_owned(), "cannot get past");
+    assert_skipped("a.kt", include_str!("../../fixtures/stuck.kt"), "cannot get past");
 }
 
 #[test]
