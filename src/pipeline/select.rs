@@ -54,6 +54,7 @@ impl<'a> ImportGraph<'a> {
         }
         graph.link(paths, signs, locator);
         graph.link_globals(language, run);
+        graph.link_loaders();
         graph.find_tests(language, run);
         if !run.parse_everything {
             // A file can also be handed the SDK by one that imports it.
@@ -66,7 +67,6 @@ impl<'a> ImportGraph<'a> {
     }
 
     fn link(&mut self, paths: &[&Path], signs: &Signs, locator: &dyn Locator) {
-        let seeds = self.seeds();
         let is_vendored: Vec<bool> = self.files.iter().map(|file| file.is_vendored).collect();
         self.files.par_iter_mut().for_each(|file| {
             for specifier in std::mem::take(&mut file.specifiers) {
@@ -87,24 +87,32 @@ impl<'a> ImportGraph<'a> {
                     file.links.insert(specifier, path);
                 }
             }
-            // It may import any file below its folder.
-            if let Some(folder) = file.path.parent().filter(|_| file.computes_imports) {
-                let first =
-                    seeds.partition_point(|&seed| paths[seed].as_os_str() < folder.as_os_str());
-                let start = folder.as_os_str().as_encoded_bytes();
-                let near = seeds[first..].iter().take_while(|&&seed| {
-                    paths[seed].as_os_str().as_encoded_bytes().starts_with(start)
-                });
-                file.imports.extend(
-                    near.filter(|&&seed| {
-                        paths[seed].starts_with(folder) && paths[seed] != file.path
-                    }),
-                );
-            }
         });
         for importer in 0..self.files.len() {
             for imported in self.files[importer].imports.clone() {
                 self.files[imported].importers.push(importer);
+            }
+        }
+    }
+
+    /// A file that computes an import may load any seed below its folder. That matters only if one
+    /// of the two can have the SDK: a test runner's settings must not join a whole repository.
+    fn link_loaders(&mut self) {
+        let (seeds, has_sdk) = (self.seeds(), self.having_sdk());
+        let paths: Vec<&Path> = self.files.iter().map(|file| file.path).collect();
+        let bytes = |path: &'a Path| path.as_os_str().as_encoded_bytes();
+        for loader in 0..paths.len() {
+            let folder = paths[loader].parent().filter(|_| self.files[loader].computes_imports);
+            let Some(folder) = folder else { continue };
+            let first = seeds.partition_point(|&seed| paths[seed].as_os_str() < folder.as_os_str());
+            let near = seeds[first..]
+                .iter()
+                .take_while(|&&it| bytes(paths[it]).starts_with(bytes(folder)));
+            for &seed in near.filter(|&&seed| seed != loader && paths[seed].starts_with(folder)) {
+                if has_sdk[loader] || has_sdk[seed] {
+                    self.files[loader].imports.push(seed);
+                    self.files[seed].importers.push(loader);
+                }
             }
         }
     }

@@ -1,13 +1,13 @@
 //! What the bytes of a file say about whether it can hold a site.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, Match};
 use memchr::memmem;
 
 use crate::lang::Language;
-use crate::plan::{Migration, Spelling};
+use crate::plan::{Migration, Record, Spelling};
 use crate::text::decode;
 
 /// The first lines of every file that Pulumi's generators write.
@@ -79,7 +79,20 @@ impl<'a> Signs<'a> {
 
     pub fn names_sdk(&self, text: &[u8]) -> bool {
         let may = self.hints.is_empty() || self.hints.iter().any(|hint| hint.find(text).is_some());
-        may && (self.sdk.is_match(text) || self.uses_global(text))
+        let is_ours = |found: Match| !self.is_other_string(&text[found.start()..], found.len());
+        may && (self.sdk.find_iter(text).any(is_ours) || self.uses_global(text))
+    }
+
+    /// `"aws:sqs"` and `"aws:SourceArn"` begin as tokens and settings do, and are neither.
+    fn is_other_string(&self, text: &[u8], prefix: usize) -> bool {
+        let ([quote @ (b'"' | b'\'' | b'`'), .., b':'], rest) = text.split_at(prefix) else {
+            return false;
+        };
+        let length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        let word = String::from_utf8_lossy(&rest[..length]);
+        length > 0
+            && rest.get(length) == Some(quote)
+            && settings(self.migration).is_none_or(|all| all.property(&word).is_none())
     }
 
     /// `None` if we do not know which names are affected.
@@ -132,14 +145,15 @@ impl<'a> Signs<'a> {
     }
 }
 
+fn settings(migration: &Migration) -> Option<Arc<Record>> {
+    let provider = migration.symbol(Spelling::Schema, &["Provider"])?;
+    Some(migration.record(provider.kind.records().next()?))
+}
+
 /// Programs read a provider's settings by their keys alone.
 fn changed_settings(migration: &Migration) -> Vec<String> {
-    let provider = migration.symbol(Spelling::Schema, &["Provider"]);
-    let Some(inputs) = provider.and_then(|symbol| symbol.kind.records().next()) else {
-        return Vec::new();
-    };
     let mut words = Vec::new();
-    for property in &migration.record(inputs).properties {
+    for property in settings(migration).iter().flat_map(|all| &all.properties) {
         let nested = property.shift.nested_record().map(|id| migration.record(id));
         let mut members = nested.iter().flat_map(|record| &record.properties);
         if !property.changes.is_empty() || members.any(|member| !member.changes.is_empty()) {

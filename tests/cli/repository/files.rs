@@ -117,3 +117,18 @@ fn python_imports_through_a_link_of_another_name() {
     symlink("../common", sandbox.path("app/lib")).unwrap();
     assert_eq!(run(&sandbox, "check").summary(), "1 edits:__main__.py");
 }
+
+#[test]
+fn a_loader_joins_only_the_files_that_can_have_the_sdk() {
+    // It is named if it is parsed, since it is nested too deeply.
+    let deep =
+        format!("const a = [\"acme:queue\", Group, {}{}];\n", "[".repeat(3000), "]".repeat(3000));
+    let load = "require(process.argv[2]);\n";
+    let with_sdk = format!("const acme = require(\"@pulumi/acme\");\n{load}");
+    for (loader, expected) in
+        [(load, "1 edits:index.ts"), (&with_sdk, "1 edits:index.ts skipped:web.ts")]
+    {
+        let sandbox = project(&[("index.ts", TS_SITE), ("load.js", loader), ("web.ts", &deep)]);
+        assert_eq!(run(&sandbox, "check").summary(), expected);
+    }
+}
