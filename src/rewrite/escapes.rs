@@ -120,10 +120,7 @@ fn lost_reads(scene: &Scene) -> Vec<Decision> {
             let (module, values) = (scene.module(at), flow.values(base));
             let may_be_it =
                 unclaimed.contains(record) || program.units[at.unit as usize].computes_imports;
-            // A compiler knows each variable, so one that no file declares is not the program's.
-            let is_undeclared = scene.traits().exact_types
-                && matches!(scene.expr(base), Expr::Name { binds, .. } if binds.is_empty());
-            let is_lost = (values.is_empty() && !flow.is_ruled_out(base) && !is_undeclared)
+            let is_lost = (values.is_empty() && !flow.is_ruled_out(base))
                 || (may_be_it && values.iter().any(is_blind) && flow.may_come_from_program(base));
             let is_read = !matches!(scene.expr(at), Expr::Access { form: AccessForm::Import, .. })
                 && module.call_of(at.id).is_none()
