@@ -66,7 +66,14 @@ pub fn plan(migration: &Migration, survey: &Survey) -> String {
         let migration = &migration.choosing(std::slice::from_ref(choice));
         let mut survey = Survey::among(migration, &choice.resource);
         survey.rows.retain(|row| choice.covers(&row.subject));
-        print(PlanPrinter { migration, survey: &survey, choice: Some(choice) });
+        // A choice that does not fit these versions leads nowhere, and the resource stays a report.
+        let leads_on = |row: &SurveyRow| {
+            row.subject.kind == SubjectKind::Resource
+                && matches!(row.succession, Succession::Renamed(_))
+        };
+        if survey.rows.iter().any(leads_on) {
+            print(PlanPrinter { migration, survey: &survey, choice: Some(choice) });
+        }
     }
     text += &new_type_tables(new_types);
     if !python.is_empty() {
