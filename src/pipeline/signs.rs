@@ -83,16 +83,20 @@ impl<'a> Signs<'a> {
         may && (self.sdk.find_iter(text).any(is_ours) || self.uses_global(text))
     }
 
-    /// `"aws:sqs"` and `"aws:SourceArn"` begin as tokens and settings do, and are neither.
+    /// `"aws:sqs"` and `"aws:kms:dsse"` begin as tokens and settings do, and are neither.
     fn is_other_string(&self, text: &[u8], prefix: usize) -> bool {
         let ([quote @ (b'"' | b'\'' | b'`'), .., b':'], rest) = text.split_at(prefix) else {
             return false;
         };
-        let length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-        let word = String::from_utf8_lossy(&rest[..length]);
-        length > 0
-            && rest.get(length) == Some(quote)
-            && settings(self.migration).is_none_or(|all| all.property(&word).is_none())
+        let is_plain = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-:".contains(byte);
+        let length = rest.iter().take_while(is_plain).count();
+        let whole = String::from_utf8_lossy(&text[1..prefix + length]);
+        let key = &whole[prefix - 1..];
+        let is_closed =
+            rest.get(length) == Some(quote) && !whole.ends_with(':') && !key.contains("::");
+        is_closed
+            && self.migration.by_token(&whole).is_none()
+            && settings(self.migration).is_none_or(|all| all.property(key).is_none())
     }
 
     /// `None` if we do not know which names are affected.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::decision::{Decision, Refusal};
 use super::describe::{self, is_changed};
@@ -21,8 +21,15 @@ pub(super) fn decide(scene: &Scene) -> Vec<Decision> {
         decisions
             .extend(topic.map(|topic| scene.refuse(read.at, topic, Refusal::unseen(COMPUTED))));
     }
-    for (value, leak) in scene.flow.sdk_leaks() {
+    let leaks = scene.flow.sdk_leaks();
+    let handed = leaks.iter().filter(|(value, leak)| hands_over_class(scene, *value, leak.place));
+    let handed: FxHashSet<Value> = handed.map(|&(value, _)| value).collect();
+    for (value, leak) in leaks {
         let Some(record) = record_of(scene, value) else { continue };
+        // The call that takes a class has its arguments. What holds the class later adds nothing.
+        if handed.contains(&value) && !hands_over_class(scene, value, leak.place) {
+            continue;
+        }
         match leak.exposure {
             Exposure::Observed => {}
             Exposure::Escaped => decisions.extend(escape(scene, leak, record, value)),
@@ -40,6 +47,13 @@ pub(super) fn decide(scene: &Scene) -> Vec<Decision> {
     }
     decisions.extend(serialised(scene));
     decisions
+}
+
+/// Whether a call has one of the SDK's classes or functions as an argument: `add(aws.ec2.Eip, args)`.
+fn hands_over_class(scene: &Scene, value: Value, call: At) -> bool {
+    let Expr::Call { args, .. } = scene.expr(call) else { return false };
+    matches!(value.kind, Kind::Named(_))
+        && args.iter().any(|&argument| scene.flow.values(call.with(argument)).contains(&value))
 }
 
 /// The properties of one of the SDK's values, or the inputs of one of its classes.
@@ -160,6 +174,11 @@ pub(super) fn escape(
         })
     };
     let topic = match leak.holder {
+        // A class takes inputs, and a program that only reads `.arn` gives it none of that name.
+        None if matches!(value.kind, Kind::Named(_)) => scene.named_change(record, |word| {
+            let is_read = |&(at, _): &(At, At)| !scene.module(at).is_target(at.id);
+            scene.occurrences(word).len() > accesses_by(scene, word).filter(is_read).count()
+        })?,
         None => scene.mentioned_change(record)?,
         Some(holder) => {
             let (topic, fields) = (

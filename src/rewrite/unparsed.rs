@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::decision::{Decision, Refusal, Topic};
 use super::scene::Scene;
 use crate::analyze::At;
+use crate::api::Side;
 use crate::plan::{Fate, Symbol};
 
 const REASON: &str =
@@ -75,8 +76,18 @@ fn change_named_in(scene: &Scene, unit: u32, text: &str, used: &[Arc<Symbol>]) -
     }
     let mut records = symbols.iter().flat_map(|symbol| symbol.kind.records());
     records.find_map(|record| {
+        let is_output = scene.flow.record(record).side == Side::Output;
         scene.named_change(record, |word| {
-            paths.iter().flatten().any(|own| own.eq_ignore_ascii_case(word))
+            let mut found = paths.iter().flatten().filter(|own| own.eq_ignore_ascii_case(word));
+            found.any(|own| !(is_output && is_given_a_value(text, own)))
         })
     })
+}
+
+/// Whether a word of the text is the key in `{ name: "a" }` or `f(name="a")`, and so reads nothing.
+fn is_given_a_value(text: &str, word: &str) -> bool {
+    let start = word.as_ptr().addr() - text.as_ptr().addr();
+    let value = text[start + word.len()..].trim_start().strip_prefix([':', '=']);
+    text[..start].trim_end().ends_with(['{', '(', ','])
+        && value.is_some_and(|it| it.trim_start().starts_with(['"', '\'', '`']))
 }
