@@ -33,11 +33,14 @@ pub const TRAITS: Traits = Traits {
     line_comment: " //",
 };
 
+/// Hides from the parser what its grammar lacks, and keeps each offset.
+type Mask = fn(&[u8]) -> Vec<u8>;
+
 /// A dialect in which an assignment declares nothing, and a member that is read is there.
 pub struct CompiledSyntax {
     /// `None` for a node that has no form, or a syntax error.
     pub special: for<'t> fn(&mut Lowerer<'t>, Node<'t>) -> Option<ExprId>,
-    pub mask: Option<fn(&[u8]) -> Vec<u8>>,
+    pub mask: Option<Mask>,
 }
 
 impl Dialect for CompiledSyntax {
