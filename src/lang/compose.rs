@@ -1,10 +1,10 @@
 //! Putting a language's phrases together: with what parentheses, and computing each value once.
 
-use super::phrase::{Phrases, UNWRITABLE, unshortened};
+use super::phrase::{PARAMETER, Phrases, UNWRITABLE, unshortened};
 use super::rearrange::{self, Lines};
 use super::writer::{Code, Page, Phrase, Writer};
 use super::{Action, Carrier, Member, Op, Retyping, Spelled, Term, Typed, restructure};
-use crate::ir::{Expr, ExprId, Fallback};
+use crate::ir::{Expr, ExprId, Fallback, Module};
 use crate::template;
 use crate::text::{Edit, Layer, Piece, Template};
 
@@ -121,6 +121,15 @@ pub fn compose(phrases: &dyn Phrases, writer: &mut Writer, op: &Op, value: Code)
         Op::First { maybe_empty } => phrases.first(writer, value, false, *maybe_empty),
         Op::Convert { from, to } => phrases.convert(writer, value, *from, *to),
         Op::Member(name) => Ok(phrases.member(value, name)),
+        Op::Build(built)
+            if writer.in_lambda
+                && phrases.parameter(writer) == PARAMETER
+                && quotes_parameter(writer.module, built) =>
+        {
+            Err(format!(
+                "The new code would hide the variable `{PARAMETER}`. Rename that, then run again."
+            ))
+        }
         Op::Build(built) if value.repeatable || built.uses_of_given() < 2 => {
             term(phrases, writer, built, &typed, Some(&value), None)
         }
@@ -172,6 +181,19 @@ pub fn in_lambda(phrases: &dyn Phrases, writer: &mut Writer, op: &Op) -> Phrase 
     writer.depth -= 1;
     (writer.in_lambda, writer.fallback) = around;
     body
+}
+
+/// Whether the program's code inside new code uses a variable that has a lambda's parameter's name.
+fn quotes_parameter(module: &Module, built: &Term) -> bool {
+    let mut pending = Vec::new();
+    built.each_quoted(&mut |id| pending.push(id));
+    while let Some(id) = pending.pop() {
+        match module.expr(id) {
+            Expr::Name { name, .. } if name == PARAMETER => return true,
+            other => other.each_part(|part| pending.push(part)),
+        }
+    }
+    false
 }
 
 /// An adapter that needs its value twice, on one that must be computed once: through a variable

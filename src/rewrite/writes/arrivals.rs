@@ -31,7 +31,8 @@ pub(super) struct Arrival {
     pub optional: Option<At>,
     /// Its value, if that may be an Output, which the objects around it cannot hold.
     pub awaited: Option<At>,
-    pub is_literal: bool,
+    /// Its value is the same when it is evaluated later, inside a callback.
+    pub can_wait: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -266,10 +267,8 @@ impl Writes<'_, '_> {
 fn only_awaited(group: &[Arrival]) -> Option<At> {
     let mut awaiting = group.iter().filter(|arrival| arrival.awaited.is_some());
     let only = awaiting.next().filter(|only| only.is_bare() && awaiting.next().is_none())?;
-    // The others would be evaluated later, inside the callback.
-    let waits = |arrival: &Arrival| {
-        arrival.awaited.is_some() || arrival.is_literal || arrival.is_constant()
-    };
+    let waits =
+        |arrival: &Arrival| arrival.awaited.is_some() || arrival.can_wait || arrival.is_constant();
     only.awaited.filter(|_| group.iter().all(waits))
 }
 

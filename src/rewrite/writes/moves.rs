@@ -139,9 +139,10 @@ impl<'a> Writes<'_, 'a> {
                 1 => Member::Moved { entry, key: Some(arrival.key.clone()) },
                 _ => self.copied_member(value, target, change, arrival.key.clone())?,
             };
-            arrival.is_literal = matches!(self.scene.expr(value), Expr::Literal(_));
-            if change.constant().is_none() && self.needs_resolving(value) {
-                arrival.awaited = Some(value);
+            if change.constant().is_none() && self.takes_plain_members(value) {
+                let is_output = self.values(value).iter().any(|held| held.timing.is_deferred());
+                arrival.awaited = is_output.then_some(value);
+                arrival.can_wait = self.can_wait(value);
             }
             // `module: true` gives a `mainModule`, and no `bodyPart: undefined` beside it.
             if matches!(&arrival.member, Member::New { value, .. } if *value == Term::ABSENT) {
@@ -156,16 +157,46 @@ impl<'a> Writes<'_, 'a> {
     }
 
     /// In Python, a function's Output form takes Outputs, but the nested types in its arguments do not.
-    fn needs_resolving(&self, value: At) -> bool {
+    fn takes_plain_members(&self, value: At) -> bool {
         let is_lifted = |site: &CallSite| {
             matches!(site.call.symbol.kind, SymbolKind::Function { lifted: true, .. })
         };
         self.scene.traits().keyword_arguments
-            && self.scene.flow.values(value).iter().any(|held| held.timing.is_deferred())
             && self.sites.live_demands(value).iter().all(|demand| {
                 let place = self.sites.sinks[demand.sink].expectation.place;
                 self.sites.calls.iter().any(|site| site.call.at == place && is_lifted(site))
             })
+    }
+
+    /// A literal, or `config.zone` where neither name is assigned again. A loop's variable is.
+    fn can_wait(&self, value: At) -> bool {
+        let module = self.scene.module(value);
+        match module.expr(value.id) {
+            Expr::Literal(_) => true,
+            Expr::Name { name, binds } => {
+                let &[bind] = binds.as_slice() else { return false };
+                let is_rebound = module.ids().any(|id| {
+                    matches!(module.expr(id), Expr::Bind { name: own, declares, .. }
+                        if own == name && id != bind && (declares.is_none() || module.in_same_function(id, bind)))
+                });
+                let around = module.ancestors(bind).map(|outer| module.expr(outer));
+                let is_in_loop = around
+                    .take_while(|outer| !matches!(outer, Expr::Function(_)))
+                    .any(|outer| matches!(outer, Expr::Loop(_) | Expr::Comprehension { .. }));
+                !is_rebound && !is_in_loop
+            }
+            Expr::Access { base, key, .. } => {
+                let is_stored = |&key: &At| {
+                    let access = self.scene.program.parent(key);
+                    access.is_some_and(|at| matches!(self.scene.module(at).parent_expr(at.id), Some(Expr::Store { target, .. }) if *target == at.id))
+                };
+                module
+                    .word(*key)
+                    .is_some_and(|word| !self.scene.occurrences(word).iter().any(is_stored))
+                    && self.can_wait(value.with(*base))
+            }
+            _ => false,
+        }
     }
 
     fn items_to_join(
@@ -219,7 +250,7 @@ impl<'a> Writes<'_, 'a> {
             anchor,
             optional: None,
             awaited: None,
-            is_literal: false,
+            can_wait: false,
         }
     }
 
