@@ -11,6 +11,7 @@ use crate::lang::Method;
 impl<'a> Flow<'a> {
     pub(super) fn list_literal(&mut self, at: Spot, items: &[ExprId]) {
         let list = self.allocate(at, ObjectKind::List);
+        self.heap[list].entries.reserve_exact(items.len());
         let (mut own, mut sources) = (0, Vec::new());
         for (position, &item) in items.iter().enumerate() {
             let value = at.with(item);
@@ -33,6 +34,7 @@ impl<'a> Flow<'a> {
 
     pub(super) fn record_literal(&mut self, at: Spot, members: &[ExprId]) {
         let record = self.allocate(at, ObjectKind::Record);
+        self.heap[record].entries.reserve_exact(members.len());
         for (position, &member) in members.iter().enumerate() {
             match self.program.expr(at.with(member)) {
                 Expr::Spread(source) => {
