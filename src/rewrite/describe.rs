@@ -1,7 +1,7 @@
 //! Changes in words.
 
 use super::decision::{Refusal, Topic};
-use crate::api::Scalar;
+use crate::api::{Scalar, Side};
 use crate::plan::{Advice, Change, Course, Form, Property, Record, Shift, Step};
 
 pub(super) fn property(record: &Record, property: &Property) -> Topic {
@@ -16,6 +16,9 @@ pub(super) fn change(record: &Record, property: &Property, change: Option<&Chang
         }
         (Course::Report(_), _) if property.remains => {
             ("narrowed", "no longer takes this value".into())
+        }
+        (Course::Report(_), _) if record.side == Side::Output && property.is_still_an_output => {
+            ("removed", "no longer holds what it did".into())
         }
         (Course::Report(_) | Course::LookUp, _) => ("removed", "was removed".into()),
         (Course::Drop, _) => ("dropped", "had no effect, and was removed".into()),
