@@ -67,7 +67,7 @@ pub fn steps(path: &str) -> Result<Vec<(&str, Ty)>, String> {
 pub fn path(kind: SubjectKind, written: &str) -> Result<(String, String), String> {
     let (dotted, python) = written.rsplit_once('/').map_or((written, None), |(a, b)| (a, Some(b)));
     let is_token = dotted.contains(':') && !dotted.contains("::");
-    if is_token || dotted.split('.').any(|step| step.is_empty() || step.contains(' ')) {
+    if is_token || dotted.split('.').any(|step| step.is_empty() || step.contains([' ', '[', ']'])) {
         return Err(format!("`{written}` is not a path such as `compute.ServerGroup`"));
     }
     let (module, last) = split(dotted);
@@ -143,5 +143,16 @@ pub fn write_type(ty: &Ty) -> String {
         Ty::Union(members) => members.iter().map(write_type).collect::<Vec<_>>().join(" | "),
         Ty::Any => "any".into(),
         Ty::Unknown => "unknown".into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subject_has_no_brackets() {
+        assert!(path(SubjectKind::Resource, "compute.Server").is_ok());
+        assert!(path(SubjectKind::Resource, "compute.Server[]").is_err());
     }
 }
