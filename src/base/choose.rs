@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::fetch::{Release, Version};
 use crate::project::Runtime;
 
-pub enum Choice {
+pub enum VersionChoice {
     /// With a clause for each range or stand-in, which says what it was taken to mean.
     Two { old: Release, new: Release, reasons: Vec<String> },
     /// An install gives the same version before and after.
@@ -27,7 +27,7 @@ pub struct Shelf<'a> {
 }
 
 impl Shelf<'_> {
-    pub fn choose(&self, old: &Wanted, new: &Wanted) -> Result<Choice> {
+    pub fn choose(&self, old: &Wanted, new: &Wanted) -> Result<VersionChoice> {
         let (is, was) = (self.requirement(new)?, self.requirement(old)?);
         // What is installed and no longer allowed is what the code last ran on.
         let stale = self.installed(|version| was.allows(version) && !is.allows(version));
@@ -36,7 +36,7 @@ impl Shelf<'_> {
         let are_ranges = old.pin().is_none() && new.pin().is_none();
         let only_narrows = was.ceiling() == is.ceiling() && was.floor() <= is.floor();
         if are_ranges && only_narrows && !raises_major && stale.is_none() {
-            return Ok(Choice::Same);
+            return Ok(VersionChoice::Same);
         }
         let mut reasons = Vec::new();
         let installed = self.installed(|version| is.allows(version) && !was.allows(version));
@@ -45,7 +45,7 @@ impl Shelf<'_> {
         // code that only gains a pin was for the version that it pins.
         let allows_new = old.pin().is_none() && stale.is_none() && was.allows(&to.ordered());
         if allows_new && !raises_major {
-            return Ok(Choice::Same);
+            return Ok(VersionChoice::Same);
         }
         let is_earlier =
             |version: &Version| !allows_new || Some(version.major()) < major(is.floor());
@@ -54,7 +54,11 @@ impl Shelf<'_> {
         if from == to && self.takes_stand_ins {
             return Err(Error::new("no two releases show what changed", ""));
         }
-        Ok(if from == to { Choice::Same } else { Choice::Two { old: from, new: to, reasons } })
+        Ok(if from == to {
+            VersionChoice::Same
+        } else {
+            VersionChoice::Two { old: from, new: to, reasons }
+        })
     }
 
     fn requirement(&self, wanted: &Wanted) -> Result<Requirement> {

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use super::choose::{Choice, Shelf};
+use super::choose::{Shelf, VersionChoice};
 use super::compare::{VersionChange, Wanted};
 use super::git::Repository;
 use super::manifest::{core_sdk, ecosystem, go, twins};
@@ -160,7 +160,7 @@ impl<'a> Judge<'a> {
         change: &VersionChange,
         source: &Source,
         copies: &[Installed],
-    ) -> Result<Choice> {
+    ) -> Result<VersionChoice> {
         let Source { ecosystem, names: [old_name, name], takes_stand_ins } = *source;
         let installed: Vec<_> = copies.iter().map(|copy| copy.release.clone()).collect();
         let shelf = Shelf {
@@ -173,7 +173,7 @@ impl<'a> Judge<'a> {
         };
         match (&change.old, &change.new) {
             // An npm alias may move to another package.
-            (Wanted::Pin(old), Wanted::Pin(new)) if old_name != name => Ok(Choice::Two {
+            (Wanted::Pin(old), Wanted::Pin(new)) if old_name != name => Ok(VersionChoice::Two {
                 old: old.release.clone(),
                 new: new.release.clone(),
                 reasons: Vec::new(),
@@ -185,8 +185,8 @@ impl<'a> Judge<'a> {
     fn open(&self, change: &VersionChange, source: &Source, copies: &[Installed]) -> Verdict {
         let registry = registry_name(source.ecosystem);
         let (old, new, reasons) = match self.choose(change, source, copies) {
-            Ok(Choice::Two { old, new, reasons }) => (old, new, reasons),
-            Ok(Choice::Same) => return Verdict::Unrelated,
+            Ok(VersionChoice::Two { old, new, reasons }) => (old, new, reasons),
+            Ok(VersionChoice::Same) => return Verdict::Unrelated,
             Err(Error { cause, remedy }) => {
                 let [from, to] = [(&change.old, 0, "OLD"), (&change.new, 1, "NEW")].map(
                     |(wanted, side, blank)| {
@@ -276,8 +276,8 @@ impl<'a> Judge<'a> {
             return Some(Verdict::Unrelated);
         }
         let needs_core = match self.choose(change, source, &[]) {
-            Ok(Choice::Two { new, .. }) => self.fetcher.needs_core(&new, home(scope)),
-            Ok(Choice::Same) => Ok(false),
+            Ok(VersionChoice::Two { new, .. }) => self.fetcher.needs_core(&new, home(scope)),
+            Ok(VersionChoice::Same) => Ok(false),
             Err(error) => Err(error),
         };
         let unknown = "it is not installed, and the registry could not say whether it is an SDK";

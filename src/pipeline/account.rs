@@ -30,7 +30,7 @@ struct Sighting {
     todos: Vec<Finding>,
 }
 
-pub(super) enum Verdict {
+pub(super) enum FileVerdict {
     LeftOut(&'static str),
     /// A language has analysed it. Its sites, if it has any, are in the report.
     Analysed,
@@ -97,12 +97,12 @@ pub fn close(run: &Run, explains: bool) -> Report {
     report
 }
 
-fn enter(report: &mut Report, path: &Path, verdict: Verdict, why_clean: impl Fn() -> String) {
+fn enter(report: &mut Report, path: &Path, verdict: FileVerdict, why_clean: impl Fn() -> String) {
     let path = path.to_owned();
     let (standing, why) = match verdict {
-        Verdict::Skipped(reason) => return report.skipped.push(Skipped { path, reason }),
-        Verdict::LeftOut(why) => (Standing::LeftOut, why.to_owned()),
-        Verdict::Analysed => (Standing::Clean, why_clean()),
+        FileVerdict::Skipped(reason) => return report.skipped.push(Skipped { path, reason }),
+        FileVerdict::LeftOut(why) => (Standing::LeftOut, why.to_owned()),
+        FileVerdict::Analysed => (Standing::Clean, why_clean()),
     };
     report.account.push(Accounted { path, standing, why });
 }
@@ -151,16 +151,16 @@ impl<'a> Auditor<'a> {
         Self { run, surely_named, faults, changed_words }
     }
 
-    fn verdict(&self, path: &Path, mention: &Mention) -> Verdict {
+    fn verdict(&self, path: &Path, mention: &Mention) -> FileVerdict {
         let (run, name) = (self.run, &mention.name);
         if !is_governed(run, path, Some(mention)) {
-            return Verdict::LeftOut("The pin that changed does not govern it.");
+            return FileVerdict::LeftOut("The pin that changed does not govern it.");
         }
         let Some((language, expected)) = language(run, path) else {
             return self.unread(path, mention);
         };
         if language.traits().versions_in_imports && self.imports_other_version(language, path) {
-            return Verdict::LeftOut("It imports neither of the two versions.");
+            return FileVerdict::LeftOut("It imports neither of the two versions.");
         }
         let runtime = mention.runtime().filter(|it| matches!(it, Runtime::Node | Runtime::Python));
         if mention.is_use
@@ -169,7 +169,7 @@ impl<'a> Auditor<'a> {
                 !self.surely_named.contains(&it) && language.runtime(path) == Some(it)
             })
         {
-            return Verdict::Skipped(format!(
+            return FileVerdict::Skipped(format!(
                 "It imports {name}, and the SDK was taken to be {expected}. If they are the same, \
                  give --from and --to as {name}, or state that name in the plan."
             ));
@@ -178,7 +178,7 @@ impl<'a> Auditor<'a> {
         let is_typed = matches!(language.runtime(path), Some(Runtime::Dotnet | Runtime::Jvm));
         if is_typed && mention.is_use && name.contains('.') && !name.eq_ignore_ascii_case(&expected)
         {
-            return Verdict::Skipped(format!(
+            return FileVerdict::Skipped(format!(
                 "It imports {name}, and the SDK was taken to be {expected}. If they are the same, \
                  give its two schemas with --from and --to."
             ));
@@ -193,11 +193,11 @@ impl<'a> Auditor<'a> {
         let text = if self.faults.is_empty() { String::new() } else { folded(&source()) };
         match self.faults.iter().find(|(name, _)| name.as_ref().is_none_or(|it| text.contains(it)))
         {
-            Some((_, cause)) => Verdict::Skipped(format!(
+            Some((_, cause)) => FileVerdict::Skipped(format!(
                 "It may use a part of the SDK that cannot be compared ({cause}). Download the SDK \
                  again, or give its two schemas with --from and --to."
             )),
-            None => Verdict::Analysed,
+            None => FileVerdict::Analysed,
         }
     }
 
@@ -213,28 +213,28 @@ impl<'a> Auditor<'a> {
                 .is_ok_and(|file| !language.specifiers(&file.bytes).iter().any(is_ours))
     }
 
-    fn unread(&self, path: &Path, mention: &Mention) -> Verdict {
+    fn unread(&self, path: &Path, mention: &Mention) -> FileVerdict {
         let is_code =
             !unread::is_prose_or_data(path) || self.run.writable.roots.iter().any(|it| it == path);
         match unread::language(path) {
             None if unread::extension(path) == "go" => {
-                Verdict::LeftOut("`go mod vendor` writes it.")
+                FileVerdict::LeftOut("`go mod vendor` writes it.")
             }
             Some(language) if mention.runtime().is_some() => self.unsupported(language),
-            _ if mention.is_use && is_code => Verdict::Skipped(format!(
+            _ if mention.is_use && is_code => FileVerdict::Skipped(format!(
                 "It uses {}, and sdkshift does not read such a file. Migrate it by hand, then \
                  leave it out with --exclude.",
                 mention.name
             )),
-            _ => Verdict::LeftOut("It names the provider, and is not code that uses it."),
+            _ => FileVerdict::LeftOut("It names the provider, and is not code that uses it."),
         }
     }
 
-    fn unsupported(&self, language: &str) -> Verdict {
+    fn unsupported(&self, language: &str) -> FileVerdict {
         let provider = &self.run.migration.old_package().provider;
         let reason =
             format!("It uses the {provider} SDK, and sdkshift does not migrate {language}.");
-        Verdict::Skipped(reason)
+        FileVerdict::Skipped(reason)
     }
 
     fn why_clean(&self, path: &Path, mention: &Mention) -> String {

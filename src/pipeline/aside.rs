@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::account::{Verdict, is_governed, language};
+use super::account::{FileVerdict, is_governed, language};
 use super::mention::Mention;
 use super::migrate::Run;
 use super::{strays, unread};
@@ -15,7 +15,7 @@ pub(super) fn set_aside<'a>(
     run: &Run<'a>,
     referring: &[(&Path, Mention)],
     explains: bool,
-) -> Vec<(&'a Path, Verdict)> {
+) -> Vec<(&'a Path, FileVerdict)> {
     let tree = run.writable;
     let refers = |path: &Path| {
         explains && tree.read(path).is_ok_and(|it| run.sightings.mentions.best(&it.bytes).is_some())
@@ -30,24 +30,24 @@ pub(super) fn set_aside<'a>(
     let (mut verdicts, mut sparse) = (Vec::new(), Vec::new());
     for (path, aside) in &tree.aside {
         let verdict = match aside {
-            Aside::Excluded if refers(path) => Verdict::LeftOut("It matches --exclude."),
+            Aside::Excluded if refers(path) => FileVerdict::LeftOut("It matches --exclude."),
             Aside::Ignored { .. } if refers(path) => {
-                Verdict::LeftOut("Git ignores it, and the project does not import it.")
+                FileVerdict::LeftOut("Git ignores it, and the project does not import it.")
             }
             Aside::Excluded | Aside::Ignored { .. } => continue,
-            Aside::Worktree => Verdict::LeftOut("It is another branch's worktree."),
-            Aside::EmptySubmodule if imported.contains(&strays::stem(path)) => Verdict::Skipped(
+            Aside::Worktree => FileVerdict::LeftOut("It is another branch's worktree."),
+            Aside::EmptySubmodule if imported.contains(&strays::stem(path)) => FileVerdict::Skipped(
                 "The program imports this submodule, which is not checked out. Run `git submodule \
                  update --init`."
                     .into(),
             ),
-            Aside::LargeLink if imported.contains(&strays::stem(path)) => Verdict::Skipped(
+            Aside::LargeLink if imported.contains(&strays::stem(path)) => FileVerdict::Skipped(
                 "The program imports from this link, whose folder is too large to search. Name the \
                  part that holds code as a path."
                     .into(),
             ),
             Aside::EmptySubmodule | Aside::LargeLink => {
-                Verdict::LeftOut("It was not searched, and no program imports it.")
+                FileVerdict::LeftOut("It was not searched, and no program imports it.")
             }
             Aside::Sparse(blob) => {
                 let is_code = language(run, path).is_some() || !unread::is_prose_or_data(path);
@@ -68,12 +68,12 @@ pub(super) fn set_aside<'a>(
         match contents.next().flatten().map(|bytes| run.sightings.mentions.best(&bytes)) {
             Some(Some(it)) if (is_program || it.is_use) && is_governed(run, path, Some(&it)) => {
                 let reason = format!("It refers to {}, and is not checked out. {remedy}", it.name);
-                verdicts.push((path, Verdict::Skipped(reason)));
+                verdicts.push((path, FileVerdict::Skipped(reason)));
             }
             None if is_program && is_governed(run, path, None) => {
                 let absent = path.ancestors().take_while(|it| !it.exists()).last().unwrap_or(path);
                 let reason = format!("It is not checked out, and could not be searched. {remedy}");
-                verdicts.push((absent, Verdict::Skipped(reason)));
+                verdicts.push((absent, FileVerdict::Skipped(reason)));
             }
             _ => {}
         }

@@ -343,6 +343,12 @@ impl Migration {
         Some((first.to_string(), self.bump().is_none_or(|bump| bump.to >= first)))
     }
 
+    /// Whether the new version reads that state if the lists that changed shape in it are empty.
+    pub fn reads_empty_state(&self, path: &str) -> bool {
+        let first = self.facts(&Subject::new(SubjectKind::Resource, path)).empty_state_since;
+        first.zip(self.bump()).is_some_and(|(first, bump)| bump.to >= first)
+    }
+
     /// Words of which every affected symbol's spelling holds one, in every language, also
     /// as a type token. Compares the whole SDK, unless the migration is a plan alone.
     pub fn affected_words(&self) -> Vec<String> {

@@ -50,6 +50,7 @@ pub struct StatedSubject {
     pub source: Option<String>,
     pub notes: Vec<String>,
     pub state_since: Option<ProviderVersion>,
+    pub empty_state_since: Option<ProviderVersion>,
     pub gained_arguments: bool,
     /// Whether the old and the new Python class of arguments is `XInitArgs`.
     pub init_args: Option<(bool, bool)>,
@@ -195,6 +196,7 @@ impl StatedSubject {
         }
         replace(&mut self.succession, &later.succession)
             | replace(&mut self.state_since, &later.state_since)
+            | replace(&mut self.empty_state_since, &later.empty_state_since)
             | replace(&mut self.init_args, &later.init_args)
             | replace(&mut self.positions, &later.positions)
     }

@@ -13,6 +13,7 @@ pub struct SubjectFacts {
     pub notes: Vec<String>,
     pub source: Option<String>,
     pub state_since: Option<ProviderVersion>,
+    pub empty_state_since: Option<ProviderVersion>,
 }
 
 impl Migration {
@@ -144,6 +145,7 @@ impl Migration {
             notes: stated.notes,
             source: stated.source,
             state_since: stated.state_since,
+            empty_state_since: stated.empty_state_since,
         }
     }
 

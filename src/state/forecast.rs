@@ -183,8 +183,11 @@ impl<'a> Forecaster<'a> {
         let (paths, provider) =
             ([&*ty.symbol.path, successor], &self.migration.new_package().provider);
         let sdks = self.migration.sdk_pair();
-        let misfits =
+        let outputs::Misfits { words: misfits, hold_data } =
             sdks.map(|sdks| outputs::misfits(sdks, paths, stored.outputs)).unwrap_or_default();
+        if !misfits.is_empty() && !hold_data && self.migration.reads_empty_state(paths[0]) {
+            return None;
+        }
         let cause = match misfits.is_empty() {
             true => "The new provider cannot read its state.".to_owned(),
             false => format!("In its state, {}.", misfits.join(", and ")),

@@ -8,10 +8,17 @@ use crate::api::{Api, Field, Item, Scalar, Side, Ty};
 /// With this, a bridged provider is handed the state in the shape in which it wrote it.
 const RAW_STATE: &str = "__pulumi_raw_state_delta";
 
-/// Each output that had the old type and does not fit the new one, in words.
-pub(super) fn misfits(sdks: [&dyn Api; 2], paths: [&str; 2], outputs: &Json) -> Vec<String> {
+/// The outputs that had the old type and do not fit the new one.
+#[derive(Default)]
+pub(super) struct Misfits {
+    pub words: Vec<String>,
+    /// One of them is more than an empty list.
+    pub hold_data: bool,
+}
+
+pub(super) fn misfits(sdks: [&dyn Api; 2], paths: [&str; 2], outputs: &Json) -> Misfits {
     let items = [0, 1].map(|side| sdks[side].item(paths[side]).ok().flatten());
-    let mut check = Check { sdks, path: Vec::new(), misfits: Vec::new() };
+    let mut check = Check { sdks, path: Vec::new(), misfits: Misfits::default() };
     if let [Some(Item::Resource(old)), Some(Item::Resource(new))] =
         items.each_ref().map(Option::as_deref)
         && outputs.get(RAW_STATE).is_none()
@@ -25,7 +32,7 @@ struct Check<'a> {
     sdks: [&'a dyn Api; 2],
     /// Only names that the SDK has, and never a map's keys, which are the user's data.
     path: Vec<&'a str>,
-    misfits: Vec<String>,
+    misfits: Misfits,
 }
 
 impl<'a> Check<'a> {
@@ -60,8 +67,9 @@ impl<'a> Check<'a> {
             _ if fits(old, value) && !fits(new, value) => {
                 let (path, was, now) = (self.path.join("."), noun(old), noun(new));
                 let misfit = format!("`{path}` holds {was} where {now} is expected");
-                if !self.misfits.contains(&misfit) {
-                    self.misfits.push(misfit);
+                self.misfits.hold_data |= !value.as_array().is_some_and(Vec::is_empty);
+                if !self.misfits.words.contains(&misfit) {
+                    self.misfits.words.push(misfit);
                 }
             }
             _ => {}

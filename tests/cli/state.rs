@@ -85,6 +85,14 @@ fn secret(form: &str, text: &str) -> Value {
 }
 
 #[test]
+fn an_earlier_version_may_read_a_state_whose_reshaped_lists_are_empty() {
+    let route = |name, rules| resource("Route", name, json!({ "match": rules }));
+    let project =
+        Project::new("", &[route("bare", json!([])), route("full", json!([{ "path": "/" }]))]);
+    assert_eq!(project.outcomes(), ["full unreadable"]);
+}
+
+#[test]
 fn each_outcome_is_listed_with_what_to_do_and_the_gravest_first() {
     let rule = json!({ "match": [{ "path": "/" }] });
     let project = Project::new(

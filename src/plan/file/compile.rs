@@ -142,6 +142,7 @@ impl TableReader<'_> {
             source: self.source.map(str::to_owned),
             notes: table.note.clone().map(|notes| notes.0).unwrap_or_default(),
             state_since: table.state_since,
+            empty_state_since: table.empty_state_since,
             gained_arguments: table.gained_arguments == Some(true),
             init_args: init_args.transpose()?,
             positions,

@@ -42,6 +42,7 @@ pub struct ChangeTable {
     pub note: Option<Several<String>>,
     pub type_is: Option<Scalar>,
     pub state_since: Option<ProviderVersion>,
+    pub empty_state_since: Option<ProviderVersion>,
     pub gained_arguments: Option<bool>,
     pub args_class: Option<[String; 2]>,
     pub parameters: Option<String>,
@@ -117,6 +118,12 @@ impl ChangeTable {
             ("stable", self.stable.is_some(), "parameters", self.parameters.is_some()),
             ("type-is", self.type_is.is_some(), "constant", self.constant.is_some()),
             ("state-since", self.state_since.is_some(), "resource", self.resource.is_some()),
+            (
+                "empty-state-since",
+                self.empty_state_since.is_some(),
+                "state-since",
+                self.state_since.is_some(),
+            ),
             ("args-class", self.args_class.is_some(), "resource", self.resource.is_some()),
             (
                 "gained-arguments",

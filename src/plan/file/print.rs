@@ -133,6 +133,7 @@ impl PlanPrinter<'_> {
             tables.push(ChangeTable {
                 note,
                 state_since: facts.state_since,
+                empty_state_since: facts.empty_state_since,
                 ..ChangeTable::default()
             });
         }
