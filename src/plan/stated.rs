@@ -74,6 +74,7 @@ pub struct StatedProperty {
     pub remains: Option<bool>,
     pub newly_required: bool,
     pub replaces: bool,
+    pub is_still_an_output: bool,
     /// If a dotted path leads through it: the lists and maps that the path shows, around the name
     /// that generators give the nested type there.
     pub usual: Option<Ty>,
@@ -251,6 +252,7 @@ impl StatedProperty {
         self.ignored = false;
         self.newly_required |= later.newly_required;
         self.replaces |= later.replaces;
+        self.is_still_an_output |= later.is_still_an_output;
         self.remains = later.remains.or(self.remains);
         for (known, ty) in [(&mut self.old, &later.old), (&mut self.new, &later.new)] {
             if *ty != Ty::Unknown {

@@ -111,9 +111,9 @@ impl Typing<'_> {
             changes: Vec::new(),
             remains: true,
             is_still_an_output: self.key.facet == Facet::Output
-                && self
-                    .fields
-                    .is_some_and(|(_, new)| new.iter().any(|f| names(&field.name, &f.name))),
+                && self.fields.map_or(stated.is_still_an_output, |(_, new)| {
+                    new.iter().any(|f| names(&field.name, &f.name))
+                }),
             replaces: stated.replaces,
             shift: Shift::Opaque,
             was_optional: !field.required,

@@ -204,6 +204,7 @@ impl TableReader<'_> {
         (property.amends, property.is_unsided) =
             (table.amends, table.side.is_none() && !table.amends);
         (property.remains, property.replaces) = (table.remains, table.replaces == Some(true));
+        property.is_still_an_output = table.still_an_output == Some(true);
         property.newly_required = table.required == Some(true);
         let Some(steps) = &table.steps else { return Ok(()) };
         if property.newly_required {

@@ -30,6 +30,7 @@ pub struct ChangeTable {
     pub required: Option<bool>,
     pub remains: Option<bool>,
     pub replaces: Option<bool>,
+    pub still_an_output: Option<bool>,
     pub was: Option<String>,
     pub now: Option<String>,
     pub was_required: Option<Several<Facet>>,
@@ -106,6 +107,7 @@ impl ChangeTable {
             ("required", self.required.is_some(), "property", of_property),
             ("remains", self.remains.is_some(), "property", of_property),
             ("replaces", self.replaces.is_some(), "property", of_property),
+            ("still-an-output", self.still_an_output.is_some(), "property", of_property),
             ("was", self.was.is_some(), "property", of_property),
             ("now", self.now.is_some(), "property", of_property),
             ("was-required", self.was_required.is_some(), "property", of_property),
@@ -157,6 +159,7 @@ impl ChangeTable {
             || self.required.is_some()
             || self.remains.is_some()
             || self.replaces.is_some()
+            || self.still_an_output.is_some()
             || self.was.is_some()
             || self.now.is_some()
             || self.was_required.is_some()

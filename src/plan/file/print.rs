@@ -215,6 +215,7 @@ impl PlanPrinter<'_> {
             was_required: required(property.was_optional),
             now_required: required(property.is_optional),
             replaces: property.replaces.then_some(true),
+            still_an_output: is_superseded(property).then_some(true),
             ..table
         };
         match &property.changes[..] {
@@ -331,6 +332,13 @@ fn change_table(change: &Change) -> ChangeTable {
         (table.confirmed, table.advice) = (Some(false), Some(advice.text.clone()));
     }
     ChangeTable { steps: Some(steps), ..table }
+}
+
+/// Whether an output is moved or reported although its name stays, which no step shows.
+fn is_superseded(property: &Property) -> bool {
+    let is_reported = |change: &Change| matches!(change.steps[..], [Step::Report(_)]);
+    property.is_redirected()
+        || (property.is_still_an_output && property.changes.iter().any(is_reported))
 }
 
 fn known(ty: &Ty) -> Option<String> {
