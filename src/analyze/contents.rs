@@ -212,7 +212,6 @@ impl<'a> Flow<'a> {
     fn may_lack_within(&self, holder: Value, name: &str, depth: usize) -> bool {
         let Kind::Object(object) = holder.kind else { return holder.kind != Kind::Declared };
         let object = &self.heap[object];
-        let is_written = |entry: &ObjectEntry| entry.name == Some(name) && entry.position.is_some();
         let always_gives = |&(_, source): &(usize, Spot)| {
             let values = self.values_in(self.var(source));
             let has_it = |&value: &Value| {
@@ -223,7 +222,7 @@ impl<'a> Flow<'a> {
         };
         let may_spread = depth > 0 && !object.is_block && !object.without.contains(&name);
         object.shrinks
-            || !(object.entries.iter().any(is_written)
+            || !(object.entries.iter().any(|entry| entry.is_written_as(name))
                 || (may_spread && object.spreads.iter().any(always_gives)))
     }
 

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::frames::Spot;
-use super::objects::{Additions, HeapObject, INDEXES, ObjectEntry, ObjectKind};
+use super::objects::{Additions, HeapObject, INDEXES, ObjectKind};
 use super::solver::Role;
 use super::watch::{Via, Watch};
 use super::{At, Flow, Kind, ObjectId, Timing, Type, TypeId, Value, Var};
@@ -193,14 +193,8 @@ impl<'a> Flow<'a> {
                 return self.add(load.to, Kind::Object(pair));
             }
             MemberKey::Named(name) if !(is_list && name.starts_with('-')) => {
-                let is_written =
-                    |entry: &&ObjectEntry| entry.name == Some(name) && entry.is_in_place();
-                let written: SmallVec<[_; 1]> = object
-                    .entries
-                    .iter()
-                    .filter(is_written)
-                    .map(|it| (it.position, it.var))
-                    .collect();
+                let entries = object.entries.iter().filter(|entry| entry.is_written_as(name));
+                let written: SmallVec<[_; 1]> = entries.map(|it| (it.position, it.var)).collect();
                 let last = written.last().and_then(|&(position, _)| position);
                 is_certain = (last.is_some() && !object.shrinks) || kind == ObjectKind::Pair;
                 let is_left_out = self.is_left_out(id, name);

@@ -64,9 +64,7 @@ impl Flow<'_> {
 
     /// Whether a call of the SDK takes this keyword as it always did.
     pub fn takes_unchanged(&self, call: At, keyword: &str) -> bool {
-        let first = self.sdk_calls().partition_point(|it| it.at < call);
-        let calls = self.sdk_calls()[first..].iter().take_while(|it| it.at == call);
-        let mut records = calls.flat_map(|it| it.symbol.kind.records());
+        let mut records = self.sdk_calls_at(call).flat_map(|it| it.symbol.kind.records());
         records.all(|id| !self.record(id).property(keyword).is_some_and(may_change))
     }
 

@@ -96,6 +96,11 @@ impl<'a> ObjectEntry<'a> {
         self.name.is_some() && self.position.is_some()
     }
 
+    /// Whether the object's literal writes it under this name.
+    pub(super) fn is_written_as(&self, name: &str) -> bool {
+        self.name == Some(name) && self.position.is_some()
+    }
+
     /// An item of a list, which has no key of its own.
     pub(super) fn item(
         name: Option<&'a str>,

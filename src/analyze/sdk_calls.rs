@@ -34,6 +34,12 @@ impl Flow<'_> {
         &self.calls.sdk
     }
 
+    /// Those of one written call. A solved program has them in order.
+    pub fn sdk_calls_at(&self, call: At) -> impl Iterator<Item = &SdkCall> {
+        let first = self.calls.sdk.partition_point(|it| it.at < call);
+        self.calls.sdk[first..].iter().take_while(move |it| it.at == call)
+    }
+
     /// Makes one `SdkCall` of those that differ only in their frames.
     pub(super) fn join_sdk_calls(&mut self) {
         let mut groups: Vec<Vec<SdkCall>> = Vec::new();

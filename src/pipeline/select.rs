@@ -295,8 +295,7 @@ impl<'a> ScannedFile<'a> {
                 return Self { names_sdk: false, ..scanned };
             }
             let names_affected = signs.names_affected(text).unwrap_or(scanned.names_sdk);
-            let needs_all = run.only_declares && scanned.names_sdk;
-            is_seed = run.parse_everything || needs_all || names_affected;
+            is_seed = run.parse_everything || names_affected;
             if !is_seed && run.may_write(path) && run.scope.admits(|| signs.language.runtime(path))
             {
                 scanned.moved_imports = signs.language.moved_imports(file, run.migration);

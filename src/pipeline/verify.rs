@@ -56,9 +56,11 @@ pub fn finish(
 /// Whether edits that show that they were made can still hide a manual site. It may rest on a
 /// sibling of its own resource, or on no more than a name that the program spells.
 fn may_be_hidden(site: &Finding, edited_inputs: &BTreeSet<String>) -> bool {
-    let start = |subject: &str| subject.split('.').next().unwrap_or_default().to_owned();
+    fn start(subject: &str) -> &str {
+        subject.split('.').next().unwrap_or_default()
+    }
     let own = start(site.subject());
-    let is_near = |other: String| other.starts_with(&own) || own.starts_with(&other);
+    let is_near = |other: &str| other.starts_with(own) || own.starts_with(other);
     site.certainty == Certainty::Unseen || edited_inputs.iter().map(|it| start(it)).any(is_near)
 }
 

@@ -51,7 +51,7 @@ pub(super) fn value(scene: &Scene, sites: &Sites, sink: &Sink, name: &Name) -> O
 }
 
 fn call_of<'s>(scene: &'s Scene, sink: &Sink) -> Option<&'s SdkCall> {
-    scene.flow.sdk_calls().iter().find(|call| call.at == sink.expectation.place)
+    scene.flow.sdk_calls_at(sink.expectation.place).next()
 }
 
 fn in_its_resources(scene: &Scene, sites: &Sites, sink: &Sink, name: &Name) -> Option<Deployed> {

@@ -86,10 +86,7 @@ fn serialised(scene: &Scene) -> Vec<Decision> {
             continue;
         };
         let values = args.first().map_or(&[][..], |&first| scene.flow.values(key.with(first)));
-        let is_output = |value: &&Value| {
-            value.kind == Kind::Sdk
-                && !value.ty.is_some_and(|ty| matches!(scene.flow.ty(ty), Type::Resource(_)))
-        };
+        let is_output = |value: &&Value| value.kind == Kind::Sdk && !scene.is_resource(**value);
         let topic = values
             .iter()
             .filter(is_output)
@@ -166,7 +163,7 @@ pub(super) fn escape(
         "It is handed to code that sdkshift cannot see. Check whether that code uses the property.";
     // Only the program's own code knows its classes' fields, and reads them blindly if they come back.
     // Nobody assigns to a resource's outputs.
-    let is_resource = value.ty.is_some_and(|ty| matches!(scene.flow.ty(ty), Type::Resource(_)));
+    let is_resource = scene.is_resource(value);
     let is_read_blindly = |word: &str| {
         accesses_by(scene, word).any(|(at, base)| {
             scene.flow.values(base).iter().any(is_blind)

@@ -140,6 +140,10 @@ impl<'a> Scene<'a> {
             && callees.iter().all(|&it| self.flow.segments(it).is_some_and(is_another))
     }
 
+    pub fn is_resource(&self, value: Value) -> bool {
+        value.ty.is_some_and(|ty| matches!(self.flow.ty(ty), Type::Resource(_)))
+    }
+
     /// Whether a value with these properties is a whole resource, or all that a function gives.
     pub fn is_resource_or_result(&self, value: Value, record: RecordId) -> bool {
         let result = |call: &SdkCall| match call.symbol.kind {
@@ -147,8 +151,7 @@ impl<'a> Scene<'a> {
             _ => None,
         };
         let results = || self.flow.sdk_calls().iter().filter_map(result).collect();
-        value.ty.is_some_and(|ty| matches!(self.flow.ty(ty), Type::Resource(_)))
-            || self.results.get_or_init(results).contains(&record)
+        self.is_resource(value) || self.results.get_or_init(results).contains(&record)
     }
 
     pub fn is_typed_read(&self, at: At) -> bool {
